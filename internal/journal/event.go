@@ -1,0 +1,138 @@
+// Package journal records what happened. Rows are appended and never changed,
+// and each is hashed with the one before it. Its indexes and totals are derived.
+package journal
+
+import (
+	"time"
+
+	"interlock/internal/capability"
+	"interlock/internal/policy"
+)
+
+// Area groups events on the Events page.
+type Area string
+
+// The areas. Agent holds what agents did at either door, and the Agent page's switches.
+const (
+	AreaAgent      Area = "agent"
+	AreaCatalog    Area = "catalog"
+	AreaGovernance Area = "governance"
+	AreaAccounts   Area = "accounts"
+	AreaStation    Area = "station"
+)
+
+// Areas lists the areas.
+var Areas = []Area{AreaAgent, AreaCatalog, AreaGovernance, AreaAccounts, AreaStation}
+
+// Kind is the sort of an event.
+type Kind string
+
+// The kinds.
+const (
+	KindCall        Kind = "call"        // one action, admitted or not
+	KindRefusal     Kind = "refusal"     // requests turned away before they became actions
+	KindAsk         Kind = "ask"         // an action began to wait for a person
+	KindAnswer      Kind = "answer"      // a person answered an Ask
+	KindChange      Kind = "change"      // somebody changed settings, the catalog or an account
+	KindSignIn      Kind = "sign-in"     // somebody signed in or out, or failed to
+	KindObservation Kind = "observation" // Interlock noticed something
+)
+
+// Kinds lists the kinds.
+var Kinds = []Kind{KindCall, KindRefusal, KindAsk, KindAnswer, KindChange, KindSignIn, KindObservation}
+
+// Route is the way by which an action reached the gate.
+type Route string
+
+// The routes.
+const (
+	RouteEndpoint Route = "endpoint"
+	RouteHook     Route = "hook"
+	RouteTest     Route = "test" // a person's test call
+)
+
+// Caller says where an action came from, as far as that is known.
+type Caller struct {
+	Route     Route               `json:"route,omitzero"`
+	Provider  capability.Provider `json:"provider,omitzero"`
+	Client    string              `json:"client,omitzero"` // as the client claims
+	Session   string              `json:"session,omitzero"`
+	Project   string              `json:"project,omitzero"` // the project's id
+	Task      string              `json:"task,omitzero"`
+	Execution string              `json:"execution,omitzero"`
+}
+
+// Identity is a capability that an action uses.
+type Identity struct {
+	Kind   capability.Kind   `json:"kind"`
+	Name   string            `json:"name"`
+	Digest capability.Digest `json:"digest,omitzero"`
+}
+
+// Event is what a row says. The journal redacts and bounds its text.
+type Event struct {
+	Area    Area   `json:"area"`
+	Kind    Kind   `json:"kind"`
+	Name    string `json:"name"`
+	Preview string `json:"preview"`        // the start of an action's arguments, or details in words
+	Actor   string `json:"actor,omitzero"` // who did it; for a call, the person who answered or tested
+	Count   int    `json:"count,omitzero"` // how many refusals the event stands for
+
+	Caller
+	Uses     []Identity      `json:"uses,omitempty"`
+	Category policy.Category `json:"category,omitzero"`
+	Tool     string          `json:"tool,omitzero"`
+	Dir      string          `json:"dir,omitzero"`
+	Size     int             `json:"size,omitzero"` // of the whole arguments
+	Hash     string          `json:"hash,omitzero"` // their keyed hash
+	Key      string          `json:"key,omitzero"`  // matches a provider's later report to this call
+
+	// Decision is Allow or Deny, or Ask for a call that was told that approval is pending.
+	Decision policy.Decision `json:"decision,omitzero"`
+	Asked    bool            `json:"asked,omitzero"`
+	Reason   string          `json:"reason,omitzero"`
+	Revision int64           `json:"revision,omitzero"` // of the settings
+}
+
+// Result is what became of an action.
+type Result string
+
+// The results.
+const (
+	Success      Result = "success"
+	Error        Result = "error"  // it ran and reported a failure
+	Failed       Result = "failed" // it was admitted, but did not reach what would run it
+	Cancelled    Result = "cancelled"
+	Unknown      Result = "unknown"
+	NotRun       Result = "not run" // the gate did not admit it
+	DeniedButRan Result = "denied but ran"
+	RanUnchecked Result = "ran unchecked"
+)
+
+// Results lists the results.
+var Results = []Result{Success, Error, Failed, Cancelled, Unknown, NotRun, DeniedButRan, RanUnchecked}
+
+// Confirmed reports whether the result is evidence of use.
+func (r Result) Confirmed() bool {
+	return r == Success || r == Error || r == DeniedButRan || r == RanUnchecked
+}
+
+// Outcome is the row that follows an action's. A zero measure was not reported.
+type Outcome struct {
+	Result     Result           `json:"outcome,omitzero"`
+	Layer      capability.Layer `json:"layer,omitzero"`
+	Detail     string           `json:"detail,omitzero"`
+	Micros     int64            `json:"duration_us,omitzero"`
+	CPUMicros  int64            `json:"cpu_us,omitzero"`
+	PeakMemory int64            `json:"peak_memory,omitzero"` // bytes
+}
+
+// Entry is a stored event with its outcome, if it is a call.
+type Entry struct {
+	ID   int64     `json:"id"` // its place in this database
+	Host string    `json:"host"`
+	Seq  int64     `json:"seq"`
+	Time time.Time `json:"time"`
+	Event
+	Outcome
+}

@@ -1,0 +1,183 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"math"
+	"math/bits"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"interlock/internal/capability"
+	"interlock/internal/fault"
+	"interlock/internal/policy"
+	"interlock/store/db"
+)
+
+// Page sizes.
+const (
+	DefaultLimit = 50
+	MaxLimit     = 1000
+)
+
+// searchTime bounds one query. What it has not reached is left to the next page.
+const searchTime = 200 * time.Millisecond
+
+// Filter selects events. An empty field selects all.
+type Filter struct {
+	Area     Area
+	Kind     Kind
+	Name     string // exact
+	Uses     string // the name of a capability
+	Digest   capability.Digest
+	Host     string
+	Route    Route
+	Provider capability.Provider
+	Project  string
+	Task     string
+	Category policy.Category
+	Decision policy.Decision
+	Result   Result
+	Key      string
+	Text     string // anywhere in name, preview, reason, actor or client, in any case
+
+	Before int64 // a Page's Next
+	Limit  int
+}
+
+// Page is a run of events, newest first.
+type Page struct {
+	Entries []Entry
+	// Next continues the query, and is 0 at its end. A page that ran out of time
+	// is short, or empty, and has one too.
+	Next int64
+}
+
+func (f Filter) terms() []term {
+	var terms []term
+	for _, t := range []term{
+		{"key", f.Key}, {"digest", string(f.Digest)}, {"name", f.Name}, {"uses", f.Uses}, {"task", f.Task},
+		{"outcome", string(f.Result)}, {"decision", string(f.Decision)}, {"project", f.Project},
+		{"category", string(f.Category)}, {"provider", string(f.Provider)}, {"kind", string(f.Kind)},
+		{"area", string(f.Area)}, {"route", string(f.Route)}, {"host", f.Host},
+	} {
+		if t.value != "" {
+			terms = append(terms, t)
+		}
+	}
+	if len(terms) == 0 {
+		return []term{everyEvent}
+	}
+	return terms
+}
+
+// Query returns the newest events that the filter selects.
+func (j *Journal) Query(ctx context.Context, f Filter) (Page, error) {
+	switch {
+	case f.Limit == 0:
+		f.Limit = DefaultLimit
+	case f.Limit < 0 || f.Limit > MaxLimit:
+		return Page{}, fault.Field("limit", "The limit must be between 1 and %d.", MaxLimit)
+	}
+	if f.Before <= 0 {
+		f.Before = math.MaxInt64
+	}
+	f.Text = strings.ToLower(f.Text)
+	// History must stay readable on a full disk, when it is most wanted.
+	if err := j.Flush(ctx); err != nil && ctx.Err() == nil {
+		slog.Error("showing events without the newest", "error", err)
+	}
+
+	var page Page
+	matches := newMatches(j.store.Read, f.terms())
+	deadline := time.Now().Add(searchTime)
+	for block := (f.Before - 1) / blockSize; block >= 0; block-- {
+		var word uint64
+		var err error
+		if block, word, err = matches.step(ctx, block); err != nil {
+			return Page{}, err
+		}
+		if err := j.collect(ctx, f, block, word, &page); err != nil || page.Next != 0 {
+			return page, err
+		}
+		if block > 0 && time.Now().After(deadline) {
+			page.Next = block * blockSize
+			break
+		}
+	}
+	return page, nil
+}
+
+// collect adds a block's events to the page, and sets Next on finding one too many.
+func (j *Journal) collect(ctx context.Context, f Filter, block int64, word uint64, page *Page) error {
+	for word != 0 {
+		bit := bits.Len64(word) - 1
+		word &^= 1 << bit
+		id := block*blockSize + int64(bit)
+		if id >= f.Before {
+			continue
+		}
+		entry, err := j.read(ctx, id)
+		if err != nil {
+			return err
+		}
+		if f.Result != "" && entry.Result != f.Result || !entry.contains(f.Text) {
+			continue
+		}
+		if len(page.Entries) == f.Limit {
+			page.Next = id + 1
+			break
+		}
+		page.Entries = append(page.Entries, *entry)
+	}
+	return nil
+}
+
+func (e *Entry) contains(lower string) bool {
+	if lower == "" {
+		return true
+	}
+	for _, text := range [...]string{e.Name, e.Preview, e.Reason, e.Actor, e.Client} {
+		if strings.Contains(strings.ToLower(text), lower) {
+			return true
+		}
+	}
+	return false
+}
+
+// Get returns one event.
+func (j *Journal) Get(ctx context.Context, id int64) (Entry, error) {
+	if err := j.Flush(ctx); err != nil {
+		return Entry{}, err
+	}
+	entry, err := j.read(ctx, id)
+	if err != nil {
+		return Entry{}, err
+	}
+	return *entry, nil
+}
+
+func (j *Journal) read(ctx context.Context, id int64) (*Entry, error) {
+	stored, err := j.store.Read.Row(ctx, id)
+	if errors.Is(err, sql.ErrNoRows) || stored.Action.Valid {
+		return nil, fault.New(fault.NotFound, "There is no event %d.", id)
+	} else if err != nil {
+		return nil, err
+	}
+	entry, err := decode(stored)
+	if err != nil || entry.Kind != KindCall {
+		return entry, err
+	}
+	body, err := j.store.Read.OutcomeOfAction(ctx, db.OutcomeOfActionParams{Host: entry.Host, Action: sql.NullInt64{Int64: entry.Seq, Valid: true}})
+	if errors.Is(err, sql.ErrNoRows) {
+		entry.Result = entry.impliedResult()
+		return entry, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return entry, json.Unmarshal([]byte(body), &entry.Outcome)
+}
