@@ -1,0 +1,85 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// destructive lists the commands that destroy data or raise privilege.
+const destructive = `sudo,doas,su,pkexec,run0,runas,rm --recursive,shred,srm,wipefs,mkfs,mke2fs,mkswap,` +
+	`fdisk,sfdisk,parted,blkdiscard,diskutil eraseDisk,diskutil eraseVolume,zfs destroy,zpool destroy,lvremove,` +
+	`find -delete,rsync --delete,chmod --recursive 777,chown --recursive,crontab -r,` +
+	`shutdown,reboot,halt,poweroff,systemctl poweroff,systemctl reboot,systemctl halt,` +
+	`git reset --hard,git clean --force,git checkout --force,git checkout --,git restore --worktree,` +
+	`git switch --discard-changes,git stash drop,git stash clear,git branch --delete --force,` +
+	`git reflog expire,git filter-branch,git filter-repo,git worktree remove --force,` +
+	`docker system prune,docker volume rm,docker volume prune,docker compose down --volumes,` +
+	`podman system prune,podman system reset,podman volume rm,podman volume prune,` +
+	`dropdb,mysqladmin drop,redis-cli flushall,redis-cli flushdb,prisma migrate reset`
+
+// providerNotes are where the providers keep plans and memories.
+var providerNotes = []string{
+	"~/.claude/plans", "~/.claude/projects/*/memory", "~/.claude/agent-memory", "~/.claude/todos",
+	"~/.codex/plans", "~/.codex/memories", "~/.gemini/tmp", "~/.gemini/GEMINI.md", "~/.cursor/plans",
+}
+
+// Defaults returns a new station's policy, which a station inherits. Two of its
+// answers depend on the place and are not among its rules: writes are allowed
+// in the project, the temporary folder and the providers' plan and memory
+// folders, and so is "rm -r" of build output and caches.
+func Defaults() Policy { return defaults().policy }
+
+var defaults = sync.OnceValue(func() *Rules {
+	ask := func(names string) []Rule {
+		rules := make([]Rule, 0, strings.Count(names, ",")+1)
+		for name := range strings.SplitSeq(names, ",") {
+			rules = append(rules, Rule{Name: name, Decision: Ask})
+		}
+		return rules
+	}
+	return Compile(Policy{Sections: map[Category]Section{
+		MCP:        {Default: Ask},
+		Skills:     {Default: Ask},
+		Shell:      {Default: Allow, Custom: true, Rules: ask(destructive)},
+		Scripts:    {Default: Allow},
+		FileWrites: {Default: Ask},
+		Deploy:     {Default: Ask, Custom: true, Rules: ask("git push --force,git push --delete")},
+		Network:    {Default: Ask, Custom: true, Rules: []Rule{{Name: loopback, Decision: Allow}}},
+		Agents:     {Default: Allow},
+	}})
+})
+
+// builtIn returns the rules of a new station that match a subject.
+func (j *judge) builtIn(category Category, s subject) []*Rule {
+	return s.matching(defaults().index(category))
+}
+
+func (j *judge) defaultWrite(f file) Answer {
+	allow := func(where string) Answer {
+		return Answer{Allow, "Writing " + f.real + " is allowed: it is in " + where + ".", LevelDefaults, nil}
+	}
+	switch {
+	case j.env.inside(f.real, j.env.Project):
+		return allow("the project")
+	case j.env.temporary(f.real):
+		return allow("the temporary folder")
+	case slices.ContainsFunc(providerNotes, func(g string) bool { return j.env.anchor(g).covers(j.env.fold(f.real)) }):
+		return allow("a provider's plans or memory")
+	}
+	return Answer{Ask, "Writing " + f.real + " needs approval: it is outside the project.", LevelDefaults, nil}
+}
+
+// temporary reports whether name is in a temporary folder. An entry of that
+// folder which holds the project or the home folder is somebody's work, and
+// does not count.
+func (e *Env) temporary(name string) bool {
+	return slices.ContainsFunc(e.Temp, func(temp string) bool {
+		if !e.inside(name, temp) || len(name) <= len(temp) {
+			return false
+		}
+		entry, _, _ := strings.Cut(name[len(temp)+1:], "/")
+		entry = temp + "/" + entry
+		return !e.inside(e.Project, entry) && !e.inside(e.Home, entry)
+	})
+}

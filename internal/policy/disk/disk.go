@@ -1,0 +1,142 @@
+// Package disk describes the real file system to package policy.
+package disk
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"interlock/internal/capability"
+	"interlock/internal/policy"
+)
+
+const (
+	maxLinks  = 40       // in one path, as on Linux
+	maxScript = 64 << 20 // a larger script is known by name only
+)
+
+// Env describes work done in dir by the user whose home folder is given.
+//
+// An empty project means the repository that holds dir, or else dir itself. A
+// folder that holds the home folder is never taken for a project.
+//
+// Its Skill callback knows a skill by its folder. A caller with a catalog
+// replaces it.
+func Env(dir, project, home string) policy.Env {
+	env := policy.Env{
+		Dir:        folder(dir),
+		Project:    folder(project),
+		Home:       folder(home),
+		Temp:       []string{folder(os.TempDir())},
+		FoldCase:   runtime.GOOS == "darwin" || runtime.GOOS == "windows",
+		Resolve:    resolve,
+		Glob:       glob,
+		HashScript: hashScript,
+		Skill:      skill,
+	}
+	if runtime.GOOS != "windows" && env.Temp[0] != "/tmp" {
+		env.Temp = append(env.Temp, resolve("/tmp"))
+	}
+	if env.Project == "" {
+		env.Project = workingProject(env.Dir, env.Home)
+	}
+	return env
+}
+
+func folder(name string) string {
+	if name == "" {
+		return ""
+	}
+	if abs, err := filepath.Abs(name); err == nil {
+		name = abs
+	}
+	return resolve(filepath.ToSlash(name))
+}
+
+func workingProject(dir, home string) string {
+	tooWide := func(name string) bool {
+		return !strings.Contains(strings.TrimSuffix(name, "/"), "/") || strings.HasPrefix(home+"/", name+"/")
+	}
+	for at := dir; !tooWide(at); at = path.Dir(at) {
+		if _, err := os.Lstat(at + "/.git"); err == nil {
+			return at
+		}
+	}
+	if tooWide(dir) {
+		return ""
+	}
+	return dir
+}
+
+// resolve follows links as the kernel would, one segment at a time, so that
+// "link/.." and a link to a file that does not exist yet come out right.
+func resolve(name string) string {
+	done := filepath.VolumeName(name)
+	rest, links := name[len(done):], 0
+	for rest != "" {
+		var segment string
+		segment, rest, _ = strings.Cut(rest, "/")
+		switch segment {
+		case "", ".":
+			continue
+		case "..":
+			done = done[:max(strings.LastIndexByte(done, '/'), len(filepath.VolumeName(done)))]
+			continue
+		}
+		target, err := os.Readlink(done + "/" + segment)
+		if err != nil || links == maxLinks {
+			done += "/" + segment
+			continue
+		}
+		links++
+		if filepath.IsAbs(target) {
+			done = filepath.VolumeName(target)
+			target = target[len(done):]
+		}
+		rest = filepath.ToSlash(target) + "/" + rest
+	}
+	if !strings.Contains(done, "/") {
+		done += "/"
+	}
+	return done
+}
+
+func glob(pattern string) []string {
+	names, _ := filepath.Glob(pattern) // the shell takes a malformed pattern literally
+	for i, name := range names {
+		names[i] = filepath.ToSlash(name)
+	}
+	return names
+}
+
+func hashScript(name string) capability.Digest {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxScript {
+		return ""
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, io.LimitReader(file, maxScript)); err != nil {
+		return ""
+	}
+	return capability.Digest("sha256:" + hex.EncodeToString(hash.Sum(nil)))
+}
+
+// skill finds the nearest folder above name that has a SKILL.md and lies in a
+// folder called skills.
+func skill(name string) (policy.Skill, bool) {
+	for at := path.Dir(name); strings.Contains(at, "/skills/"); at = path.Dir(at) {
+		if _, err := os.Stat(at + "/SKILL.md"); err == nil {
+			return policy.Skill{Name: path.Base(at)}, true
+		}
+	}
+	return policy.Skill{}, false
+}

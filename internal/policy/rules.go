@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"interlock/internal/capability"
+)
+
+// Rules is a policy prepared for deciding. It is safe for concurrent use. A nil
+// *Rules inherits everything.
+type Rules struct {
+	policy  Policy
+	indexes [8]struct {
+		once sync.Once
+		index
+	}
+}
+
+// index finds a section's rules by key: a name, a digest, a program, a host or
+// the literal start of a glob. Rules are parsed only once their key is hit.
+type index map[string][]*Rule
+
+// Compile prepares p, which must not change afterwards. It costs nothing until
+// a category is first asked about.
+func Compile(p Policy) *Rules { return &Rules{policy: p} }
+
+// Policy returns what the rules were compiled from. It must not be changed.
+func (r *Rules) Policy() Policy {
+	if r == nil {
+		return Policy{}
+	}
+	return r.policy
+}
+
+// Pinned returns the rules that carry this digest: approvals and rejections.
+func (r *Rules) Pinned(category Category, digest capability.Digest) []Rule {
+	return copies(r.index(category)[digestKey(digest)])
+}
+
+// Named returns the MCP, Skills or Agents rules that carry exactly this name.
+func (r *Rules) Named(category Category, name string) []Rule {
+	return copies(r.index(category)[name])
+}
+
+func copies(rules []*Rule) []Rule {
+	var out []Rule
+	for _, rule := range rules {
+		out = append(out, *rule)
+	}
+	return out
+}
+
+func (r *Rules) section(category Category) Section { return r.Policy().Sections[category] }
+
+func (r *Rules) index(category Category) index {
+	rules := r.section(category).Rules
+	if len(rules) == 0 {
+		return nil
+	}
+	lazy := &r.indexes[category.position()]
+	lazy.once.Do(func() {
+		lazy.index = make(index, len(rules))
+		add := func(key string, rule *Rule) { lazy.index[key] = append(lazy.index[key], rule) }
+		for i := range rules {
+			rule := &rules[i]
+			if rule.Digest != "" {
+				add(digestKey(rule.Digest), rule)
+			}
+			if rule.Name != "" {
+				add(ruleKey(category, rule.Name), rule)
+			}
+		}
+	})
+	return lazy.index
+}
+
+// wildKey holds the rules that have no literal start.
+const wildKey = "*"
+
+func digestKey(digest capability.Digest) string { return "\x00" + string(digest) }
+
+func ruleKey(category Category, name string) string {
+	switch category {
+	case FileWrites:
+		return globKey(name)
+	case Shell, Deploy, Network, Scripts:
+		return commandKey(category, name)
+	}
+	if strings.Contains(name, "*") {
+		return wildKey
+	}
+	return name
+}
+
+// subject is one thing that rules can name.
+type subject interface {
+	// matching returns the rules of an index that name the subject.
+	matching(index) []*Rule
+	// within reports whether everything that rule a names, rule b names too.
+	within(a, b *Rule) bool
+}
+
+// strictest picks the deciding rule among matches: the strictest that no other
+// is narrower than. A rejected digest yields to nothing.
+func strictest(s subject, matches []*Rule) *Rule {
+	var best *Rule
+	for _, rule := range matches {
+		if rule.Decision == Deny && rule.Digest != "" && rule.Tool == "" {
+			return rule
+		}
+		if best != nil && !outranks(rule, best) {
+			continue
+		}
+		if !slices.ContainsFunc(matches, func(other *Rule) bool { return narrower(s, other, rule) }) {
+			best = rule
+		}
+	}
+	return best
+}
+
+func outranks(a, b *Rule) bool {
+	return a.Decision.Stricter(b.Decision) || a.Decision == b.Decision && a.SkipPrompt && !b.SkipPrompt
+}
+
+func narrower(s subject, a, b *Rule) bool { return a != b && s.within(a, b) && !s.within(b, a) }
+
+// wildcard reports whether text fits a pattern in which "*" stands for any text.
+func wildcard(pattern, text string) bool {
+	head, pattern, starred := strings.Cut(pattern, "*")
+	text, ok := strings.CutPrefix(text, head)
+	if !ok || !starred {
+		return ok && text == ""
+	}
+	for {
+		part, rest, more := strings.Cut(pattern, "*")
+		if !more {
+			return strings.HasSuffix(text, part)
+		}
+		if _, text, ok = strings.Cut(text, part); !ok {
+			return false
+		}
+		pattern = rest
+	}
+}
