@@ -1,0 +1,280 @@
+package capability
+
+import (
+	"slices"
+	"strings"
+)
+
+// Mask stands where a secret value was.
+const Mask = "[secret]"
+
+// Masked returns the configuration with each secret value replaced by Mask.
+func (s Server) Masked() Server {
+	return s.rewrite(func(key, value string) string { return mask(key, value) })
+}
+
+// Secrets returns the values that Masked hides, in a fixed order.
+func (s Server) Secrets() []string {
+	var secrets []string
+	s.rewrite(func(key, value string) string {
+		for _, at := range findSecrets(key, value) {
+			secrets = append(secrets, value[at.start:at.end])
+		}
+		return value
+	})
+	return secrets
+}
+
+// MaskText hides the credentials that prose or source code holds. Names prove
+// little there, so only the shapes of known tokens and URLs' passwords count.
+func MaskText(text string) string {
+	f := finder{text: text}
+	f.userinfo()
+	f.tokens(false)
+	return replaceSpans(text, f.merged())
+}
+
+func mask(key, value string) string { return replaceSpans(value, findSecrets(key, value)) }
+
+func replaceSpans(text string, spans []span) string {
+	if len(spans) == 0 {
+		return text
+	}
+	var out strings.Builder
+	done := 0
+	for _, at := range spans {
+		out.WriteString(text[done:at.start])
+		out.WriteString(Mask)
+		done = at.end
+	}
+	return out.String() + text[done:]
+}
+
+type span struct{ start, end int }
+
+// finder collects the places of secrets in one text.
+type finder struct {
+	text  string
+	spans []span
+}
+
+func findSecrets(key, value string) []span {
+	f := finder{text: value}
+	start, end := 0, len(value)
+	if end > 1 && value[0] == '"' && value[end-1] == '"' {
+		start, end = 1, end-1
+	}
+	f.named(key, start, end)
+	f.userinfo()
+	f.pairs()
+	f.tokens(!namesReference(key))
+	return f.merged()
+}
+
+func (f *finder) merged() []span {
+	slices.SortFunc(f.spans, func(a, b span) int { return a.start - b.start })
+	var merged []span
+	for _, at := range f.spans {
+		if last := len(merged) - 1; last >= 0 && at.start <= merged[last].end {
+			merged[last].end = max(merged[last].end, at.end)
+		} else {
+			merged = append(merged, at)
+		}
+	}
+	return merged
+}
+
+// named marks a value if its key says that it is a secret.
+func (f *finder) named(key string, start, end int) bool {
+	value := f.text[start:end]
+	if key == "-u" || key == "--user" {
+		user, password, ok := strings.Cut(value, ":")
+		if !ok || isNumber(user) || password == user || strings.Contains(user, "$") {
+			return false
+		}
+		f.literal(start+len(user)+1, end)
+		return true
+	}
+	if !namesSecret(key) || isSetting(key, value) {
+		return false
+	}
+	f.literal(start+schemeLength(value), end)
+	return true
+}
+
+// literal marks what is written out in a secret's place: not its placeholders,
+// but their defaults.
+func (f *finder) literal(start, end int) {
+	if bareVariable(f.text[start:end]) != "" {
+		return
+	}
+	add := func(start, end int) {
+		if text := f.text[start:end]; text != Mask && strings.Trim(text, " :-_./") != "" {
+			f.spans = append(f.spans, span{start, end})
+		}
+	}
+	for {
+		from, to := nextPlaceholder(f.text[start:end])
+		if from < 0 {
+			add(start, end)
+			return
+		}
+		add(start, start+from)
+		if i := strings.Index(f.text[start+from:start+to], ":-"); i >= 0 {
+			add(start+from+i+2, start+to-1)
+		}
+		start += to
+	}
+}
+
+// userinfo finds the passwords of scheme://user:password@host and of
+// user:password@tcp(host).
+func (f *finder) userinfo() {
+	for start, end := range runs(f.text, func(c byte) bool { return c > ' ' && c != '"' && c != '\'' }) {
+		word := f.text[start:end]
+		if at := strings.Index(word, "@tcp("); at > 0 && !strings.Contains(word, "://") {
+			if colon := strings.IndexByte(word[:at], ':'); colon >= 0 {
+				f.literal(start+colon+1, start+at)
+			}
+		}
+		for i, part := range strings.Split(word, "://") {
+			if i > 0 {
+				f.password(start, part)
+			}
+			start += len(part) + len("://")
+		}
+	}
+}
+
+// password reads what follows a URL's scheme. People leave "@", "/" and "#"
+// unescaped in passwords, so it takes the last "@" that can end one.
+func (f *finder) password(start int, rest string) {
+	colon := strings.IndexAny(rest, ":/")
+	if from, to := nextPlaceholder(rest); from == 0 {
+		colon = strings.IndexAny(rest[to:], ":/")
+		if colon >= 0 {
+			colon += to
+		}
+	}
+	first := strings.IndexByte(rest, '@')
+	if colon < 0 || rest[colon] != ':' || first < 0 {
+		return
+	}
+	first = max(first, colon)
+	authority := rest
+	if i := strings.IndexAny(rest[first:], "/?"); i >= 0 {
+		authority = rest[:first+i]
+	}
+	at := strings.LastIndexByte(authority, '@')
+	if at < colon {
+		return
+	}
+	if port, _, hasPath := strings.Cut(rest[colon+1:at], "/"); !hasPath || !isNumber(port) {
+		f.literal(start+colon+1, start+at)
+	}
+}
+
+// pairs finds the secrets that a text names itself: K=V, "K": "V", K: V,
+// --flag V and Bearer V, wherever they stand in a URL, JSON or a shell line.
+func (f *finder) pairs() {
+	done := 0
+	for start, end := range runs(f.text, func(c byte) bool { return isWord(c) || c == '.' }) {
+		if start < done || start >= 2 && f.text[start-2:start] == "${" {
+			continue
+		}
+		key := f.text[start:end]
+		bearer := key == "Bearer"
+		if !bearer && key != "-u" && key != "--user" && !namesSecret(key) {
+			continue
+		}
+		rest := strings.TrimLeft(strings.TrimLeft(f.text[end:], `\"'`), " ")
+		switch {
+		case rest == "":
+			continue
+		case rest[0] == '=':
+			rest = rest[1:]
+			if f.text[end] == ' ' {
+				rest = strings.TrimLeft(rest, " ")
+			}
+		case rest[0] == ':' && !strings.HasPrefix(rest, "://") && (start == 0 || !strings.Contains("/@", f.text[start-1:start])):
+			rest = strings.TrimLeft(rest[1:], " ")
+		case (bearer || key[0] == '-') && f.text[end] == ' ' && rest[0] != '-':
+			rest = strings.TrimLeft(f.text[end:], " ")
+		default:
+			continue
+		}
+		from, to := f.value(start, len(f.text)-len(rest))
+		if bearer {
+			key = "authorization"
+		}
+		f.named(key, from, to)
+		if !strings.ContainsAny(f.text[from:to], "=:") {
+			done = to
+		}
+		if len(f.spans) > 0 {
+			done = max(done, f.spans[len(f.spans)-1].end)
+		}
+	}
+}
+
+// value returns the bounds of the value that begins at start, for the key at key.
+func (f *finder) value(key, start int) (int, int) {
+	rest := f.text[start:]
+	for _, quote := range []string{`\"`, `"`, `'`} {
+		if inner, ok := strings.CutPrefix(rest, quote); ok {
+			length := 0
+			for length < len(inner) && !strings.HasPrefix(inner[length:], quote) {
+				if inner[length] == '\\' && quote == `"` && length+1 < len(inner) {
+					length++
+				}
+				length++
+			}
+			return start + len(quote), start + len(quote) + length
+		}
+	}
+	stops := " \t\r\n\"';&|,"
+	switch {
+	case key == 0:
+		stops = " \t\r\n" // the whole argument is the pair
+		if strings.Contains(f.text[:start], ":") {
+			stops = "\r\n"
+		}
+	case f.text[key-1] == ';':
+		stops = ";\"'\r\n" // a connection string
+	case f.text[key-1] == '?' || f.text[key-1] == '&':
+		stops = " \t\r\n\"'&#"
+	}
+	scheme := schemeLength(rest)
+	if i := strings.IndexAny(rest[scheme:], stops); i >= 0 {
+		return start, start + len(strings.TrimSuffix(rest[:scheme+i], `\`))
+	}
+	return start, len(f.text)
+}
+
+// tokens finds values that give themselves away: the shapes of known
+// credentials and, if random is set, long random strings outside file paths.
+func (f *finder) tokens(random bool) {
+	if start := strings.Index(f.text, "PRIVATE KEY-----"); start >= 0 {
+		start += len("PRIVATE KEY-----")
+		end := strings.LastIndex(f.text, "-----END")
+		if end < start {
+			end = len(f.text)
+		}
+		f.literal(start, end)
+	}
+	for start, end := range runs(f.text, func(c byte) bool { return c > ' ' && c != '"' && c != '\'' }) {
+		word := f.text[start:end]
+		random := random && !isPath(word) && !isPath(word[strings.IndexByte(word, '=')+1:])
+		if random && isBase64(word) {
+			f.literal(start, end)
+		}
+		for from, to := range runs(word, func(c byte) bool { return isWord(c) || c == '.' }) {
+			token := strings.TrimRight(word[from:to], ".")
+			if isKnownToken(token) {
+				f.literal(start+from, start+from+len(token))
+			} else if random && !isPin(word[:from], token) && !strings.HasPrefix(word[to:], "=$") && looksRandom(token) {
+				f.literal(start+from, start+to)
+			}
+		}
+	}
+}
