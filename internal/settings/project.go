@@ -1,0 +1,160 @@
+package settings
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"interlock/internal/account"
+	"interlock/internal/fault"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+	"interlock/internal/vault"
+)
+
+const maxProjectName = 64
+
+// Project is a body of work with its own policy, and a folder on each host that has it.
+type Project struct {
+	ID      string            `json:"id"`
+	Name    string            `json:"name"`
+	Folders map[string]string `json:"folders"` // by host id, with symbolic links resolved
+	Policy  policy.Policy     `json:"policy"`
+}
+
+// Project returns the project with that id or, failing that, that name.
+func (c *Config) Project(idOrName string) (*Project, error) {
+	i := slices.IndexFunc(c.Projects, func(p Project) bool { return p.ID == idOrName })
+	if i < 0 {
+		i = slices.IndexFunc(c.Projects, func(p Project) bool { return strings.EqualFold(p.Name, idOrName) })
+	}
+	if i < 0 {
+		return nil, fault.New(fault.NotFound, "There is no project %q. `interlock project list` shows those that there are.", idOrName)
+	}
+	return &c.Projects[i], nil
+}
+
+// Folder returns the project's folder on this host, or "" if it has none.
+func (v *View) Folder(p *Project) string { return p.Folders[v.host] }
+
+// ProjectAt returns the innermost project whose folder on this host holds dir, or nil.
+func (v *View) ProjectAt(dir string) *Project {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	var inner *Project
+	for i := range v.Projects {
+		project := &v.Projects[i]
+		folder := v.Folder(project)
+		if folder == "" || inner != nil && len(folder) <= len(v.Folder(inner)) {
+			continue
+		}
+		if inside, err := filepath.Rel(folder, dir); err == nil && filepath.IsLocal(inside) {
+			inner = project
+		}
+	}
+	return inner
+}
+
+// projectKeys are derived from the vault's key, so that they are stored nowhere.
+type projectKeys struct {
+	byID   map[string]string
+	byHash map[[sha256.Size]byte]*Project // hashed, so that a look-up's time tells nothing
+}
+
+func deriveKeys(v *vault.Vault, projects []Project) projectKeys {
+	keys := projectKeys{map[string]string{}, map[[sha256.Size]byte]*Project{}}
+	for i, project := range projects {
+		key := "ilp_" + v.Fingerprint([]byte("project key"), []byte(project.ID))
+		keys.byID[project.ID], keys.byHash[sha256.Sum256([]byte(key))] = key, &projects[i]
+	}
+	return keys
+}
+
+// ProjectByKey returns the project that an endpoint URL's key selects, or nil.
+func (v *View) ProjectByKey(key string) *Project { return v.keys().byHash[sha256.Sum256([]byte(key))] }
+
+// ProjectURL returns the endpoint's address for the project with that id. It holds a secret.
+func (v *View) ProjectURL(id string) string { return v.Access.URL() + "?project=" + v.keys().byID[id] }
+
+// AddProject makes a project of a folder on this host. An empty name is taken from the folder.
+func (s *Settings) AddProject(ctx context.Context, actor account.Actor, name, folder string) (*Project, error) {
+	if err := actor.Need(account.ManageAgent); err != nil {
+		return nil, err
+	}
+	folder, err := projectFolder(folder)
+	if err != nil {
+		return nil, err
+	}
+	if name = strings.Join(strings.Fields(name), " "); len(name) > maxProjectName {
+		return nil, fault.Field("name", "A project's name can have %d characters at most.", maxProjectName)
+	}
+	view, err := s.Commit(ctx, actor, Change{Area: journal.AreaStation, Name: "Projects", Edit: func(c *Config) (string, error) {
+		if same := c.projectIn(s.store.Host, folder); same != nil {
+			return "", fault.Field("folder", "That folder is the project %s already.", same.Name)
+		}
+		if _, err := c.Project(name); err == nil {
+			return "", fault.Field("name", "There is a project named %s already.", name)
+		}
+		return "Added " + c.addProject(s.store.Host, name, folder), nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+	return &view.Projects[len(view.Projects)-1], nil
+}
+
+// AdoptFolders makes a project of each existing folder that is not one yet.
+func (s *Settings) AdoptFolders(ctx context.Context, folders []string) (*View, error) {
+	return s.Commit(ctx, account.System, Change{Area: journal.AreaStation, Name: "Projects", Edit: func(c *Config) (string, error) {
+		var added []string
+		for _, folder := range folders {
+			if folder, err := projectFolder(folder); err == nil && c.projectIn(s.store.Host, folder) == nil {
+				added = append(added, c.addProject(s.store.Host, "", folder))
+			}
+		}
+		return "Found " + strings.Join(added, ", "), nil
+	}})
+}
+
+func projectFolder(folder string) (string, error) {
+	if folder = strings.TrimSpace(folder); !filepath.IsAbs(folder) {
+		return "", fault.Field("folder", "Give the folder's full path.")
+	}
+	resolved, err := filepath.EvalSymlinks(folder)
+	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
+		return "", fault.Field("folder", "There is no folder %s on this computer.", folder)
+	}
+	if resolved == filepath.Dir(resolved) {
+		return "", fault.Field("folder", "A whole disk cannot be a project. Choose a folder on it.")
+	}
+	return resolved, nil
+}
+
+func (c *Config) projectIn(host, folder string) *Project {
+	if i := slices.IndexFunc(c.Projects, func(p Project) bool { return p.Folders[host] == folder }); i >= 0 {
+		return &c.Projects[i]
+	}
+	return nil
+}
+
+// addProject numbers a name that is taken, and returns the name that it gave.
+func (c *Config) addProject(host, name, folder string) string {
+	if name == "" {
+		name = strings.ToValidUTF8(filepath.Base(folder), "?")
+	}
+	free := name
+	for n := 2; ; n++ {
+		if _, err := c.Project(free); err != nil {
+			break
+		}
+		free = fmt.Sprintf("%s %d", name, n)
+	}
+	c.Projects = append(c.Projects, Project{ID: strings.ToLower(rand.Text()[:12]), Name: free, Folders: map[string]string{host: folder}})
+	return free
+}
