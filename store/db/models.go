@@ -17,3 +17,11 @@ type Journal struct {
 	Body   string
 	Chain  []byte
 }
+
+type User struct {
+	ID       int64
+	Name     string
+	Role     string
+	Password string
+	Created  int64
+}
