@@ -87,7 +87,8 @@ type Event struct {
 	Hash     string          `json:"hash,omitzero"` // their keyed hash
 	Key      string          `json:"key,omitzero"`  // matches a provider's later report to this call
 
-	// Decision is Allow or Deny, or Ask for a call that was told that approval is pending.
+	// Decision is Allow or Deny, or Ask for a call that was told that approval is
+	// pending or was left to the provider's own prompt.
 	Decision policy.Decision `json:"decision,omitzero"`
 	Asked    bool            `json:"asked,omitzero"`
 	Reason   string          `json:"reason,omitzero"`

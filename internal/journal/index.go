@@ -66,7 +66,9 @@ func (e *Event) impliedResult() Result {
 	switch {
 	case e.Kind != KindCall:
 		return ""
-	case e.Decision == policy.Deny || e.Decision == policy.Ask:
+	case e.Decision == policy.Deny:
+		return NotRun
+	case e.Decision == policy.Ask && e.Asked: // as against one left to the provider's own prompt
 		return NotRun
 	}
 	return Unknown

@@ -22,8 +22,10 @@ const (
 	MaxPreview = 4 << 10
 	maxText    = 1 << 10
 	maxLabel   = 256
-	maxUses    = 32
 )
+
+// MaxUses is how many capabilities a row names at most.
+const MaxUses = 32
 
 // Journal appends to and reads one store's journal. It is safe for concurrent use.
 type Journal struct {
@@ -77,7 +79,7 @@ func (j *Journal) prepare(e Event) (*Entry, []byte, error) {
 	e.Name, e.Reason, e.Dir = j.clean(e.Name, maxLabel), j.clean(e.Reason, maxText), cut(e.Dir, maxText)
 	e.Actor, e.Client, e.Session = cut(e.Actor, maxLabel), cut(e.Client, maxLabel), cut(e.Session, maxLabel)
 	e.Tool, e.Key = cut(e.Tool, maxLabel), cut(e.Key, maxLabel)
-	e.Uses = slices.Clone(e.Uses[:min(len(e.Uses), maxUses)])
+	e.Uses = slices.Clone(e.Uses[:min(len(e.Uses), MaxUses)])
 	for i := range e.Uses {
 		e.Uses[i].Name = j.clean(e.Uses[i].Name, maxLabel)
 	}

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"context"
+	"strings"
 
 	"interlock/internal/account"
 	"interlock/internal/journal"
@@ -30,11 +31,21 @@ func (s *Settings) EditPolicy(ctx context.Context, actor account.Actor, project 
 	if err := actor.Need(account.Administer); err != nil {
 		return nil, err
 	}
+	change, err := s.View().PolicyChange(project, edit)
+	if err != nil {
+		return nil, err
+	}
+	return s.Commit(ctx, actor, change)
+}
+
+// PolicyChange returns the change that EditPolicy commits, for a caller that has
+// more to commit with it.
+func (v *View) PolicyChange(project string, edit PolicyEdit) (Change, error) {
 	change := Change{Area: journal.AreaGovernance, Name: "Station policy"}
 	if project != "" {
-		found, err := s.View().Project(project)
+		found, err := v.Project(project)
 		if err != nil {
-			return nil, err
+			return Change{}, err
 		}
 		change.Name, change.Project = "Policy of "+found.Name, found.ID
 	}
@@ -46,5 +57,17 @@ func (s *Settings) EditPolicy(ctx context.Context, actor account.Actor, project 
 		*level, summary, err = edit(*level)
 		return summary, err
 	}
-	return s.Commit(ctx, actor, change)
+	return change, nil
+}
+
+// Granting returns the edit that adds the grants' rules.
+func Granting(grants []policy.Grant) PolicyEdit {
+	return func(p policy.Policy) (policy.Policy, string, error) {
+		added := make([]string, len(grants))
+		for i, grant := range grants {
+			p = p.With(grant.Category, grant.Rule)
+			added[i] = grant.Category.Title() + ": " + grant.Rule.Decision.Title() + " " + grant.Rule.Label()
+		}
+		return p, strings.Join(added, "; "), nil
+	}
 }

@@ -11,10 +11,9 @@ import (
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
-)
 
-// Mask stands where a secret was.
-const Mask = "[secret]"
+	"interlock/internal/capability"
+)
 
 // minSecret is the length of the shortest value that is searched for. A shorter
 // one would match ordinary words, and the masks would give it away.
@@ -82,7 +81,7 @@ func (k *known) compile() *strings.Replacer {
 	forms := slices.SortedFunc(maps.Keys(k.forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	pairs := make([]string, 0, 2*len(forms))
 	for _, form := range forms {
-		pairs = append(pairs, form, Mask)
+		pairs = append(pairs, form, capability.Mask)
 	}
 	replacer := strings.NewReplacer(pairs...)
 	k.replacer.Store(replacer)
@@ -91,7 +90,14 @@ func (k *known) compile() *strings.Replacer {
 
 // Redact masks every remembered value in text, and whatever has a secret's shape.
 func (v *Vault) Redact(text string) string {
-	return v.known.replace(text)
+	return capability.MaskArguments(v.known.replace(text))
+}
+
+// RedactForReview is Redact for an action that a person is about to decide on.
+// No mask of a mere shape covers more than a word, so that an agent cannot hide
+// a command by writing it where a secret would stand.
+func (v *Vault) RedactForReview(text string) string {
+	return capability.MaskWords(v.known.replace(text))
 }
 
 // Preview returns at most limit bytes of the redacted start of text, as valid

@@ -1,0 +1,216 @@
+// Package gate admits actions. Every door passes its actions to [Gate.Begin],
+// which decides, asks and records before anything runs.
+package gate
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"interlock/internal/capability"
+	"interlock/internal/fault"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+	"interlock/internal/settings"
+)
+
+// Gate is safe for concurrent use.
+type Gate struct {
+	settings  *settings.Settings
+	journal   *journal.Journal
+	asker     Asker
+	handovers handovers
+}
+
+// New returns a gate that puts its Asks to asker.
+func New(s *settings.Settings, j *journal.Journal, asker Asker) *Gate {
+	g := &Gate{settings: s, journal: j, asker: asker}
+	s.Subscribe(settings.Subscriber{Apply: func(_, next *settings.View) {
+		if !next.Access.On {
+			g.handovers.clear()
+		}
+	}})
+	return g
+}
+
+// Refusal is the error of an action that must not run.
+type Refusal struct {
+	Pending bool   // a person may still say yes, and the same call then goes through once
+	Reason  string // for the agent; it holds no secret
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// Ticket is an admitted action. Its row is on disk.
+type Ticket struct {
+	Decision policy.Decision // Allow, or Ask for an action with LeaveAsk
+	Reason   string
+	// Settled is true when the provider's own prompt is answered too: by a
+	// person, or by rules marked to skip it.
+	Settled bool
+
+	journal *journal.Journal
+	entry   *journal.Entry
+	began   time.Time
+}
+
+// Finish records the outcome, once. If it has no duration, it gets the time since Begin.
+func (t *Ticket) Finish(outcome journal.Outcome) {
+	if outcome.Micros == 0 {
+		outcome.Micros = time.Since(t.began).Microseconds()
+	}
+	t.journal.Finish(t.entry, outcome)
+}
+
+// ruling is the gate's last word on an action.
+type ruling struct {
+	policy.Verdict
+	revision int64
+	asked    bool
+	by       string // who answered
+}
+
+func (r ruling) become(decision policy.Decision, reason string) ruling {
+	r.Decision, r.Reason, r.SkipPrompt = decision, reason, false
+	return r
+}
+
+// Begin decides the action, waits for a person if it must, and records the result.
+// Its only error is a *Refusal: whatever goes wrong, the action must not run.
+func (g *Gate) Begin(ctx context.Context, action Action) (*Ticket, error) {
+	if ticket := g.takeOver(&action); ticket != nil {
+		return ticket, nil
+	}
+	ruled := g.decide(&action)
+	if ruled.Decision == policy.Ask && !action.LeaveAsk {
+		ruled = g.ask(ctx, &action, ruled)
+	}
+	// A refusal is recorded even if its caller has left.
+	entry, err := g.record(context.WithoutCancel(ctx), &action, ruled)
+	if err != nil {
+		slog.Error("cannot record an action, so it is denied", "error", err)
+		return nil, &Refusal{Reason: "Interlock cannot write its journal, so it lets nothing run. Tell the person: the disk may be full, and Interlock's log has the cause."}
+	}
+	if ruled.Decision != policy.Allow && (ruled.Decision != policy.Ask || !action.LeaveAsk) {
+		return nil, &Refusal{Pending: ruled.Decision == policy.Ask, Reason: entry.Reason}
+	}
+	ticket := &Ticket{
+		Decision: ruled.Decision, Reason: entry.Reason, Settled: ruled.SkipPrompt || ruled.by != "",
+		journal: g.journal, entry: entry, began: time.Now(),
+	}
+	if action.HandOver {
+		g.handovers.put(&action, ticket)
+	}
+	return ticket, nil
+}
+
+func (g *Gate) decide(action *Action) ruling {
+	view := g.settings.View()
+	return ruling{Verdict: action.judge(view), revision: view.Revision}
+}
+
+// ask waits for an answer and, after a yes, decides again on how things then stand.
+func (g *Gate) ask(ctx context.Context, action *Action, first ruling) ruling {
+	first.asked = true
+	asked := action.identity(first.Verdict)
+	answer, err := g.asker.Ask(ctx, Question{*action, first.Verdict, first.revision})
+	if err != nil {
+		return first.become(policy.Deny, first.Reason+" "+explain(err))
+	}
+	first.by = answer.By
+	switch answer.Choice {
+	case pending:
+		return first.become(policy.Ask, first.Reason+" Approval is pending in Interlock's Approvals, and nothing has run. Once a person has allowed it, make the same call again within two minutes.")
+	case Deny:
+		return first.become(policy.Deny, answer.describe())
+	}
+
+	if action.Recheck != nil {
+		subject, err := action.Recheck()
+		if err != nil {
+			return first.become(policy.Deny, explain(err))
+		}
+		action.Subject = subject
+	}
+	now := g.decide(action)
+	now.asked, now.by = true, answer.By
+	switch {
+	case now.Decision == policy.Deny:
+		return now
+	case !slices.Equal(asked, action.identity(now.Verdict)):
+		return now.become(policy.Deny, "It changed while it waited for an answer. Try again, and the person will be asked about it as it is now.")
+	case answer.Choice != overtaken:
+		return now.become(policy.Allow, answer.describe())
+	case now.Decision == policy.Ask:
+		return now.become(policy.Deny, "The settings changed while it waited for an answer. Try again.")
+	}
+	return now
+}
+
+func explain(err error) string {
+	public := fault.Public(err)
+	if public.Kind == fault.Internal {
+		slog.Error("cannot decide an action, so it is denied", "error", err)
+	}
+	return public.Message
+}
+
+func (g *Gate) record(ctx context.Context, action *Action, ruled ruling) (*journal.Entry, error) {
+	event := action.event(journal.KindCall, ruled.Verdict, ruled.revision)
+	if event.Asked = ruled.asked; ruled.by != "" {
+		event.Actor = ruled.by
+	}
+	g.journal.Describe(&event, action.Arguments)
+	return g.journal.Append(ctx, event)
+}
+
+// Reject records an action that its door refuses before any rule is read, such
+// as the call of a tool that is absent.
+func (g *Gate) Reject(ctx context.Context, action Action, reason string) error {
+	ruled := ruling{revision: g.settings.View().Revision}.become(policy.Deny, reason)
+	_, err := g.record(context.WithoutCancel(ctx), &action, ruled)
+	return err
+}
+
+// Report records a provider's word that an action ran. It completes the call with
+// the same Key; after a Deny that reads "denied but ran", and with no such call
+// the action is recorded as having run unchecked.
+func (g *Gate) Report(ctx context.Context, action Action, outcome journal.Outcome) error {
+	call, err := g.reported(ctx, action.Key)
+	if err != nil {
+		return err
+	}
+	switch {
+	case call == nil:
+		unchecked := g.decide(&action).become(policy.Inherit, "The provider ran it without asking Interlock.")
+		if call, err = g.record(ctx, &action, unchecked); err != nil {
+			return err
+		}
+		outcome.Result, outcome.Layer = journal.RanUnchecked, capability.LayerProvider
+	case call.Result == journal.NotRun:
+		outcome.Result, outcome.Layer = journal.DeniedButRan, capability.LayerProvider
+	case call.Result != journal.Unknown:
+		return nil // the endpoint, or an earlier report, has said it
+	}
+	g.journal.Finish(call, outcome)
+	return nil
+}
+
+// reported finds the call that a report is about. A provider that has no call ids
+// gives equal calls one key, so an admitted call that awaits its outcome comes first.
+func (g *Gate) reported(ctx context.Context, key string) (*journal.Entry, error) {
+	if key == "" {
+		return nil, nil
+	}
+	for _, result := range []journal.Result{journal.Unknown, ""} {
+		page, err := g.journal.Query(ctx, journal.Filter{Key: key, Result: result, Limit: 1})
+		if err != nil {
+			return nil, err
+		}
+		if len(page.Entries) > 0 {
+			return &page.Entries[0], nil
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,104 @@
+package gate
+
+import (
+	"crypto/sha256"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+)
+
+const (
+	// handoverLife leaves time for the provider's own prompt between its hook and its call.
+	handoverLife = 10 * time.Minute
+	maxHandovers = 256
+)
+
+// handovers holds the calls that a hook has admitted and the endpoint has yet to see.
+type handovers struct {
+	mu      sync.Mutex
+	waiting []handover // oldest first
+}
+
+type handover struct {
+	name      string
+	arguments [sha256.Size]byte
+	ticket    *Ticket
+}
+
+// argumentsHash ignores key order and white space: a provider encodes the
+// arguments once for its hook and once for its call.
+func argumentsHash(arguments []byte) [sha256.Size]byte {
+	canonical := jsontext.Value(slices.Clone(arguments))
+	if len(canonical) == 0 || string(canonical) == "null" {
+		canonical = jsontext.Value("{}")
+	}
+	if canonical.Canonicalize(jsontext.CanonicalizeRawInts(false)) != nil {
+		canonical = arguments
+	}
+	return sha256.Sum256(canonical)
+}
+
+func (h *handovers) put(action *Action, ticket *Ticket) {
+	next := handover{action.Name, argumentsHash(action.Arguments), ticket}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.waiting) == maxHandovers {
+		h.waiting = h.waiting[1:]
+	}
+	h.waiting = append(h.waiting, next)
+}
+
+// take removes and returns the newest ticket for the action, if there is one.
+func (h *handovers) take(action *Action) *Ticket {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for len(h.waiting) > 0 && time.Since(h.waiting[0].ticket.began) > handoverLife {
+		h.waiting = h.waiting[1:]
+	}
+	if !slices.ContainsFunc(h.waiting, func(w handover) bool { return w.name == action.Name }) {
+		return nil
+	}
+	arguments := argumentsHash(action.Arguments)
+	for i, w := range slices.Backward(h.waiting) {
+		sameProject := action.Project == "" || action.Project == w.ticket.entry.Project
+		if w.name == action.Name && w.arguments == arguments && sameProject {
+			h.waiting = slices.Delete(h.waiting, i, i+1)
+			return w.ticket
+		}
+	}
+	return nil
+}
+
+func (h *handovers) clear() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.waiting = nil
+}
+
+// takeOver returns the hook's ticket for an endpoint call, if it still holds. If it
+// no longer does, the call is decided anew, under the project that the hook saw.
+func (g *Gate) takeOver(action *Action) *Ticket {
+	if action.Route != journal.RouteEndpoint {
+		return nil
+	}
+	ticket := g.handovers.take(action)
+	if ticket == nil {
+		return nil
+	}
+	hooked := ticket.entry
+	action.Project, action.Provider, action.Task = hooked.Project, hooked.Provider, hooked.Task
+	now := g.decide(action)
+	answered := hooked.Asked || hooked.Decision == policy.Ask
+	if slices.Equal(hooked.Uses, action.uses(now.Verdict)) && (now.Decision == policy.Allow || now.Decision == policy.Ask && answered) {
+		taken := *ticket
+		taken.began = time.Now()
+		return &taken
+	}
+	g.journal.Finish(hooked, journal.Outcome{Result: journal.Cancelled, Detail: "The settings changed before the call reached the endpoint."})
+	return nil
+}
