@@ -1,0 +1,71 @@
+package courier
+
+import (
+	"io"
+	"time"
+)
+
+// A frame is its length in four bytes, high byte first, and then its bytes. A
+// request is five frames and a reply is one. Providers run a copy of the
+// program, which may be older than the server, so this layout is fixed.
+
+// Pulse, in place of a frame, says that the server is still at work.
+const Pulse = "\xff\xff\xff\xff"
+
+// A hook gives up on a server that has been silent for several pulses.
+const (
+	PulseEvery = 2 * time.Second
+	patience   = 5 * PulseEvery
+)
+
+// AppendFrame appends content as one frame.
+func AppendFrame[T string | []byte](frames []byte, content T) []byte {
+	n := len(content)
+	return append(append(frames, byte(n>>24), byte(n>>16), byte(n>>8), byte(n)), content...) //nolint:gosec // a byte at a time
+}
+
+func readFrame(r io.Reader) ([]byte, error) {
+	head := []byte(Pulse)
+	for string(head) == Pulse {
+		if _, err := io.ReadFull(r, head); err != nil {
+			return nil, err
+		}
+	}
+	size := int64(head[0])<<24 | int64(head[1])<<16 | int64(head[2])<<8 | int64(head[3])
+	if size > MaxPayload {
+		return nil, ErrTooLarge
+	}
+	content := make([]byte, size)
+	_, err := io.ReadFull(r, content)
+	return content, err
+}
+
+const inTerminal = "terminal"
+
+func (r Request) frames() []byte {
+	asking := ""
+	if r.Terminal {
+		asking = inTerminal
+	}
+	frames := make([]byte, 0, len(r.Payload)+len(r.Root)+64)
+	for _, field := range [...]string{r.Provider, r.Wait.String(), asking, r.Root} {
+		frames = AppendFrame(frames, field)
+	}
+	return AppendFrame(frames, r.Payload)
+}
+
+// ReadRequest reads what Send wrote.
+func ReadRequest(r io.Reader) (Request, error) {
+	var fields [5][]byte
+	for i := range fields {
+		var err error
+		if fields[i], err = readFrame(r); err != nil {
+			return Request{}, err
+		}
+	}
+	wait, err := time.ParseDuration(string(fields[1]))
+	return Request{
+		Provider: string(fields[0]), Wait: wait, Terminal: string(fields[2]) == inTerminal,
+		Root: string(fields[3]), Payload: fields[4],
+	}, err
+}
