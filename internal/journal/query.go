@@ -1,12 +1,14 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"log/slog"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,14 +77,28 @@ func (f Filter) terms() []term {
 	return terms
 }
 
+func (f Filter) check() error {
+	if f.Limit < 0 || f.Limit > MaxLimit {
+		return fault.Field("limit", "The limit must be between 1 and %d.", MaxLimit)
+	}
+	return cmp.Or(oneOf("area", f.Area, Areas), oneOf("kind", f.Kind, Kinds), oneOf("outcome", f.Result, Results),
+		oneOf("decision", f.Decision, []policy.Decision{policy.Allow, policy.Ask, policy.Deny}))
+}
+
+// oneOf refuses a misspelt value, whose empty result would read as "nothing happened".
+func oneOf[T ~string](field string, value T, values []T) error {
+	if value == "" || slices.Contains(values, value) {
+		return nil
+	}
+	return fault.Field(field, "There is no %s %q. Choose one of %q.", field, value, values)
+}
+
 // Query returns the newest events that the filter selects.
 func (j *Journal) Query(ctx context.Context, f Filter) (Page, error) {
-	switch {
-	case f.Limit == 0:
-		f.Limit = DefaultLimit
-	case f.Limit < 0 || f.Limit > MaxLimit:
-		return Page{}, fault.Field("limit", "The limit must be between 1 and %d.", MaxLimit)
+	if err := f.check(); err != nil {
+		return Page{}, err
 	}
+	f.Limit = cmp.Or(f.Limit, DefaultLimit)
 	if f.Before <= 0 {
 		f.Before = math.MaxInt64
 	}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"interlock/handlers/api"
+	"interlock/internal/gate"
+)
+
+func asksCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "asks", Short: "List the actions that wait for an answer", Args: arguments(0, 0)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		asks, err := call(cmd, api.ListAsks, api.None{})
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, asks)
+		}
+		rows := make([][]string, len(asks))
+		for i, ask := range asks {
+			// Uncut: this is what the person decides on.
+			rows[i] = []string{ask.ID, ask.Name, ask.ProjectName, ask.Preview}
+		}
+		return printTable(cmd, "Nothing is waiting.", []string{"ID", "NAME", "PROJECT", "ARGUMENTS"}, rows)
+	}
+	return cmd
+}
+
+func answerCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "answer ID allow|deny", Short: "Answer a waiting Ask, once", Args: arguments(2, 2)}
+	note := cmd.Flags().String("note", "", "a note for the agent")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		answer, said := api.Answer{ID: args[0], Choice: gate.Once, Note: *note}, "Allowed once."
+		switch args[1] {
+		case "allow":
+		case "deny":
+			answer.Choice, said = gate.Deny, "Denied."
+		default:
+			return usageError(cmd, "the answer must be allow or deny")
+		}
+		if _, err := call(cmd, api.AnswerAsk, answer); err != nil {
+			return err
+		}
+		return say(cmd, "%s", said)
+	}
+	return cmd
+}

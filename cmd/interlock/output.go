@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+)
+
+// jsonFlag gives the command its --json flag.
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print JSON, for programs")
+}
+
+func printJSON[T any](cmd *cobra.Command, value T) error {
+	return json.MarshalEncode(jsontext.NewEncoder(cmd.OutOrStdout(), jsontext.AllowInvalidUTF8(true)), value)
+}
+
+// say prints a line for people on standard output.
+func say(cmd *cobra.Command, format string, args ...any) error {
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), printableLines(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// printTable prints aligned rows under a heading, or the empty text if there are none.
+func printTable(cmd *cobra.Command, empty string, heading []string, rows [][]string) error {
+	if len(rows) == 0 {
+		return say(cmd, "%s", empty)
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{heading}, rows...) {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = printable(cell)
+		}
+		if _, err := fmt.Fprintln(table, strings.Join(cells, "\t")); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}
+
+// printable spells out what a terminal would obey or hide, so that outside text stays text.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if strconv.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// printableLines is printable, but keeps line ends.
+func printableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// shorten cuts text to a width for a table.
+func shorten(text string, width int) string {
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:width-1]) + "…"
+	}
+	return text
+}

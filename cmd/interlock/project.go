@@ -1,0 +1,58 @@
+package main
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"interlock/handlers/api"
+)
+
+func projectCommand() *cobra.Command {
+	url := &cobra.Command{Use: "url NAME", Short: "Print the endpoint URL that selects a project's policy; it is a secret", Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			url, err := call(cmd, api.ProjectURL, args[0])
+			if err != nil {
+				return err
+			}
+			return say(cmd, "%s", url)
+		}}
+	return parent("project", "List and add projects", projectListCommand(), projectAddCommand(), url)
+}
+
+func projectListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the projects", Args: arguments(0, 0)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		projects, err := call(cmd, api.ListProjects, api.None{})
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, projects)
+		}
+		rows := make([][]string, len(projects))
+		for i, project := range projects {
+			rows[i] = []string{project.Name, project.Folder}
+		}
+		return printTable(cmd, "No projects. Add one with `interlock project add DIR`.", []string{"NAME", "FOLDER"}, rows)
+	}
+	return cmd
+}
+
+func projectAddCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "add DIR", Short: "Make a project of a folder", Args: arguments(1, 1)}
+	name := cmd.Flags().String("name", "", "its name (default: the folder's)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		folder, err := filepath.Abs(args[0])
+		if err != nil {
+			return err
+		}
+		project, err := call(cmd, api.AddProject, api.Project{Name: *name, Folder: folder})
+		if err != nil {
+			return err
+		}
+		return say(cmd, "Added %s at %s", project.Name, project.Folder)
+	}
+	return cmd
+}

@@ -1,0 +1,98 @@
+// Package station opens a data folder and wires the operations that work on it.
+// Pages, the API, the endpoint and the commands all start from a Station.
+package station
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"interlock/internal/account"
+	"interlock/internal/gate"
+	"interlock/internal/journal"
+	"interlock/internal/provider"
+	"interlock/internal/settings"
+	"interlock/internal/vault"
+	"interlock/store"
+)
+
+// Config says which station to open.
+type Config struct {
+	Data    string // the data folder
+	Machine provider.Machine
+	WebPort int // where its pages are served, if this process serves them
+}
+
+// Station is an open data folder. Opening it starts nothing and listens nowhere.
+type Station struct {
+	Config
+	Store    *store.Store
+	Vault    *vault.Vault
+	Journal  *journal.Journal
+	Accounts *account.Service
+	Settings *settings.Settings
+	Asks     *gate.Asks // nil after OpenExisting
+	Gate     *gate.Gate
+
+	closers []func() error
+}
+
+// Open opens the station, creating and migrating its data as needed.
+func Open(ctx context.Context, config Config) (*Station, error) {
+	return open(ctx, config, store.Open, func(s *Station) gate.Asker {
+		s.Asks = gate.NewAsks(s.Store, s.Journal, s.Settings, s.Vault)
+		s.onClose(s.Asks.Close)
+		return s.Asks
+	})
+}
+
+// OpenExisting opens the station for a short-lived process that is not its
+// server. It migrates nothing, and nobody answers its Asks. With no data, the
+// error is a fault.NotFound.
+func OpenExisting(ctx context.Context, config Config) (*Station, error) {
+	return open(ctx, config, store.OpenExisting, func(*Station) gate.Asker { return gate.Nobody{} })
+}
+
+func open(ctx context.Context, config Config, openStore func(context.Context, string) (*store.Store, error), asker func(*Station) gate.Asker) (*Station, error) {
+	opened, err := openStore(ctx, config.Data)
+	if err != nil {
+		return nil, err
+	}
+	config.Data = opened.Dir
+	s := &Station{Config: config, Store: opened, closers: []func() error{opened.Close}}
+	if err := s.wire(ctx, asker); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// wire builds the services from the bottom up. A hook runs it on every call while
+// the server is stopped, so each service defers what work it can.
+func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (err error) {
+	if s.Vault, err = vault.Open(s.Data); err != nil {
+		return err
+	}
+	s.Journal = journal.New(s.Store, s.Vault)
+	s.closers = append(s.closers, s.Journal.Close)
+	s.Accounts = account.New(s.Store, s.Journal)
+	s.onClose(s.Accounts.Close)
+	if s.Settings, err = settings.Open(ctx, s.Store, s.Journal, s.Vault, s.Protection); err != nil {
+		return err
+	}
+	s.Gate = gate.New(s.Settings, s.Journal, asker(s))
+	return nil
+}
+
+func (s *Station) onClose(closer func()) {
+	s.closers = append(s.closers, func() error { closer(); return nil })
+}
+
+// Close closes the services from the top down.
+func (s *Station) Close() error {
+	var errs []error
+	for _, closer := range slices.Backward(s.closers) {
+		errs = append(errs, closer())
+	}
+	s.closers = nil
+	return errors.Join(errs...)
+}
