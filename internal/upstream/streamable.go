@@ -1,0 +1,215 @@
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"interlock/internal/wire"
+)
+
+// maxResumptions is how often in a row a broken stream is picked up again without gaining an event.
+const maxResumptions = 3
+
+// streamable is a remote server on Streamable HTTP, of either era.
+type streamable struct {
+	*remote
+	session atomic.Pointer[string]
+}
+
+func openStreamable(c *conn) error {
+	r, err := newRemote(c)
+	c.link = &streamable{remote: r}
+	return err
+}
+
+func (l *streamable) header(accept string) http.Header {
+	header := http.Header{"Accept": {accept}}
+	if session := l.session.Load(); session != nil {
+		header.Set(wire.HeaderSession, *session)
+	}
+	if version := l.conn.protocol(); version != "" {
+		header.Set(wire.HeaderVersion, version)
+	}
+	return header
+}
+
+func (l *streamable) send(m *wire.Message, ex *exchange) error {
+	header := l.header("application/json, " + eventStream)
+	header.Set("Content-Type", "application/json")
+	if l.conn.modern() || m.Method == wire.Discover {
+		header.Set(wire.HeaderVersion, wire.Modern)
+		header.Set(wire.HeaderMethod, m.Method)
+		if subject, has := wire.Subject(m.Method, m.Params); has {
+			header.Set(wire.HeaderName, wire.EncodeHeader(subject))
+		}
+	}
+	body := m.Append(nil)
+	switch {
+	case ex != nil:
+		maps.Copy(header, ex.header)
+		ctx, cancel := context.WithCancel(l.conn.ctx)
+		ex.hangUp = cancel
+		go func() {
+			defer cancel()
+			if err := l.exchange(ctx, m.Method, header, body, ex); err != nil {
+				l.conn.fail(ex, err)
+			}
+		}()
+	case m.Method == wire.Initialized: // no request may overtake it
+		if err := l.postOneWay(l.address, header, body); err != nil {
+			return err
+		}
+		go l.conn.keepListening(l.listen)
+	default:
+		go func() { _ = l.postOneWay(l.address, header, body) }()
+	}
+	return nil
+}
+
+func (r *remote) postOneWay(address *url.URL, header http.Header, body []byte) error {
+	ctx, cancel := context.WithTimeout(r.conn.ctx, oneWayTimeout)
+	defer cancel()
+	response, err := r.do(ctx, http.MethodPost, address, header, body)
+	if err != nil {
+		return err
+	}
+	_ = response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return &statusError{response.StatusCode}
+	}
+	return nil
+}
+
+// exchange posts a request and reads until its reply.
+func (l *streamable) exchange(ctx context.Context, method string, header http.Header, body []byte, ex *exchange) error {
+	response, err := l.do(ctx, http.MethodPost, l.address, header, body)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return l.refusal(method, response)
+	}
+	if session := response.Header.Get(wire.HeaderSession); session != "" && method == wire.Initialize {
+		l.session.Store(&session)
+	}
+	if mediaType(response) == eventStream {
+		return l.follow(ctx, response.Body, ex)
+	}
+	data, err := io.ReadAll(io.LimitReader(response.Body, wire.MaxMessage+1))
+	if len(data) > wire.MaxMessage {
+		err = wire.ErrTooLarge
+	}
+	if err != nil {
+		return unknown(failed("The server's reply could not be read: %v.", err))
+	}
+	if mediaType(response) == "text/html" || !l.conn.receiveData(data, ex) {
+		return unknown(failed("The server's answer (%.60s) is not an MCP reply. Check its URL.", cmp.Or(mediaType(response), "empty")))
+	}
+	return nil
+}
+
+// refusal explains a response that is no success.
+func (l *streamable) refusal(method string, response *http.Response) error {
+	body := discard(response)
+	status := response.StatusCode
+	// The specification says 404; servers built on the TypeScript SDK's examples say 400.
+	if l.session.Load() != nil && (status == http.StatusNotFound || status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session"))) {
+		return errSessionLost
+	}
+	if m, err := wire.Parse(body); err == nil && m.Error != nil && (method != wire.Discover || status < http.StatusInternalServerError) {
+		return m.Error
+	}
+	if method == wire.Discover {
+		return errors.New("not a modern server")
+	}
+	return &statusError{status}
+}
+
+// follow reads a request's stream. A legacy server may close it early and let it be resumed.
+func (l *streamable) follow(ctx context.Context, stream io.ReadCloser, ex *exchange) error {
+	var events wire.EventReader
+	for fruitless := 0; ; fruitless++ {
+		from := events.LastID
+		err := l.conn.receiveEvents(&events, stream, ex)
+		if err == nil {
+			return nil
+		}
+		if events.LastID != from {
+			fruitless = 0
+		}
+		if errors.Is(err, wire.ErrTooLarge) || events.LastID == "" || l.conn.modern() || fruitless == maxResumptions ||
+			!sleep(ctx, min(cmp.Or(events.Retry, firstBackOff), maxBackOff)) {
+			return unknown(failed("The server's stream ended before its reply: %v.", err))
+		}
+		if stream, err = l.openStream(ctx, events.LastID); err != nil {
+			return unknown(failed("The server's stream ended before its reply and could not be resumed."))
+		}
+	}
+}
+
+// receiveEvents reads and closes a stream. It returns nil only once origin has its reply.
+func (c *conn) receiveEvents(events *wire.EventReader, stream io.ReadCloser, origin *exchange) error {
+	defer stream.Close()
+	for events.Reset(stream); ; {
+		name, data, err := events.Next()
+		if err != nil {
+			return err
+		}
+		if name == "message" && c.receiveData(data, origin) {
+			// Reading to the end, which is about to come, keeps the connection for the next request.
+			defer time.AfterFunc(time.Second, origin.hangUp).Stop()
+			_, _ = io.Copy(io.Discard, stream)
+			return nil
+		}
+	}
+}
+
+func (l *streamable) openStream(ctx context.Context, lastID string) (io.ReadCloser, error) {
+	header := l.header(eventStream)
+	if lastID != "" {
+		header.Set("Last-Event-ID", lastID)
+	}
+	response, err := l.do(ctx, http.MethodGet, l.address, header, nil)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusOK && mediaType(response) == eventStream {
+		return response.Body, nil
+	}
+	discard(response)
+	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusConflict {
+		return nil, &statusError{response.StatusCode}
+	}
+	return nil, errNoStream
+}
+
+// listen reads a legacy server's stream of what belongs to no request.
+func (l *streamable) listen(opened func()) error {
+	stream, err := l.openStream(l.conn.ctx, "")
+	if err != nil {
+		return err
+	}
+	opened()
+	return l.conn.receiveEvents(new(wire.EventReader), stream, nil)
+}
+
+func (l *streamable) close() {
+	defer l.client.CloseIdleConnections()
+	if l.session.Load() == nil || l.conn.lost.Load() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if response, err := l.do(ctx, http.MethodDelete, l.address, l.header("application/json"), nil); err == nil {
+		discard(response)
+	}
+}
