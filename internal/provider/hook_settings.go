@@ -1,0 +1,162 @@
+package provider
+
+import (
+	"path/filepath"
+	"slices"
+
+	"interlock/internal/capability"
+	"interlock/internal/configfile"
+)
+
+// hookName is what Interlock's entries are called in a provider's settings.
+const hookName = "interlock"
+
+// handler is one hook in a provider's settings. Each provider has some of the fields.
+type handler struct {
+	Name       string `json:"name,omitzero"`
+	Type       string `json:"type,omitzero"`
+	Command    string `json:"command"`
+	Timeout    int64  `json:"timeout"`
+	OnFailure  string `json:"onFailure,omitzero"`
+	FailClosed bool   `json:"failClosed,omitzero"`
+}
+
+// hookEvents lists the events that Interlock hooks. The first comes before every tool.
+func hookEvents(p capability.Provider) []string {
+	switch p {
+	case capability.Claude:
+		return []string{"PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptExpansion", "SessionStart"}
+	case capability.Codex:
+		return []string{"PreToolUse", "PostToolUse", "PermissionRequest", "UserPromptSubmit", "SessionStart"}
+	case capability.Gemini:
+		return []string{"BeforeTool", "AfterTool", "BeforeAgent", "SessionStart"}
+	default:
+		return []string{"preToolUse", "postToolUse", "postToolUseFailure", "beforeShellExecution", "beforeMCPExecution", "beforeSubmitPrompt", "sessionStart"}
+	}
+}
+
+// newHandler makes the provider block an action when the hook that guards it fails, where it can.
+func newHandler(p capability.Provider, event, line string) handler {
+	guards := phaseOf(event) == Before || phaseOf(event) == Prompted
+	h := handler{Type: "command", Command: line, Timeout: int64(hookTimeout.Seconds())}
+	switch {
+	case p == capability.Gemini:
+		h.Name, h.Timeout = hookName, hookTimeout.Milliseconds()
+	case p == capability.Cursor:
+		h.Type, h.FailClosed = "", guards
+	case guards:
+		h.OnFailure = "block"
+	}
+	return h
+}
+
+// HooksFile returns the file that holds a provider's user-wide hooks.
+func (m Machine) HooksFile(p capability.Provider) string {
+	if p == capability.Claude || p == capability.Gemini {
+		return filepath.Join(m.UserDir(p), "settings.json")
+	}
+	return filepath.Join(m.UserDir(p), "hooks.json")
+}
+
+// ownHandlers returns Interlock's handlers in an event's list. Cursor lists
+// handlers; the others list groups of them.
+func ownHandlers(p capability.Provider, list configfile.Node) []configfile.Node {
+	handlers := list.Items()
+	if p != capability.Cursor {
+		handlers = nil
+		for _, group := range list.Items() {
+			handlers = append(handlers, group.Get("hooks").Items()...)
+		}
+	}
+	return slices.DeleteFunc(handlers, func(h configfile.Node) bool { return !runsInterlock(h.Get("command").Text(), p) })
+}
+
+// installHooks changes Interlock's handlers where they stand and adds the rest
+// at the end, because Codex knows a reviewed hook by its position.
+func installHooks(file *configfile.Edit, p capability.Provider, line string) error {
+	for _, event := range hookEvents(p) {
+		var err error
+		var present handler
+		switch want, own := newHandler(p, event, line), ownHandlers(p, file.Get("hooks", event)); {
+		case len(own) > 0:
+			if own[0].Decode(&present) != nil || present != want {
+				file.Show(present.Command)
+				err = file.Set(want, own[0].Path()...)
+			}
+		case p == capability.Cursor:
+			err = file.Append(want, "hooks", event)
+		default:
+			err = file.Append(struct {
+				Hooks []handler `json:"hooks"`
+			}{[]handler{want}}, "hooks", event)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if p == capability.Cursor && !file.Get("version").Exists() {
+		return file.Set(1, "version")
+	}
+	return nil
+}
+
+func removeHooks(file *configfile.Edit, p capability.Provider) error {
+	// A "version" that follows the hooks, and would be all that is left, is the one that installHooks added.
+	members := file.Get().Items()
+	addedVersion := p == capability.Cursor && len(members) == 2 && members[1].Name() == "version"
+	for _, event := range file.Get("hooks").Items() {
+		for _, own := range slices.Backward(ownHandlers(p, file.Get("hooks", event.Name()))) {
+			path := own.Path()
+			if p != capability.Cursor && len(file.Get(path[:len(path)-1]...).Items()) == 1 {
+				path = path[:len(path)-2] // the whole group
+			}
+			if err := file.Retract(path...); err != nil {
+				return err
+			}
+		}
+	}
+	if addedVersion && len(file.Get().Items()) == 1 {
+		return file.Retract("version")
+	}
+	return nil
+}
+
+// projectSwitchFiles lists, relative to a project's folder, the files that can switch a provider's hooks off.
+func projectSwitchFiles(p capability.Provider) []string {
+	switch p {
+	case capability.Claude:
+		return []string{".claude/settings.json", ".claude/settings.local.json"}
+	case capability.Codex:
+		return []string{".codex/config.toml"}
+	case capability.Gemini:
+		return []string{".gemini/settings.json"}
+	default:
+		return nil
+	}
+}
+
+// switchFiles lists the user's and the machine's files that can switch a provider's hooks off.
+func (m Machine) switchFiles(p capability.Provider) []string {
+	system := m.SystemDir(p)
+	switch p {
+	case capability.Claude:
+		return []string{m.HooksFile(p), filepath.Join(system, "managed-settings.json")}
+	case capability.Codex:
+		return []string{m.ServersFile(p), filepath.Join(system, "config.toml"), filepath.Join(system, "requirements.toml")}
+	case capability.Gemini:
+		settings, _ := m.GeminiSystemFiles()
+		return []string{m.HooksFile(p), settings}
+	default:
+		return nil
+	}
+}
+
+// HookSettings returns every file that holds Interlock's hooks or can switch them
+// off: those with a fixed place, and those that any project may have, relative to its folder.
+func (m Machine) HookSettings() (fixed, inProjects []string) {
+	for _, p := range Hooked() {
+		fixed = append(append(fixed, m.HooksFile(p)), m.switchFiles(p)...)
+		inProjects = append(inProjects, projectSwitchFiles(p)...)
+	}
+	return slices.Compact(fixed), inProjects
+}
