@@ -184,10 +184,8 @@ func (f *finder) pairs() {
 		}
 		key := f.text[start:end]
 		bearer := key == "Bearer"
-		if !bearer && key != "-u" && key != "--user" && !namesSecret(key) {
-			continue
-		}
-		rest := strings.TrimLeft(strings.TrimLeft(f.text[end:], `\"'`), " ")
+		after := skip(f.text, end, func(c byte) bool { return c == '\\' || c == '"' || c == '\'' })
+		rest := f.text[skip(f.text, after, func(c byte) bool { return c == ' ' }):]
 		switch {
 		case rest == "":
 			continue
@@ -201,6 +199,10 @@ func (f *finder) pairs() {
 		case (bearer || key[0] == '-') && f.text[end] == ' ' && rest[0] != '-':
 			rest = strings.TrimLeft(f.text[end:], " ")
 		default:
+			continue
+		}
+		// Asked last: most words are followed by no value, and this is the costly test.
+		if !bearer && key != "-u" && key != "--user" && !namesSecret(key) {
 			continue
 		}
 		from, to := f.value(start, len(f.text)-len(rest))
@@ -263,6 +265,9 @@ func (f *finder) tokens(random bool) {
 		f.literal(start, end)
 	}
 	for start, end := range runs(f.text, func(c byte) bool { return c > ' ' && c != '"' && c != '\'' }) {
+		if end-start < minToken {
+			continue
+		}
 		word := f.text[start:end]
 		random := random && !isPath(word) && !isPath(word[strings.IndexByte(word, '=')+1:])
 		if random && isBase64(word) {

@@ -19,8 +19,11 @@ var (
 	tokenPrefixes = []string{"sk-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_",
 		"github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xoxc-", "xoxd-", "xapp-", "AKIA", "ASIA", "AIza", "ya29.",
 		"hf_", "npm_", "pypi-", "ntn_", "secret_", "lin_api_", "sbp_", "sntrys_", "sntryu_", "tvly-", "pplx-", "gsk_",
-		"xai-", "dop_v1_", "shpat_", "whsec_", "figd_", "glsa_", "ATATT", "SG.", "eyJ"}
+		"xai-", "dop_v1_", "shpat_", "whsec_", "figd_", "glsa_", "ATATT", "SG.", "eyJ", "ilk_", "ilp_"}
 )
+
+// minToken is the length of the shortest value that is a secret by its looks alone.
+const minToken = 20
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
@@ -31,15 +34,20 @@ func isWord(c byte) bool  { return isAlnum(c) || c == '_' || c == '-' }
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 func isHex(text string) bool    { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }
 
+// skip returns the place of the first byte at or after from that is not in.
+func skip(text string, from int, in func(byte) bool) int {
+	for from < len(text) && in(text[from]) {
+		from++
+	}
+	return from
+}
+
 // runs yields the bounds of each longest stretch of bytes that are in.
 func runs(text string, in func(byte) bool) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for end := 0; end < len(text); end++ {
 			start := end
-			for end < len(text) && in(text[end]) {
-				end++
-			}
-			if end > start && !yield(start, end) {
+			if end = skip(text, start, in); end > start && !yield(start, end) {
 				return
 			}
 		}
@@ -114,7 +122,7 @@ func isPath(word string) bool {
 }
 
 func isKnownToken(token string) bool {
-	return len(token) >= 20 && slices.ContainsFunc(tokenPrefixes, func(prefix string) bool {
+	return len(token) >= minToken && slices.ContainsFunc(tokenPrefixes, func(prefix string) bool {
 		rest, ok := strings.CutPrefix(token, prefix)
 		if !ok {
 			return false
@@ -142,7 +150,7 @@ func looksRandom(token string) bool {
 		return true
 	}
 	for start, end := range runs(token, isAlnum) {
-		if part := token[start:end]; len(part) >= 32 && isHex(part) || len(part) >= 20 && isJumbled(part) {
+		if part := token[start:end]; len(part) >= 32 && isHex(part) || len(part) >= minToken && isJumbled(part) {
 			return !strings.Contains(token[end:], ".") // not a host's or a file's name
 		}
 	}

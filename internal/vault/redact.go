@@ -21,7 +21,7 @@ const minSecret = 6
 
 // shapeWindow is how far past a cut Preview reads, to recognise by its shape a
 // secret that begins before it.
-const shapeWindow = 4 << 10
+const shapeWindow = 1 << 10
 
 // known is the set of values to redact.
 type known struct {
