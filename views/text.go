@@ -59,9 +59,3 @@ func diffClass(line string) string {
 		return ""
 	}
 }
-
-// shortDigest returns the first twelve hexadecimal digits.
-func shortDigest(digest string) string {
-	digits := strings.TrimPrefix(digest, "sha256:")
-	return digits[:min(len(digits), 12)]
-}

@@ -71,16 +71,17 @@ type Option struct {
 
 // DecisionOption returns the word and the tone of a decision.
 func DecisionOption(d policy.Decision) Option {
+	tone := Neutral
 	switch d {
 	case policy.Allow:
-		return Option{string(d), "Allow", Good}
+		tone = Good
 	case policy.Ask:
-		return Option{string(d), "Ask", Warn}
+		tone = Warn
 	case policy.Deny:
-		return Option{string(d), "Deny", Bad}
-	default:
-		return Option{string(d), "Inherit", Neutral}
+		tone = Bad
+	case policy.Inherit:
 	}
+	return Option{string(d), d.Title(), tone}
 }
 
 // Plural returns "1 tool" or "3 tools".

@@ -11,14 +11,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"interlock/handlers"
+	"interlock/handlers/api"
 	"interlock/internal/fault"
 )
-
-// refusal is an error as the API and the pages' scripts get it.
-type refusal struct {
-	Message string `json:"message"`
-	Field   string `json:"field,omitzero"`
-}
 
 var statusOfKind = [...]int{
 	fault.Internal:        http.StatusInternalServerError,
@@ -31,15 +26,15 @@ var statusOfKind = [...]int{
 	fault.Unavailable:     http.StatusServiceUnavailable,
 }
 
-func describe(err error) (int, refusal) {
+func describe(err error) (int, api.Failure) {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return http.StatusRequestEntityTooLarge, refusal{Message: fmt.Sprintf("The request is larger than the limit of %d KiB.", tooLarge.Limit>>10)}
+		return http.StatusRequestEntityTooLarge, api.Failure{Message: fmt.Sprintf("The request is larger than the limit of %d KiB.", tooLarge.Limit>>10)}
 	}
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
-		return routing.Code, refusal{Message: "There is nothing at this address."}
+		return routing.Code, api.Failure{Message: "There is nothing at this address."}
 	}
 	public := fault.Public(err)
-	return statusOfKind[public.Kind], refusal{public.Message, public.Field}
+	return statusOfKind[public.Kind], api.Failure{Message: public.Message, Field: public.Field}
 }
 
 // answerError answers a navigation with a page, and everything else with JSON.

@@ -1,8 +1,36 @@
 package web
 
-import "interlock/internal/station"
+import (
+	"net/http"
 
-// apiRoutes are the command line's. Their paths start with /api/.
-func apiRoutes(*station.Station) []route {
-	return []route{}
+	"github.com/labstack/echo/v4"
+
+	"interlock/handlers/api"
+	"interlock/internal/account"
+	"interlock/internal/station"
+)
+
+// apiRoutes are the command line's.
+func apiRoutes(s *station.Station) []route {
+	return []route{
+		operation(s, api.SetAccess, account.ManageAgent),
+		operation(s, api.SetAreas, account.ManageAgent),
+		operation(s, api.ListAsks, account.ManageAgent),
+		operation(s, api.AnswerAsk, account.ManageAgent),
+		operation(s, api.ListEvents, account.Read),
+		operation(s, api.ListProjects, account.Read),
+		operation(s, api.AddProject, account.ManageAgent),
+		operation(s, api.ProjectURL, account.ManageAgent),
+		operation(s, api.ListUsers, account.Administer),
+		operation(s, api.AddUser, account.Administer),
+		operation(s, api.SetRole, account.Administer),
+		operation(s, api.RemoveUser, account.Administer),
+		operation(s, api.NewToken, account.Read),
+	}
+}
+
+func operation[In, Out any](s *station.Station, op api.Operation[In, Out], need account.Permission) route {
+	return route{http.MethodPost, op.Path, need, func(c echo.Context) error {
+		return op.Serve(c.Response(), c.Request(), s, account.ActorIn(c.Request().Context()))
+	}}
 }

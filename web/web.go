@@ -36,16 +36,6 @@ func Listen(address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// StartURL returns the link to open first: the one that creates the admin, or the home page once there is one.
-func StartURL(ctx context.Context, listener net.Listener, s *station.Station) (string, error) {
-	home := "http://" + listener.Addr().String() + "/"
-	key, err := s.Accounts.SetupKey(ctx)
-	if key == "" {
-		return home, err
-	}
-	return home + "setup?key=" + key, nil
-}
-
 // Serve answers on the listener until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, s *station.Station) error {
 	server := &http.Server{

@@ -30,6 +30,8 @@ func rootCommand() *cobra.Command {
 	root.PersistentFlags().String("data", "", "the data folder (default: $INTERLOCK_DATA, or interlock in your configuration folder)")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
 	addGroup(root, "On this computer, without signing in:",
+		serveCommand(),
+		setupCommand(),
 		versionCommand(),
 	)
 	addGroup(root, "With the server running, under your role:",
@@ -39,6 +41,7 @@ func rootCommand() *cobra.Command {
 		answerCommand(),
 		eventsCommand(),
 		projectCommand(),
+		userCommand(),
 	)
 	return root
 }

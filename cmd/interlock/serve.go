@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os/exec"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/station"
+	"interlock/web"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "serve", Short: "Run the station", Args: arguments(0, 0)}
+	address := cmd.Flags().String("listen", fmt.Sprintf("127.0.0.1:%d", station.DefaultWebPort), "the loopback address of the pages")
+	noBrowser := cmd.Flags().Bool("no-browser", false, "do not open the pages in a browser")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return serve(cmd, *address, !*noBrowser && atTerminal()) }
+	return cmd
+}
+
+// serve runs the station until the command's context ends.
+func serve(cmd *cobra.Command, address string, browse bool) (err error) {
+	ctx := cmd.Context()
+	config, err := stationConfig(cmd)
+	if err != nil {
+		return err
+	}
+	claim, err := station.ClaimFolder(ctx, config.Data)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, claim.Release()) }()
+
+	listener, err := web.Listen(address)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	config.WebPort = listener.Addr().(*net.TCPAddr).Port
+	s, err := station.Open(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.Close()) }()
+
+	if err := claim.Announce(listener.Addr().String()); err != nil {
+		return err
+	}
+	if err := greet(cmd, s, listener, browse); err != nil {
+		return err
+	}
+	return web.Serve(ctx, listener, s)
+}
+
+// greet prints the link to open first: on a first run, the one that creates the admin.
+func greet(cmd *cobra.Command, s *station.Station, listener net.Listener, browse bool) error {
+	key, err := s.Accounts.SetupKey(cmd.Context())
+	if err != nil {
+		return err
+	}
+	link, invitation := "http://"+listener.Addr().String()+"/", "Open"
+	if key != "" {
+		link, invitation = link+"setup?key="+key, "Create the admin with this link, which works once:"
+	}
+	if browse {
+		go openBrowser(link)
+	}
+	return say(cmd, "Interlock is running, with its data in %s.\n%s\n\n  %s\n", s.Data, invitation, link)
+}
+
+func openBrowser(link string) {
+	opener := exec.Command("xdg-open", link)
+	switch runtime.GOOS {
+	case "darwin":
+		opener = exec.Command("open", link)
+	case "windows":
+		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", link)
+	}
+	_ = opener.Run() // the link is printed too
+}
