@@ -1,0 +1,130 @@
+package provider
+
+import (
+	"path/filepath"
+	"slices"
+
+	"interlock/internal/capability"
+	"interlock/internal/policy"
+)
+
+// Lookup answers what applies right now for one provider working in one folder. Each
+// call reads the disk afresh, and only the files that its answer rests on.
+type Lookup struct {
+	scanner  *Scanner
+	provider capability.Provider
+	dir      string
+}
+
+// In returns a Lookup for p working in dir, which may lie below its project's
+// folder. An empty dir stands for no project.
+func (s *Scanner) In(p capability.Provider, dir string) Lookup { return Lookup{s, p, dir} }
+
+// Denies returns the provider's own denies.
+func (l Lookup) Denies() []policy.NativeDeny { return l.read(0).denies }
+
+// Sandbox returns what the provider's settings say of its sandbox.
+func (l Lookup) Sandbox() Sandbox { return l.read(0).sandbox }
+
+// Servers returns every server, identified: first those in use, by precedence.
+func (l Lookup) Servers() []Server {
+	servers := l.servers()
+	for i := range servers {
+		l.scanner.identify(&servers[i])
+	}
+	return servers
+}
+
+func (l Lookup) servers() []Server {
+	servers := l.read(wantServers).servers
+	slices.SortStableFunc(servers, func(a, b Server) int { return a.compare(&b.Entry) })
+	return servers
+}
+
+// Server returns the server that the provider means by name, which may be in its
+// ToolSpelling. If only unused ones have the name, it returns one of those.
+func (l Lookup) Server(name string) (Server, bool) {
+	for _, server := range l.servers() {
+		if native := server.NativeName(); name == native || name == ToolSpelling(l.provider, native) {
+			l.scanner.identify(&server)
+			return server, true
+		}
+	}
+	return Server{}, false
+}
+
+// Skill returns the skill that the provider means by name. A plugin's skill also
+// answers to its bare name, if no other does.
+func (l Lookup) Skill(name string) (Skill, bool) {
+	return l.skill(func(s Skill) bool { return s.NativeName() == name }, func(s Skill) bool { return s.Name == name })
+}
+
+// SkillAt returns the skill that a file belongs to. It is cheap for a file that is in none.
+func (l Lookup) SkillAt(path string) (Skill, bool) {
+	dirs := slices.DeleteFunc(lineage(path), func(dir string) bool { return !exists(filepath.Join(dir, skillFile)) })
+	if len(dirs) == 0 {
+		return Skill{}, false
+	}
+	for i, dir := range dirs {
+		dirs[i] = realPath(dir)
+	}
+	return l.skill(func(s Skill) bool { return slices.Contains(dirs, realPath(s.Source)) })
+}
+
+func (l Lookup) skill(matchers ...func(Skill) bool) (Skill, bool) {
+	skills := l.read(wantSkills).skills
+	slices.SortStableFunc(skills, func(a, b Skill) int { return a.compare(&b.Entry) })
+	for _, matches := range matchers {
+		if i := slices.IndexFunc(skills, matches); i >= 0 {
+			_ = l.scanner.identifySkill(&skills[i]) // its warnings say why it has no digest
+			return skills[i], true
+		}
+	}
+	return Skill{}, false
+}
+
+func (e *Entry) compare(other *Entry) int {
+	switch used := e.Unused() == ""; {
+	case used == (other.Unused() == ""):
+		return other.rank - e.rank
+	case used:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// read takes dir and the folders above it as projects: up to the root of its
+// repository, or all of them if it is in none.
+func (l Lookup) read(w want) layer {
+	r := &reader{disk: l.scanner.newDisk(w), provider: l.provider, present: true}
+	app := newApp(r)
+	layers := []layer{r.userLayer(app)}
+	dirs := lineage(l.dir)
+	// Claude Code looks for .mcp.json above a repository as well.
+	if w != wantServers || l.provider != capability.Claude {
+		if root := slices.IndexFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, ".git")) }); root >= 0 {
+			dirs = dirs[:root+1]
+		}
+	}
+	for _, dir := range slices.Backward(dirs) {
+		layers = append(layers, app.project(dir))
+	}
+	return resolve(layers...)
+}
+
+// lineage returns an absolute path and the folders above it, short of the root.
+func lineage(path string) []string {
+	var all []string
+	for path = filepath.Clean(path); filepath.IsAbs(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+		all = append(all, path)
+	}
+	return all
+}
+
+func realPath(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}

@@ -1,0 +1,184 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"interlock/internal/capability"
+	"interlock/internal/configfile"
+)
+
+// want says what a reading is for, so that a hook pays only for what it needs.
+// Denies and switches are always read.
+type want uint8
+
+const (
+	wantServers want = 1 << iota
+	wantSkills
+	wantAll = wantServers | wantSkills
+)
+
+// disk is one reading of the file system, in which each file is read once.
+type disk struct {
+	*Scanner
+	want     want
+	hash     bool // identify every skill that is found
+	docs     map[string]*configfile.Document
+	roots    map[skillRoot][]Skill
+	looked   map[string]bool
+	problems []Problem
+	reported map[Problem]bool
+}
+
+func (s *Scanner) newDisk(w want) *disk {
+	return &disk{Scanner: s, want: w, docs: map[string]*configfile.Document{}, roots: map[skillRoot][]Skill{},
+		looked: map[string]bool{}, reported: map[Problem]bool{}}
+}
+
+// report records a failure at path, unless it is only that nothing is there.
+func (d *disk) report(path string, err error) {
+	if err == nil || configfile.Absent(err) {
+		return
+	}
+	placed, ok := errors.AsType[*configfile.Error](err)
+	if !ok {
+		placed = configfile.Unreadable(path, err)
+	}
+	if problem := (Problem{placed.Path, placed.Detail()}); !d.reported[problem] {
+		d.reported[problem] = true
+		d.problems = append(d.problems, problem)
+	}
+}
+
+// document returns nil for a file that is missing or broken.
+func (d *disk) document(path string) *configfile.Document {
+	doc, read := d.docs[path]
+	if !read {
+		var err error
+		doc, err = configfile.Read(path)
+		d.report(path, err)
+		d.docs[path], d.looked[path] = doc, true
+	}
+	return doc
+}
+
+// list returns the paths in a folder whose names end in suffix, except hidden ones.
+func (d *disk) list(dir, suffix string) []string {
+	d.looked[dir] = true
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() { // opening a pipe would wait
+		d.report(dir, err)
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	d.report(dir, err)
+	paths := make([]string, 0, len(entries))
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, suffix) && name[0] != '.' {
+			paths = append(paths, dir+string(filepath.Separator)+name)
+		}
+	}
+	return paths
+}
+
+// reader reads the disk for one provider.
+type reader struct {
+	*disk
+	provider capability.Provider
+	present  bool            // there is a sign of the provider, so the folders that it shares with others count
+	userWide map[string]bool // the paths of the user layer
+	inLayer  map[string]bool // the same, while that layer is being read
+}
+
+func (r *reader) userLayer(a app) layer {
+	r.inLayer = map[string]bool{}
+	l := a.user()
+	r.userWide, r.inLayer = r.inLayer, nil
+	return l
+}
+
+// fresh reports whether a path has something to add. It has not when the home
+// folder is read as a project, whose files are then the user's own.
+func (r *reader) fresh(path string) bool {
+	if r.inLayer != nil {
+		r.inLayer[path] = true
+	}
+	return !r.userWide[path]
+}
+
+// syntax is what a provider's JSON parser accepts beyond the standard.
+type syntax uint8
+
+const (
+	plainJSON syntax = iota
+	withComments
+	withAnything
+)
+
+// read returns a settings file, or nil. What the provider's own parser would
+// refuse is read all the same, and reported.
+func (r *reader) read(accepts syntax, path ...string) *configfile.Document {
+	file := filepath.Join(path...)
+	if !r.fresh(file) {
+		return nil
+	}
+	doc := r.document(file)
+	if problem := r.refusal(doc, accepts); problem != nil {
+		r.report(file, problem)
+	}
+	return doc
+}
+
+func (r *reader) refusal(doc *configfile.Document, accepts syntax) *configfile.Error {
+	if doc == nil {
+		return nil
+	}
+	ignores := ", so " + r.provider.Title() + " may ignore the whole file"
+	switch {
+	case doc.Wide:
+		return &configfile.Error{Path: doc.Path, Message: "is saved as UTF-16, not UTF-8" + ignores}
+	case doc.Comments > 0 && accepts < withComments:
+		return &configfile.Error{Path: doc.Path, Line: doc.Comments, Message: "a comment is not standard JSON" + ignores}
+	case doc.Commas > 0 && accepts < withAnything:
+		return &configfile.Error{Path: doc.Path, Line: doc.Commas, Message: "a trailing comma is not standard JSON" + ignores}
+	}
+	return nil
+}
+
+// at returns the start of an entry. A project's entries outrank those of the folders above it.
+func (r *reader) at(scope Scope, project string, rank int) Entry {
+	depth := strings.Count(project, string(filepath.Separator))
+	return Entry{Provider: r.provider, Scope: scope, Project: project, rank: rank + min(2*depth, rankDefault-2)}
+}
+
+func (r *reader) userDir(below ...string) string {
+	return filepath.Join(r.Machine.UserDir(r.provider), filepath.Join(below...))
+}
+
+func (r *reader) systemDir(below ...string) string {
+	return filepath.Join(r.Machine.SystemDir(r.provider), filepath.Join(below...))
+}
+
+func names(nodes []configfile.Node) []string {
+	all := make([]string, len(nodes))
+	for i, node := range nodes {
+		all[i] = node.Name()
+	}
+	return all
+}
+
+func sandboxAt(mode configfile.Node, earlier Sandbox) Sandbox {
+	if !mode.Exists() {
+		return earlier
+	}
+	text := cmp.Or(mode.Text(), "on")
+	switch {
+	case mode.Is(true):
+		text = "on"
+	case mode.Is(false):
+		text = "off"
+	}
+	return Sandbox{text, mode.File()}
+}

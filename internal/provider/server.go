@@ -1,0 +1,221 @@
+package provider
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/capability"
+	"interlock/internal/configfile"
+)
+
+// EndpointName is the name of Interlock's own entry in a provider's settings.
+const EndpointName = "interlock"
+
+// inertKeys change nothing about what a server is or may do. Any other key that
+// is not understood counts as a permission, and so towards the digest.
+var inertKeys = []string{"name", "title", "icon", "gallery", "required", "timeout", "startup_timeout_sec", "startup_timeout_ms",
+	"tool_timeout_sec", "$schema", "//", "_comment", "comment", "note"}
+
+// servers reads a table of servers by name. One that is malformed is reported and left out.
+func (r *reader) servers(table configfile.Node, at Entry, vars map[string]string) []Server {
+	if r.want&wantServers == 0 {
+		return nil
+	}
+	var servers []Server
+	for _, node := range r.members(table) {
+		if server, ok := r.server(at, vars, node); ok {
+			servers = append(servers, server)
+		}
+	}
+	return servers
+}
+
+func (r *reader) members(table configfile.Node) []configfile.Node {
+	if kind := table.Raw().Kind(); table.Exists() && kind != '{' && kind != 'n' {
+		r.report(table.File(), table.Errorf("must be a set of servers by name"))
+		return nil
+	}
+	return slices.DeleteFunc(table.Items(), func(node configfile.Node) bool {
+		return node.Raw().Kind() == '"' && slices.Contains(inertKeys, node.Name())
+	})
+}
+
+// server reads one server from its definitions, each laid over those before it.
+func (r *reader) server(at Entry, vars map[string]string, definitions ...configfile.Node) (Server, bool) {
+	last := definitions[len(definitions)-1]
+	at.Kind, at.Name, at.Source, at.Line = capability.MCP, last.Name(), last.File(), last.Line()
+	s := Server{Entry: at, Key: last.Path(), Vars: vars}
+	for _, definition := range definitions {
+		for _, field := range definition.Items() {
+			if problem := s.set(field); problem != nil {
+				r.report(at.Source, problem)
+				return s, false
+			}
+		}
+	}
+	switch config := &s.Config; {
+	case config.Command == "" && config.URL == "":
+		r.report(at.Source, last.Errorf(`has neither a "command" nor a "url"`))
+		return s, false
+	case config.Transport != "":
+	case config.Command != "":
+		config.Transport = capability.Stdio
+	case r.provider == capability.Claude:
+		config.Transport, s.Off = capability.HTTP, `It has a "url" but no "type", which Claude Code requires.`
+	default:
+		config.Transport = capability.HTTP
+	}
+	s.Own = s.Name == EndpointName && isEndpoint(s.Config)
+	return s, true
+}
+
+// set understands every provider's spelling, so that one configuration has one
+// digest in all of their formats.
+func (s *Server) set(field configfile.Node) *configfile.Error {
+	config, key := &s.Config, field.Name()
+	if field.Raw().Kind() == 'n' || slices.Contains(inertKeys, key) {
+		return nil
+	}
+	switch key {
+	case "type", "transport":
+		return setTransport(&config.Transport, field)
+	case "command":
+		return setText(&config.Command, field)
+	case "httpUrl":
+		config.Transport = capability.HTTP
+		return setText(&config.URL, field)
+	case "url", "serverUrl":
+		return setText(&config.URL, field)
+	case "cwd":
+		return setText(&config.Dir, field)
+	case "args":
+		return setList(&config.Args, field)
+	case "env":
+		return setTable(&config.Env, field, "", "")
+	case "headers", "http_headers":
+		return setTable(&config.Headers, field, "", "")
+	case "env_http_headers":
+		return setTable(&config.Headers, field, "${", "}")
+	case "bearer_token_env_var":
+		put(&config.Headers, "Authorization", "Bearer ${"+field.Text()+"}")
+	case "description":
+		s.Description = capability.MaskText(field.Text())
+	case "version":
+		s.Version = field.Text()
+	case "enabled", "disabled":
+		if s.Off = ""; field.Is(key == "disabled") {
+			s.Off = switchedOffIn(field.File())
+		}
+	default:
+		s.setPermission(field)
+	}
+	return nil
+}
+
+func (s *Server) setPermission(field configfile.Node) {
+	switch key := field.Name(); {
+	case key == "tools" && slices.Equal(field.Texts(), []string{"*"}):
+		return // all of them, as without the key
+	case key == "includeTools", key == "enabled_tools", key == "tools" && field.Raw().Kind() == '[':
+		s.Tools.Only = append([]string{}, field.Texts()...)
+	case key == "excludeTools", key == "disabled_tools", key == "disabledTools":
+		s.Tools.Denied = field.Texts()
+	}
+	value := field.Raw().Clone()
+	_ = value.Canonicalize(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // it is valid
+	put(&s.Config.Permissions, field.Name(), string(value))
+}
+
+func setTransport(transport *capability.Transport, field configfile.Node) *configfile.Error {
+	switch strings.ToLower(field.Text()) {
+	case "stdio", "local":
+		*transport = capability.Stdio
+	case "http", "streamable-http", "streamable_http", "streamablehttp":
+		*transport = capability.HTTP
+	case "sse":
+		*transport = capability.SSE
+	case "ws":
+		*transport = capability.WebSocket
+	default:
+		return field.Errorf("must be stdio, http, sse or ws")
+	}
+	return nil
+}
+
+func setText(text *string, field configfile.Node) *configfile.Error {
+	if kind := field.Raw().Kind(); kind == '{' || kind == '[' {
+		return field.Errorf("must be a string")
+	}
+	*text = field.Text()
+	return nil
+}
+
+func setList(list *[]string, field configfile.Node) *configfile.Error {
+	if field.Raw().Kind() != '[' {
+		return field.Errorf("must be a list of strings")
+	}
+	items := field.Items()
+	*list = make([]string, len(items))
+	for i, item := range items {
+		if problem := setText(&(*list)[i], item); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
+
+func setTable(table *map[string]string, field configfile.Node, before, after string) *configfile.Error {
+	if field.Raw().Kind() != '{' {
+		return field.Errorf("must be a set of names with values")
+	}
+	for _, item := range field.Items() {
+		var value string
+		if problem := setText(&value, item); problem != nil {
+			return problem
+		}
+		put(table, item.Name(), before+value+after)
+	}
+	return nil
+}
+
+func put(table *map[string]string, key, value string) {
+	if *table == nil {
+		*table = map[string]string{}
+	}
+	(*table)[key] = value
+}
+
+func isEndpoint(config capability.Server) bool {
+	if config.Command != "" {
+		return strings.TrimSuffix(filepath.Base(config.Command), ".exe") == "interlock" && slices.Contains(config.Args, "stdio")
+	}
+	u, err := url.Parse(config.URL)
+	return err == nil && u.Scheme == "http" && u.Path == "/mcp" && slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, u.Hostname())
+}
+
+// editorVars returns the placeholders that editors fill in for a project, or for none.
+func (r *reader) editorVars(project string) map[string]string {
+	separator := string(filepath.Separator)
+	vars := map[string]string{"userHome": r.Machine.Home, "pathSeparator": separator, "/": separator}
+	if project != "" {
+		maps.Copy(vars, map[string]string{"workspaceFolder": project, "workspacePath": project, "workspaceFolderBasename": filepath.Base(project)})
+	}
+	return vars
+}
+
+// wrapped returns a file's table of servers, which plugins and Copilot's files
+// may give without the "mcpServers" around it.
+func wrapped(doc *configfile.Document) configfile.Node {
+	for _, key := range []string{"mcpServers", "mcp_servers", "servers"} {
+		if table := doc.Get(key); table.Exists() && cmp.Or(table.Get("command").Text(), table.Get("url").Text()) == "" {
+			return table
+		}
+	}
+	return doc.Get()
+}
