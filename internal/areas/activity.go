@@ -1,0 +1,71 @@
+package areas
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"interlock/internal/capability"
+	"interlock/internal/fault"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+)
+
+// pageSize is how many rows a tool returns at once: they all land in a model's context.
+const pageSize = 25
+
+func (s *Service) activityTools() []tool {
+	return []tool{
+		define(capability.AreaActivity, "activity_events", "List this project's recent calls with their decisions and outcomes.", s.events),
+		define(capability.AreaActivity, "activity_usage", "Count the observed calls of each capability, most used first. One that is not listed is unknown, not unused.", s.usage),
+	}
+}
+
+type eventsQuery struct {
+	Text     string          `json:"text,omitzero" help:"Only calls that hold this text"`
+	Decision policy.Decision `json:"decision,omitzero" enum:"allow,ask,deny"`
+	Before   int64           `json:"before,omitzero" help:"The previous result's next"`
+}
+
+type event struct {
+	Time     time.Time       `json:"time"`
+	Name     string          `json:"name"`
+	Preview  string          `json:"preview"`
+	Decision policy.Decision `json:"decision"`
+	Reason   string          `json:"reason"`
+	journal.Outcome
+}
+
+type eventsPage struct {
+	Events []event `json:"events"`
+	Next   int64   `json:"next,omitzero"`
+}
+
+func (s *Service) events(ctx context.Context, c caller, in eventsQuery) (eventsPage, error) {
+	if c.Project == "" {
+		return eventsPage{}, fault.New(fault.Forbidden, "Events are shown only on a project's endpoint URL. activity_usage has the totals.")
+	}
+	page, err := s.Journal.Query(ctx, journal.Filter{
+		Kind: journal.KindCall, Project: c.Project, Text: in.Text, Decision: in.Decision, Before: in.Before, Limit: pageSize,
+	})
+	result := eventsPage{Next: page.Next}
+	for _, e := range page.Entries {
+		result.Events = append(result.Events, event{e.Time, e.Name, e.Preview, e.Decision, e.Reason, e.Outcome})
+	}
+	return result, err
+}
+
+type usageQuery struct {
+	Kind capability.Kind `json:"kind,omitzero" enum:"mcp,skill,shell"`
+	Name string          `json:"name,omitzero" help:"Only this capability"`
+}
+
+func (s *Service) usage(ctx context.Context, c caller, in usageQuery) ([]journal.Total, error) {
+	totals, err := s.Journal.Totals(ctx, c.Project)
+	totals = slices.DeleteFunc(totals, func(t journal.Total) bool {
+		return t.Calls == 0 || in.Kind != "" && t.Kind != in.Kind || in.Name != "" && t.Name != in.Name
+	})
+	slices.SortStableFunc(totals, func(a, b journal.Total) int { return cmp.Compare(b.Calls, a.Calls) })
+	return totals[:min(len(totals), pageSize)], err
+}

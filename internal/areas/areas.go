@@ -1,0 +1,119 @@
+// Package areas is what the endpoint serves: the areas' own tools, each a thin
+// call of an operation that the pages use too, and the connected servers' tools.
+package areas
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/account"
+	"interlock/internal/capability"
+	"interlock/internal/fault"
+	"interlock/internal/gate"
+	"interlock/internal/journal"
+	"interlock/internal/provider"
+	"interlock/internal/settings"
+	"interlock/internal/wire"
+)
+
+// Operations are what the tools call.
+type Operations struct {
+	Host     string
+	Machine  provider.Machine
+	Journal  *journal.Journal
+	Settings *settings.Settings
+	Gate     *gate.Gate
+}
+
+// Service adds the areas' tools to the connected servers' service.
+type Service struct {
+	wire.Service
+	Operations
+	tools func() []tool
+}
+
+// New returns the service. Its tools are defined on first use.
+func New(connected wire.Service, operations Operations) *Service {
+	s := &Service{Service: connected, Operations: operations}
+	s.tools = sync.OnceValue(func() []tool {
+		return slices.Concat(
+			guideTools(),
+			s.activityTools(),
+		)
+	})
+	return s
+}
+
+// Tool describes one of an area's own tools.
+type Tool struct {
+	Area        capability.AreaID // empty for the guide's
+	Name        string
+	Description string
+	Definition  jsontext.Value
+}
+
+// BuiltIn returns the areas' own tools, whatever their switches say.
+func (s *Service) BuiltIn() []Tool {
+	described := make([]Tool, len(s.tools()))
+	for i, t := range s.tools() {
+		described[i] = t.Tool
+	}
+	return described
+}
+
+// Tools returns the open areas' tools, then the connected ones.
+func (s *Service) Tools(ctx context.Context, from wire.Caller) ([]jsontext.Value, error) {
+	connected, err := s.Service.Tools(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	access := s.Settings.View().Access
+	definitions := make([]jsontext.Value, 0, len(s.tools())+len(connected))
+	for _, t := range s.tools() {
+		if access.Opens(t.Area) {
+			definitions = append(definitions, t.Definition)
+		}
+	}
+	return append(definitions, connected...), nil
+}
+
+// Handle answers a call of an open area's tool, and passes all else on. A closed
+// area's tool is thereby as unknown as a name that never existed.
+func (s *Service) Handle(ctx context.Context, request *wire.Request) (wire.Object, error) {
+	if request.Method == wire.CallTool {
+		name, access := request.Params.Text("name"), s.Settings.View().Access
+		for _, t := range s.tools() {
+			if t.Name == name && access.Opens(t.Area) {
+				return s.call(ctx, t, request)
+			}
+		}
+	}
+	return s.Service.Handle(ctx, request)
+}
+
+// caller is the agent that a tool works for.
+type caller struct {
+	account.Actor
+	origin journal.Caller
+	folder string // its project's, on this host; empty on the bare URL
+}
+
+func (s *Service) identify(from wire.Caller) (caller, error) {
+	c := caller{
+		Actor:  account.Actor{Name: from.Client, Role: account.Agent},
+		origin: journal.Caller{Route: journal.RouteEndpoint, Client: from.Client, Session: from.Session},
+	}
+	if from.ProjectKey == "" {
+		return c, nil
+	}
+	view := s.Settings.View()
+	project := view.ProjectByKey(from.ProjectKey)
+	if project == nil {
+		return caller{}, fault.New(fault.NotFound, "The project key in the URL is not known.")
+	}
+	c.Project, c.origin.Project, c.folder = project.ID, project.ID, view.Folder(project)
+	return c, nil
+}

@@ -1,0 +1,68 @@
+package areas
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/capability"
+	"interlock/internal/fault"
+	"interlock/internal/gate"
+	"interlock/internal/journal"
+	"interlock/internal/wire"
+)
+
+// tool is a Tool with the way to run it.
+type tool struct {
+	Tool
+	run func(ctx context.Context, c caller, arguments jsontext.Value) (string, error)
+}
+
+// define makes a tool of a function. In's fields are its arguments (see schemaOf).
+// An Out of type string is the result's text; any other is sent as JSON.
+func define[In, Out any](area capability.AreaID, name, description string, run func(context.Context, caller, In) (Out, error)) tool {
+	definition := wire.Object{}.
+		With("name", wire.Quote(name)).With("description", wire.Quote(description)).With("inputSchema", schemaOf[In]())
+	if described, ok := capability.FindArea(area); !ok || described.Tier == capability.TierRead {
+		definition = definition.With("annotations", jsontext.Value(`{"readOnlyHint":true}`))
+	}
+	return tool{Tool{area, name, description, definition.Encode()}, func(ctx context.Context, c caller, arguments jsontext.Value) (string, error) {
+		in, err := decode[In](arguments)
+		if err != nil {
+			return "", err
+		}
+		out, err := run(ctx, c, in)
+		if text, ok := any(out).(string); ok || err != nil {
+			return text, err
+		}
+		encoded, err := json.Marshal(&out, jsontext.AllowInvalidUTF8(true))
+		return string(encoded), err
+	}}
+}
+
+// call runs a tool through the gate. Its failure is a result, which the model reads.
+func (s *Service) call(ctx context.Context, t tool, request *wire.Request) (wire.Object, error) {
+	c, err := s.identify(request.Caller)
+	if err != nil {
+		return nil, err
+	}
+	arguments := request.Params.Get("arguments")
+	ticket, err := s.Gate.Begin(ctx, gate.Action{Caller: c.origin, Name: t.Name, Area: t.Area, Arguments: arguments, Decide: gate.AllowedByArea})
+	if refusal, refused := errors.AsType[*gate.Refusal](err); refused {
+		return wire.ErrorResult(refusal.Reason), nil
+	}
+	text, err := t.run(ctx, c, arguments)
+	if err != nil {
+		public := fault.Public(err)
+		if public.Kind == fault.Internal {
+			slog.Error("a tool failed", "tool", t.Name, "error", err)
+		}
+		ticket.Finish(journal.Outcome{Result: journal.Error, Layer: capability.LayerExecution, Detail: public.Message})
+		return wire.ErrorResult(public.Message), nil
+	}
+	ticket.Finish(journal.Outcome{Result: journal.Success})
+	return wire.TextResult(text), nil
+}
