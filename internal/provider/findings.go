@@ -2,6 +2,9 @@ package provider
 
 import (
 	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"interlock/internal/capability"
@@ -17,9 +20,31 @@ type Findings struct {
 	Folders  []Folder  // the existing project folders that the providers know
 	Installs []Install // one for each provider
 	Problems []Problem
-	// Watch lists the files and folders that were looked at, whether or not they
-	// exist. Only a change at one of them, or in a skill, can change the findings.
-	Watch []string
+
+	looked []string
+}
+
+// Paths lists the files and folders that the findings rest on, whether or not they
+// exist: settings first, then the folders of skills. A name that starts with "*"
+// stands for every name that ends like it.
+func (f *Findings) Paths() []string {
+	paths, seen := slices.Clone(f.looked), map[string]bool{}
+	add := func(path string) {
+		if !seen[path] {
+			paths, seen[path] = append(paths, path), true
+		}
+	}
+	for _, skill := range f.Skills {
+		add(skill.Source)
+	}
+	for _, skill := range f.Skills {
+		for _, file := range skill.Bundle.Files {
+			if dir := path.Dir(file.Path); dir != "." {
+				add(filepath.Join(skill.Source, dir))
+			}
+		}
+	}
+	return paths
 }
 
 // Scope says whose settings hold an entry.

@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,9 +12,6 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/configfile"
 )
-
-// EndpointName is the name of Interlock's own entry in a provider's settings.
-const EndpointName = "interlock"
 
 // inertKeys change nothing about what a server is or may do. Any other key that
 // is not understood counts as a permission, and so towards the digest.
@@ -71,7 +67,7 @@ func (r *reader) server(at Entry, vars map[string]string, definitions ...configf
 	default:
 		config.Transport = capability.HTTP
 	}
-	s.Own = s.Name == EndpointName && isEndpoint(s.Config)
+	s.Own = s.Name == hookName && isEndpoint(s.Config)
 	return s, true
 }
 
@@ -195,8 +191,7 @@ func isEndpoint(config capability.Server) bool {
 	if config.Command != "" {
 		return strings.TrimSuffix(filepath.Base(config.Command), ".exe") == "interlock" && slices.Contains(config.Args, "stdio")
 	}
-	u, err := url.Parse(config.URL)
-	return err == nil && u.Scheme == "http" && u.Path == "/mcp" && slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, u.Hostname())
+	return localEndpoint(config.URL)
 }
 
 // editorVars returns the placeholders that editors fill in for a project, or for none.
