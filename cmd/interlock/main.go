@@ -32,6 +32,7 @@ func rootCommand() *cobra.Command {
 	addGroup(root, "On this computer, without signing in:",
 		serveCommand(),
 		setupCommand(),
+		scanCommand(),
 		versionCommand(),
 	)
 	addGroup(root, "With the server running, under your role:",

@@ -108,7 +108,7 @@ func (w *walk) visit(path string, parents []stamp) error {
 		w.bytes += at.size
 	}
 	switch {
-	case len(parents) == 0 && !at.mode.IsDir():
+	case len(parents) == 0 && !at.mode.IsDir() && filepath.Ext(path) != ".md": // a skill can be one Markdown file
 		return fmt.Errorf("%s is not a folder", path)
 	case w.files > capability.MaxBundleFiles || len(w.entries)-w.files > capability.MaxBundleFiles:
 		return errors.New("the bundle has more than 10,000 files or folders")
