@@ -1,11 +1,12 @@
 package wire
 
 import (
-	"runtime/debug"
 	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/version"
 )
 
 // The newest revision of each era. The legacy era opens a session with a
@@ -18,8 +19,8 @@ const (
 // Versions lists the revisions that Interlock speaks, newest first.
 var Versions = []string{Modern, Legacy, "2025-06-18", "2025-03-26", "2024-11-05"}
 
-// IsLegacy reports whether version is a known revision of the legacy era.
-func IsLegacy(version string) bool { return slices.Contains(Versions[1:], version) }
+// IsLegacy reports whether that is a known revision of the legacy era.
+func IsLegacy(revision string) bool { return slices.Contains(Versions[1:], revision) }
 
 // Requests to a server.
 const (
@@ -90,11 +91,7 @@ func ListMember(method string) string {
 func Identity() jsontext.Value { return identity() }
 
 var identity = sync.OnceValue(func() jsontext.Value {
-	version := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		version = build.Main.Version
-	}
-	return Object{{"name", Quote("interlock")}, {"title", Quote("Interlock")}, {"version", Quote(version)}}.Encode()
+	return Object{{"name", Quote("interlock")}, {"title", Quote("Interlock")}, {"version", Quote(version.String())}}.Encode()
 })
 
 // LogLevel is the least severity that a client wants logged. The empty level wants nothing.

@@ -3,14 +3,18 @@ package wire
 import (
 	"context"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/capability"
 )
 
 // Service is what the endpoint serves. It knows neither transports nor eras.
 //
-// An *Error reaches the client as it is, and so does the message of a
-// *fault.Error. Any other error is logged and reported as an internal one.
+// An *Error reaches the client as it is. The message of a *fault.Error or a
+// *gate.Refusal reaches it as a tool's failed result, or else as an error. Any
+// other error is logged and reported as an internal one.
 type Service interface {
 	// Tools returns the definitions that the caller may see, in a stable
 	// order. The slice may be shared: nobody changes it.
@@ -19,6 +23,9 @@ type Service interface {
 	// Handle answers CallTool, ListPrompts, GetPrompt, ListResources,
 	// ListTemplates, ReadResource and Complete.
 	Handle(ctx context.Context, request *Request) (Object, error)
+
+	// Area returns the area whose closing cancels the request, or "" if none does.
+	Area(request *Request) capability.AreaID
 
 	// Subscribe calls updated, which must not block, with the parameters of
 	// each ResourceUpdated for uri until stop is called.
@@ -35,9 +42,10 @@ type Service interface {
 
 // Caller is who made a request, as far as the endpoint can tell.
 type Caller struct {
-	ProjectKey string // the secret in the URL; empty for the bare URL
-	Client     string // the name that the client claims
-	Session    string // safe to show; empty in the modern era, which has no sessions
+	Project string // the id of the project whose key is in the URL; empty for the bare URL
+	Modern  bool   // whether it speaks the modern era
+	Client  string // the name that the client claims
+	Session string // safe to show; empty in the modern era, which has no sessions
 }
 
 // Request is a client's request, less what only its era needs.
@@ -47,6 +55,10 @@ type Request struct {
 	Caller Caller
 	Peer   Peer        // nil when nobody can be told or asked anything
 	Header http.Header // set when the client's era mirrors arguments in headers
+
+	// Running is set by the service once the action is under way. From then
+	// on, a legacy client's dropped connection no longer cancels it.
+	Running atomic.Bool
 }
 
 // Peer is the way back to the client while its request is being answered.
