@@ -11,7 +11,6 @@ import (
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
-	"interlock/internal/fault"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
@@ -94,6 +93,19 @@ func (s *Service) Handle(ctx context.Context, request *wire.Request) (wire.Objec
 	return s.Service.Handle(ctx, request)
 }
 
+// Area returns the area of the tool that the request calls.
+func (s *Service) Area(request *wire.Request) capability.AreaID {
+	if request.Method == wire.CallTool {
+		name := request.Params.Text("name")
+		for _, t := range s.tools() {
+			if t.Name == name {
+				return t.Area
+			}
+		}
+	}
+	return s.Service.Area(request)
+}
+
 // caller is the agent that a tool works for.
 type caller struct {
 	account.Actor
@@ -103,17 +115,17 @@ type caller struct {
 
 func (s *Service) identify(from wire.Caller) (caller, error) {
 	c := caller{
-		Actor:  account.Actor{Name: from.Client, Role: account.Agent},
-		origin: journal.Caller{Route: journal.RouteEndpoint, Client: from.Client, Session: from.Session},
+		Actor:  account.Actor{Name: from.Client, Role: account.Agent, Project: from.Project},
+		origin: journal.Caller{Route: journal.RouteEndpoint, Client: from.Client, Session: from.Session, Project: from.Project},
 	}
-	if from.ProjectKey == "" {
+	if from.Project == "" {
 		return c, nil
 	}
 	view := s.Settings.View()
-	project := view.ProjectByKey(from.ProjectKey)
-	if project == nil {
-		return caller{}, fault.New(fault.NotFound, "The project key in the URL is not known.")
+	project, err := view.Project(from.Project)
+	if err != nil {
+		return caller{}, err
 	}
-	c.Project, c.origin.Project, c.folder = project.ID, project.ID, view.Folder(project)
+	c.folder = view.Folder(project)
 	return c, nil
 }
