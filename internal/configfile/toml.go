@@ -158,6 +158,12 @@ func (e *Edit) removeTable(path []string) error {
 	if len(cuts) == 0 {
 		return e.inline(path)
 	}
+	if first := &cuts[0]; first.start == 0 && text[0] == '[' { // the next table now opens the file
+		first.end += breakAt(text, first.end)
+		if len(cuts) > 1 {
+			first.end = min(first.end, cuts[1].start)
+		}
+	}
 	return e.splice(cuts...)
 }
 
