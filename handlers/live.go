@@ -50,6 +50,11 @@ func (h *Handlers) Nav(c echo.Context) error {
 	return fragment(c, views.Navigation(h.nav(c, c.QueryParam("at"))))
 }
 
-func (h *Handlers) nav(_ echo.Context, at string) views.Nav {
-	return views.Nav{At: at}
+func (h *Handlers) nav(c echo.Context, at string) views.Nav {
+	nav := views.Nav{At: at}
+	// A role that may not answer Asks gets an error, and is shown none.
+	if asks, _ := h.station.Asks.List(actor(c)); len(asks) > 0 {
+		nav.Asks, nav.NewestAsk = len(asks), asks[len(asks)-1].ID
+	}
+	return nav
 }

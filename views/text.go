@@ -59,3 +59,15 @@ func diffClass(line string) string {
 		return ""
 	}
 }
+
+// PlainText is Text for where there is no markup.
+func PlainText(text string) string {
+	var plain strings.Builder
+	for run, named := range runs(text) {
+		if named {
+			run = "‹" + run + "›"
+		}
+		plain.WriteString(run)
+	}
+	return plain.String()
+}

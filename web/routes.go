@@ -37,6 +37,23 @@ func pageRoutes(h *handlers.Handlers) []route {
 		{post, "/logout", account.Read, h.Logout},
 		{get, "/live", account.Read, h.Live},
 		{get, "/nav", account.Read, h.Nav},
+		{get, "/", account.Read, h.Home},
+		{get, "/guide", account.Read, h.Guide},
+		{get, "/guide/:page", account.Read, h.Guide},
+		{get, "/*", account.Read, notFound},
+
+		{get, "/agent", account.ManageAgent, h.Agent},
+		{post, "/agent/access", account.ManageAgent, h.AgentAccess},
+		{post, "/agent/open", account.ManageAgent, h.AgentOpen},
+		{post, "/agent/port", account.ManageAgent, h.AgentPort},
+		{post, "/agent/areas/:area", account.ManageAgent, h.AgentArea},
+
+		{get, "/approvals", account.ManageAgent, h.Approvals},
+		{get, "/approvals/:id/arguments", account.ManageAgent, h.ApprovalArguments},
+		{post, "/approvals/:id", account.ManageAgent, h.ApprovalAnswer},
+
+		{get, "/events", account.Read, h.Events},
+		{get, "/events/:id", account.Read, h.Event},
 
 		{get, "/users", account.Administer, h.Users},
 		{post, "/users", account.Administer, h.UserAdd},
@@ -50,6 +67,9 @@ func pageRoutes(h *handlers.Handlers) []route {
 		{post, "/account/credentials/:id/revoke", account.Read, h.AccountRevoke},
 	}
 }
+
+// notFound is a route so that somebody who is signed in gets its page with the navigation.
+func notFound(echo.Context) error { return echo.ErrNotFound }
 
 func health(c echo.Context) error { return c.String(http.StatusOK, "ok\n") }
 

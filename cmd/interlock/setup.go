@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"interlock/internal/configfile"
 	"interlock/internal/fault"
 	"interlock/internal/station"
 )
@@ -55,9 +54,8 @@ func passwordFlag(cmd *cobra.Command) func() (string, error) {
 	fromStdin := cmd.Flags().Bool("password-stdin", false, "read the new password from standard input")
 	return func() (string, error) {
 		if *fromStdin {
-			input := io.LimitReader(cmd.InOrStdin(), maxPasswordInput)
-			text, err := io.ReadAll(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
-			return strings.TrimRight(string(text), "\r\n"), err
+			input, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), maxPasswordInput))
+			return strings.TrimRight(string(configfile.Text(input)), "\r\n"), err
 		}
 		if !atTerminal() {
 			return "", usageError(cmd, "without a terminal it needs --password-stdin")

@@ -1,0 +1,62 @@
+package handlers
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"interlock/internal/capability"
+	"interlock/internal/fault"
+	"interlock/views"
+)
+
+// Agent shows the master switch and the areas.
+func (h *Handlers) Agent(c echo.Context) error {
+	return h.page(c, "Agent", views.Agent(views.AgentPage{Access: h.station.Settings.View().Access}))
+}
+
+// AgentAccess turns the master switch.
+func (h *Handlers) AgentAccess(c echo.Context) error {
+	on, err := switchedOn(c)
+	if err != nil {
+		return err
+	}
+	_, err = h.station.Settings.SetAccess(ctx(c), actor(c), on)
+	if refusal := fault.Public(err); refusal.Field == "port" {
+		c.Response().Header().Set("HX-Retarget", "#port-taken")
+		c.Response().Header().Set("HX-Reswap", "outerHTML")
+		c.Response().Status = http.StatusConflict
+		return fragment(c, views.PortTaken(refusal.Message, h.station.Settings.View().Access.Port+1))
+	}
+	return outcome(c, err, "")
+}
+
+// AgentOpen turns access on at another port than the saved one.
+func (h *Handlers) AgentOpen(c echo.Context) error {
+	_, err := h.station.Settings.OpenAt(ctx(c), actor(c), formPort(c))
+	return outcome(c, err, "")
+}
+
+// AgentPort moves the endpoint.
+func (h *Handlers) AgentPort(c echo.Context) error {
+	_, err := h.station.Settings.SetPort(ctx(c), actor(c), formPort(c))
+	return outcome(c, err, "The endpoint has moved. Give your clients its new URL.")
+}
+
+// formPort turns what is not a number into one that is no port, which the operation refuses.
+func formPort(c echo.Context) int {
+	port, _ := strconv.Atoi(strings.TrimSpace(c.FormValue("port")))
+	return port
+}
+
+// AgentArea turns the switch of one area.
+func (h *Handlers) AgentArea(c echo.Context) error {
+	on, err := switchedOn(c)
+	if err != nil {
+		return err
+	}
+	_, err = h.station.Settings.SetAreas(ctx(c), actor(c), on, capability.AreaID(c.Param("area")))
+	return outcome(c, err, "")
+}

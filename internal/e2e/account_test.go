@@ -1,0 +1,140 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"interlock/internal/account"
+)
+
+func TestFirstRunLinkWorksOnce(t *testing.T) {
+	s := newStation(t)
+	s.Serve()
+	p := s.Browser()
+	p.Go("/")
+	p.WaitText("This station has no admin yet")
+	p.Go("/setup?key=guess")
+	p.WaitText("This link is not the one")
+
+	p.Go(s.Link)
+	p.SubmitName("admin", "short", "Create the admin")
+	p.WaitFor(`[name=password][aria-invalid="true"]`)
+	p.WaitText("Use a password of 8 to 256 characters.")
+	p.Review("setup")
+	p.SubmitName("admin", password, "Create the admin")
+	p.WaitLive()
+	p.Review("home-new")
+
+	p.Go(s.Link)
+	p.WaitText("This station already has an admin.")
+	p.Go("/no-such-page")
+	p.WaitFor("#nav")
+	p.Review("not-found")
+}
+
+func TestSignInLeadsBackAndRolesLimitThePages(t *testing.T) {
+	s := start(t)
+	s.AddUser(account.Reviewer)
+	p := s.Browser()
+	p.Go("/events?area=accounts")
+	p.SubmitName("reviewer", "not the password", "Sign in")
+	p.WaitText("The name or the password is wrong.")
+	p.Review("login")
+	p.SubmitName("reviewer", password, "Sign in")
+	p.Wait(`location.pathname + location.search === "/events?area=accounts"`)
+	p.WaitText("Wrong name or password")
+	if nav := p.Text("#nav"); nav != "Home Catalog Governance Events Providers Guide" {
+		t.Errorf("a reviewer's navigation is %q", nav)
+	}
+	p.Go("/agent")
+	p.WaitText("The Reviewer role may not manage agents.")
+	p.Press("Sign out")
+	p.Wait(`location.pathname === "/login"`)
+	p.Go("/events")
+	p.Wait(`location.pathname === "/login"`)
+}
+
+func TestUsersAndTokens(t *testing.T) {
+	s := start(t)
+	p := s.SignIn("admin")
+	p.Go("/users")
+	p.Press("Add user")
+	p.SubmitName("admin", password, "Add user")
+	p.WaitText("There is already a user called admin.")
+
+	// A change from elsewhere leaves the dialog and what is typed in it alone.
+	s.AddUser(account.Reviewer)
+	p.WaitFor("#user-reviewer")
+	p.Review("user-add")
+	p.Type("[name=name]", "manager")
+	p.Press("Add user")
+	p.Click(`#user-manager [value="manager"]`)
+	p.WaitText("Role changed.")
+
+	p.Click(`#user-admin [value="reviewer"]`)
+	p.WaitText("admin is the only admin.")
+	p.WaitFor(`#user-admin [value="admin"]:checked`)
+	p.Review("users")
+	p.Click("#user-reviewer .danger")
+	p.Wait(`!document.querySelector("#user-reviewer")`)
+	if users := strings.Join(strings.Fields(s.Run("user", "list")), " "); users != "NAME ROLE admin Admin manager Agent manager" {
+		t.Errorf("the users are %q", users)
+	}
+
+	p.Go("/account")
+	p.Press("New token")
+	p.Type("[name=label]", "Nightly report\r")
+	s.Token = p.Text("#new-token pre")
+	s.Run("events")
+	p.WaitText("Nightly report")
+	p.Review("account")
+	p.Press("Revoke")
+	p.WaitNoText("Nightly report")
+	if output, err := s.Command("events").CombinedOutput(); err == nil || !strings.Contains(string(output), "revoked") {
+		t.Errorf("with a revoked token: %v, %s", err, output)
+	}
+}
+
+func TestLostConnectionAndEndedSignInAreShown(t *testing.T) {
+	s := start(t)
+	s.AddUser(account.Reviewer)
+	p := s.SignIn("admin")
+	p.Go("/users")
+	p.WaitLive()
+
+	s.Stop()
+	p.WaitText("Interlock is not answering")
+	p.Click(`#user-reviewer [value="admin"]`)
+	p.WaitText("this may not have been saved")
+	p.WaitFor(`#user-reviewer [value="reviewer"]:checked`)
+	p.Review("connection-lost")
+	s.Serve()
+	s.AddUser(account.Manager)
+	p.WaitFor("#user-manager")
+	p.WaitNoText("Interlock is not answering")
+
+	s.Feed("another password", "user", "recover", "admin", "--password-stdin")
+	p.Click(`#user-reviewer [value="admin"]`)
+	p.WaitText("so nothing was changed")
+	p.WaitText("Sign in again in a new tab")
+	p.NewTab("/login").SubmitName("admin", "another password", "Sign in")
+	p.WaitLive()
+	p.Click(`#user-reviewer [value="admin"]`)
+	p.WaitText("Role changed.")
+}
+
+func TestMoreTabsThanConnectionsAllStayLive(t *testing.T) {
+	s := start(t)
+	first := s.SignIn("admin")
+	var tabs []*Page
+	for range 7 {
+		tabs = append(tabs, first.NewTab("/users"))
+	}
+	first.Go("/healthz") // it held the stream, which another must take over
+	s.AddUser(account.Manager)
+	for _, tab := range tabs {
+		tab.WaitFor("#user-manager")
+	}
+}

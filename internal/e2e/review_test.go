@@ -1,0 +1,57 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+const desktop, phone, windowHeight = 1280, 390, 800
+
+const axeFindings = `axe.run({resultTypes: ["violations"]}).then(({violations}) => violations
+	.filter(({impact}) => impact === "serious" || impact === "critical")
+	.flatMap(({id, nodes}) => nodes.slice(0, 3).map(({html, failureSummary}) => id + ": " + html.slice(0, 200) + "\n" + failureSummary)))`
+
+// Review checks the page as it is now, in light, in dark and at phone width:
+// axe-core finds nothing serious, and nothing sticks out sideways. It saves the
+// screenshots under that name if they are wanted.
+func (p *Page) Review(name string) {
+	p.t.Helper()
+	axe, err := os.ReadFile(peer(p.t, "axe-core/axe.min.js"))
+	must(p.t, err)
+	p.Wait(`document.readyState === "complete"`)
+	p.do(chromedp.Evaluate[chromedp.Void](string(axe)))
+	for _, look := range []struct {
+		name, scheme string
+		width        int64
+	}{{"phone", "light", phone}, {"dark", "dark", desktop}, {"light", "light", desktop}} {
+		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
+			{Name: "prefers-color-scheme", Value: look.scheme}, {Name: "prefers-reduced-motion", Value: "reduce"},
+		}})
+		must(p.t, err)
+		p.do(chromedp.EmulateViewport(look.width, windowHeight))
+		for _, finding := range evaluate[[]string](p, "axe-core", axeFindings) {
+			p.t.Errorf("%s, %s: %s", name, look.name, finding)
+		}
+		if width := evaluate[int64](p, "the width", `(scrollTo(0, 0), document.documentElement.scrollWidth)`); width > look.width {
+			p.t.Errorf("%s, %s: the page is %d pixels wide in a window of %d", name, look.name, width, look.width)
+		}
+		p.screenshot(name + "-" + look.name)
+	}
+}
+
+func (p *Page) screenshot(name string) {
+	p.t.Helper()
+	dir := os.Getenv("INTERLOCK_SCREENSHOTS")
+	if dir == "" {
+		return
+	}
+	image, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
+	must(p.t, err)
+	must(p.t, os.MkdirAll(dir, 0o755))
+	must(p.t, os.WriteFile(filepath.Join(dir, name+".png"), image, 0o644))
+}

@@ -1,0 +1,110 @@
+package views
+
+import (
+	"fmt"
+
+	"interlock/internal/capability"
+	"interlock/internal/settings"
+)
+
+// bytesPerToken is a rough rule for JSON in English. Each model counts in its own way.
+const bytesPerToken = 4
+
+// AreaTool is a tool that an area holds.
+type AreaTool struct {
+	Name, Description string
+	Size              int // of its definition, in bytes
+}
+
+// AgentPage is what the Agent page shows.
+type AgentPage struct {
+	Access  settings.Access
+	Tools   map[capability.AreaID][]AreaTool // the guide's are under ""
+	Problem string                           // why the endpoint is not listening although access is on
+}
+
+// reason says why the controls below the master switch are unavailable, if they are.
+func (p AgentPage) reason() string {
+	if p.Access.On {
+		return ""
+	}
+	return settings.AccessDisabled
+}
+
+// open counts the switches that are on among the areas of the tiers that match.
+func (p AgentPage) open(match func(capability.Tier) bool) int {
+	count := 0
+	for _, area := range capability.Areas {
+		if match(area.Tier) && p.Access.Has(area.ID) {
+			count++
+		}
+	}
+	return count
+}
+
+func (p AgentPage) openIn(tier capability.Tier) int {
+	return p.open(func(t capability.Tier) bool { return t == tier })
+}
+
+func (p AgentPage) sum() string {
+	sum := fmt.Sprintf("%d of %d capability groups open", len(p.Access.Areas), len(capability.Areas))
+	if writing := p.open(capability.Tier.LiveWrite); writing > 0 {
+		sum += fmt.Sprintf(" · %d with live write", writing)
+	}
+	return sum
+}
+
+// announced returns the tools that an agent sees while access is on.
+func (p AgentPage) announced() []AreaTool {
+	var tools []AreaTool
+	for area, held := range p.Tools {
+		if area == "" || p.Access.Has(area) {
+			tools = append(tools, held...)
+		}
+	}
+	return tools
+}
+
+// contextCost says how many tools there are, and roughly how much of a model's context they take.
+func contextCost(tools []AreaTool) string {
+	size := 0
+	for _, tool := range tools {
+		size += tool.Size
+	}
+	return fmt.Sprintf("%s · about %d tokens", Plural(len(tools), "tool"), max(10, (size/bytesPerToken+5)/10*10))
+}
+
+func tierPurpose(tier capability.Tier) string {
+	switch tier {
+	case capability.TierRead:
+		return "Changes nothing"
+	case capability.TierConfigure:
+		return "Changes Interlock, but never widens access"
+	case capability.TierCommand:
+		return "Live write: acts on this computer and beyond"
+	default:
+		return "Live write: replaces the configuration"
+	}
+}
+
+// connection is what to paste into one client.
+type connection struct{ client, where, text, note string }
+
+func connections(url string) []connection {
+	const run = "Run in a terminal:"
+	entry := func(list, fields string) string {
+		return fmt.Sprintf("{\n  %q: {\n    \"interlock\": {\n      %s\n    }\n  }\n}", list, fields)
+	}
+	return []connection{
+		{"Claude Code", run, "claude mcp add --scope user --transport http interlock " + url, ""},
+		{"Codex", run, "codex mcp add interlock --url " + url, "Codex looks at the list of tools again only in a new session."},
+		{"Gemini CLI", run, "gemini mcp add --scope user --transport http interlock " + url, ""},
+		{"Cursor", "Add to ~/.cursor/mcp.json:", entry("mcpServers", fmt.Sprintf(`"url": %q`, url)), ""},
+		{"VS Code", "Add to .vscode/mcp.json:", entry("servers", fmt.Sprintf("\"type\": \"http\",\n      \"url\": %q", url)), ""},
+		{
+			"Clients that only start programs", "Add to the client's MCP settings:",
+			entry("mcpServers", "\"command\": \"interlock\",\n      \"args\": [\"stdio\"]"),
+			"Give the program's full path if it is not on the client's PATH.",
+		},
+	}
+}

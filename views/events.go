@@ -1,0 +1,112 @@
+package views
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"interlock/internal/capability"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+	"interlock/internal/settings"
+)
+
+// EventsPage is one page of the journal, with the query that chose it.
+type EventsPage struct {
+	journal.Page
+	Query    url.Values
+	Projects []settings.Project
+}
+
+// linkedFilters have no control of their own: other pages link to them.
+var linkedFilters = [...]string{"name", "uses", "digest", "category", "route"}
+
+// with returns the page's URL with one parameter changed, or removed if value is empty.
+func (p EventsPage) with(name, value string) string {
+	query := url.Values{}
+	maps.Copy(query, p.Query)
+	query.Del("before")
+	query.Set(name, value)
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	return strings.TrimSuffix("/events?"+query.Encode(), "?")
+}
+
+func (p EventsPage) filtered() bool { return p.with("before", "") != "/events" }
+
+func (p EventsPage) steps() (newest, older Step) {
+	if p.Query.Get("before") != "" {
+		newest = Step{"Newest", p.with("before", "")}
+	}
+	if p.Next != 0 {
+		older = Step{"Older", p.with("before", strconv.FormatInt(p.Next, 10))}
+	}
+	return newest, older
+}
+
+func (p EventsPage) projectOptions() []Option {
+	list := make([]Option, len(p.Projects))
+	for i, project := range p.Projects {
+		list[i] = Option{Value: project.ID, Label: PlainText(project.Name)}
+	}
+	return list
+}
+
+// Options returns a choice for each value, under the name that title gives it.
+func Options[T ~string](title func(T) string, values ...T) []Option {
+	list := make([]Option, len(values))
+	for i, value := range values {
+		list[i] = Option{Value: string(value), Label: title(value)}
+	}
+	return list
+}
+
+// Capital returns one of Interlock's own words with its first letter in upper case.
+func Capital[T ~string](word T) string {
+	if word == "" {
+		return ""
+	}
+	return strings.ToUpper(string(word[:1])) + string(word[1:])
+}
+
+func providerOptions() []Option {
+	return Options(capability.Provider.Title, capability.Interlock, capability.Claude, capability.Codex, capability.Gemini, capability.Cursor)
+}
+
+func resultTone(result journal.Result) Tone {
+	switch result {
+	case journal.Success:
+		return Good
+	case journal.Error, journal.Failed, journal.RanUnchecked:
+		return Warn
+	case journal.DeniedButRan:
+		return Bad
+	case journal.Unknown:
+		return Unsure
+	default:
+		return Neutral
+	}
+}
+
+func eventURL(e journal.Entry) string { return "/events/" + strconv.FormatInt(e.ID, 10) }
+
+// eventSource names the agent or the person behind an event.
+func eventSource(e journal.Entry) string {
+	if e.Kind == journal.KindAnswer {
+		return e.Actor
+	}
+	return cmp.Or(callerName(e.Caller), e.Actor)
+}
+
+// draftable reports whether an event is about an action that a rule could name.
+func draftable(e journal.Entry) bool { return e.Category != "" && e.Decision != policy.Inherit }
+
+func duration(micros int64) string {
+	d := time.Duration(micros) * time.Microsecond
+	if d > 10*time.Millisecond {
+		d = d.Round(time.Millisecond)
+	}
+	return d.String()
+}
