@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -66,6 +67,12 @@ func parseFrontMatter(text []byte) *frontMatter {
 		return &frontMatter{warning: noFrontMatter}
 	}
 	matter := new(frontMatter)
+	if fields, plain := plainFields(string(head)); plain {
+		for _, field := range fields {
+			matter.set(field.Key, field.Value)
+		}
+		return matter
+	}
 	var doc yaml.Node
 	if err := yaml.Unmarshal(head, &doc); err != nil || len(doc.Content) > 0 && doc.Content[0].Kind != yaml.MappingNode {
 		line := 2
@@ -84,6 +91,23 @@ func parseFrontMatter(text []byte) *frontMatter {
 		matter.setAll("", mapping)
 	}
 	return matter
+}
+
+// plainFields reads the usual front matter, of "key: words" lines that YAML takes
+// literally, without the parser's cost. It reports false for any other.
+func plainFields(head string) (fields []Field, plain bool) {
+	_, head, _ = strings.Cut(head, "\n")
+	for line := range strings.Lines(head) {
+		key, value, _ := strings.Cut(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), ": ")
+		if key == "" || len(key) > 64 || key[0] == '-' || strings.Trim(key, "abcdefghijklmnopqrstuvwxyz-_") != "" ||
+			strings.IndexFunc(value, unicode.IsLetter) != 0 || strings.HasSuffix(value, ":") || strings.HasSuffix(value, " ") ||
+			strings.Contains(value, ": ") || strings.Contains(value, " #") ||
+			strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+			return nil, false
+		}
+		fields = append(fields, Field{key, value})
+	}
+	return fields, true
 }
 
 // cutFrontMatter returns the text up to the second --- line. It keeps the first,

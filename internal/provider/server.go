@@ -123,9 +123,14 @@ func (s *Server) setPermission(field configfile.Node) {
 	case key == "excludeTools", key == "disabled_tools", key == "disabledTools":
 		s.Tools.Denied = field.Texts()
 	}
-	value := field.Raw().Clone()
+	put(&s.Config.Permissions, field.Name(), canonical(field))
+}
+
+// canonical returns a value as JSON that is the same whatever its key order and white space.
+func canonical(node configfile.Node) string {
+	value := node.Raw().Clone()
 	_ = value.Canonicalize(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // it is valid
-	put(&s.Config.Permissions, field.Name(), string(value))
+	return string(value)
 }
 
 func setTransport(transport *capability.Transport, field configfile.Node) *configfile.Error {
