@@ -61,7 +61,7 @@ func (m Machine) PlanConnect(c Connection) (Changes, error) {
 	p := c.Provider
 	e.edit(m.HooksFile(p), func(file *configfile.Edit) error { return installHooks(file, p, m.HookLine(c.HookCommand)) })
 	if c.Endpoint != "" {
-		e.edit(m.ServersFile(p), func(file *configfile.Edit) error { return e.addEndpoint(file, p, c.Endpoint) })
+		e.edit(m.ServersFile(p), func(file *configfile.Edit) error { return e.addEndpoint(file, p, endpointPath(p), c.Endpoint) })
 	}
 	if c.PythonCache {
 		m.movePythonCache(&e, p)
@@ -115,8 +115,8 @@ func localEndpoint(address string) bool {
 	return err == nil && u.Path == "/mcp" && slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, u.Hostname())
 }
 
-func (e *editor) addEndpoint(file *configfile.Edit, p capability.Provider, address string) error {
-	switch present := file.Get(endpointPath(p)...); {
+func (e *editor) addEndpoint(file *configfile.Edit, p capability.Provider, key []string, address string) error {
+	switch present := file.Get(key...); {
 	case present.Get("url").Text() == address:
 		return nil
 	case present.Exists() && !localEndpoint(present.Get("url").Text()):
@@ -129,10 +129,10 @@ func (e *editor) addEndpoint(file *configfile.Edit, p capability.Provider, addre
 		Type string `json:"type,omitzero" toml:"-"`
 		URL  string `json:"url" toml:"url"`
 	}{URL: address}
-	if p == capability.Claude || p == capability.Gemini {
+	if p != capability.Codex && p != capability.Cursor {
 		entry.Type = "http"
 	}
-	return file.Set(entry, endpointPath(p)...)
+	return file.Set(entry, key...)
 }
 
 const (
