@@ -92,7 +92,9 @@ func say(text string) (*mcp.CallToolResult, error) {
 }
 
 func plain(do func(text string) string) toolFunc {
-	return func(_ context.Context, _ *mcp.CallToolRequest, text string) (*mcp.CallToolResult, error) { return say(do(text)) }
+	return func(_ context.Context, _ *mcp.CallToolRequest, text string) (*mcp.CallToolResult, error) {
+		return say(do(text))
+	}
 }
 
 func (s *faithful) search(_ context.Context, _ *mcp.CallToolRequest, text string) (*mcp.CallToolResult, error) {

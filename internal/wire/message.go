@@ -60,8 +60,8 @@ func Parse(data []byte) (*Message, error) {
 // ParseStrict reads what a client sent. It refuses whatever two readers could
 // understand differently, so that a server acts on exactly what was judged.
 func ParseStrict(data []byte) (*Message, *Error) {
-	if !utf8.Valid(data) {
-		return nil, Errorf(CodeParse, "The request is not UTF-8.")
+	if len(data) == 0 || !utf8.Valid(data) {
+		return nil, Errorf(CodeParse, "The request is empty or not UTF-8.")
 	}
 	m, version, err := parse(data, false)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !errors.Is(err, jsontext.ErrDuplicateName) {

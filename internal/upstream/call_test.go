@@ -1,0 +1,130 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/mcptest"
+	"interlock/internal/wire"
+)
+
+func TestEveryEraAndTransport(t *testing.T) {
+	for _, kind := range mcptest.Kinds() {
+		t.Run(kind.Name, func(t *testing.T) {
+			t.Parallel()
+			s := serve(t, kind.Serve(t, "docs"))
+			if got := textOf(t, s, toolCall("search", " größe")); got != "docs:  größe" {
+				t.Errorf("search gave %q", got)
+			}
+			if info := s.Status().Info; info.Name != "docs" || (info.Protocol == wire.Modern) != strings.HasSuffix(kind.Name, wire.Modern) {
+				t.Errorf("info is %+v", info)
+			}
+			if got := textOf(t, s, toolCall("repeat", "5000000")); len(got) != 5_000_000 {
+				t.Errorf("got %d bytes of a large result", len(got))
+			}
+
+			client := &peer{word: "blue"}
+			call := toolCall("progress", "")
+			call.Peer, call.Params = client, call.Params.With("_meta", jsontext.Value(`{"progressToken":"mine"}`))
+			textOf(t, s, call)
+			call = toolCall("elicit", "colour?")
+			if call.Peer = client; textOf(t, s, call) != "blue" {
+				t.Error("the answer did not arrive")
+			}
+			if want := []string{wire.Progress + `"mine"`, wire.Progress + `"mine"`, wire.Log + "error", wire.Elicit}; !slices.Equal(client.heard, want) {
+				t.Errorf("the client heard %q", client.heard)
+			}
+
+			var updates atomic.Int32
+			stop, err := s.Subscribe(t.Context(), "test://docs/readme", func(wire.Object) { updates.Add(1) })
+			if err != nil {
+				t.Fatal(err)
+			}
+			eventually(t, "an update arrives", func() bool { textOf(t, s, toolCall("touch", "")); return updates.Load() > 0 })
+			stop()
+
+			textOf(t, s, toolCall("mutate", "new"))
+			eventually(t, "the new tool is seen", func() bool {
+				listing, err := s.Tools(t.Context())
+				return err == nil && listing.Digest("surprise") != ""
+			})
+
+			cancelHanging(t, s, func() {})
+		})
+	}
+}
+
+// cancelHanging runs meanwhile during a call, then cancels it and waits until the server has been told.
+func cancelHanging(t *testing.T, s *Server, meanwhile func()) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() {
+		call := toolCall("hang", "")
+		call.Session, call.Peer = "hanging", &peer{word: "wrong client"}
+		_, err := s.Call(ctx, call)
+		ended <- err
+	}()
+	eventually(t, "the call runs", func() bool { return textOf(t, s, toolCall("hung", "")) == "1 0" })
+	meanwhile()
+	cancel()
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Errorf("the call ended with %v", err)
+	}
+	eventually(t, "the server is told", func() bool { return textOf(t, s, toolCall("hung", "")) == "1 1" })
+}
+
+func TestAQuestionOfUncertainCauseReachesNoClient(t *testing.T) {
+	s := serve(t, mcptest.Stdio(t, wire.Legacy, "docs"))
+	elicit := func(session string) (wire.Object, error) {
+		call := toolCall("elicit", "colour?")
+		call.Session, call.Peer = session, &peer{word: "blue"}
+		return s.Call(t.Context(), call)
+	}
+	cancelHanging(t, s, func() {
+		if result, err := elicit("other"); err == nil || !strings.Contains(err.Error(), "cannot tell which client") {
+			t.Errorf("with two clients: %s, %v", result.Encode(), err)
+		}
+		if result, err := elicit("hanging"); err != nil || !strings.Contains(string(result.Encode()), "blue") {
+			t.Errorf("with one client: %s, %v", result.Encode(), err)
+		}
+	})
+}
+
+func TestUnusualServers(t *testing.T) {
+	two := []string{mcptest.Definition("a"), `{"description":"nameless"}`, mcptest.Definition("b")}
+	for name, test := range map[string]struct {
+		quirks  mcptest.Quirks
+		warning string
+	}{
+		"other text on its output": {mcptest.Quirks{Noisy: true}, "no name"},
+		"ignores the probe":        {mcptest.Quirks{Probe: "ignore"}, "no name"},
+		"dies of the probe":        {mcptest.Quirks{Probe: "exit"}, "no name"},
+		"one cursor for ever":      {mcptest.Quirks{SameCursor: true}, "repeated a cursor"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test.quirks.Tools = two
+			seen, err := newPool(t).Inspect(t.Context(), Spec{Config: mcptest.Quirky(t, test.quirks)})
+			if err != nil || len(seen.Tools) != 2 || !strings.Contains(seen.Warnings[0], test.warning) {
+				t.Fatalf("got %+v, %v", seen, err)
+			}
+			if test.quirks.Noisy && !strings.Contains(seen.Output, "Listening...\n{\"level\":30}\n") {
+				t.Errorf("output is %q", seen.Output)
+			}
+		})
+	}
+}
+
+func TestAMisshapenReplyFailsItsCall(t *testing.T) {
+	_, err := serve(t, mcptest.Quirky(t, mcptest.Quirks{Result: `"text"`})).Call(t.Context(), toolCall("raw", ""))
+	if err == nil || !strings.Contains(err.Error(), "not a valid MCP result") {
+		t.Errorf("got %v", err)
+	}
+}
