@@ -10,7 +10,7 @@ const Mask = "[secret]"
 
 // Masked returns the configuration with each secret value replaced by Mask.
 func (s Server) Masked() Server {
-	return s.rewrite(func(key, value string) string { return mask(key, value) })
+	return s.rewrite(MaskValue)
 }
 
 // Secrets returns the values that Masked hides, in a fixed order.
@@ -34,7 +34,8 @@ func MaskText(text string) string {
 	return replaceSpans(text, f.merged())
 }
 
-func mask(key, value string) string { return replaceSpans(value, findSecrets(key, value)) }
+// MaskValue hides the secrets in one named value of a configuration.
+func MaskValue(key, value string) string { return replaceSpans(value, findSecrets(key, value)) }
 
 func replaceSpans(text string, spans []span) string {
 	if len(spans) == 0 {

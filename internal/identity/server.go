@@ -21,19 +21,24 @@ var scriptExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".
 
 var interpreters = []string{"node", "python", "python3", "sh", "bash", "zsh", "ruby", "perl", "php"}
 
-// Server identifies a configuration with the local scripts and programs that it
-// names by path, which it also returns. Data files are left out, since a server
-// changes its own. A program that cannot be read counts by its path alone.
+// Server identifies a configuration together with its Programs, which it also returns.
 func (h *Hasher) Server(server capability.Server, site Site) (capability.Digest, []capability.File) {
-	var programs []capability.File
+	programs, _ := h.Programs(server, site)
+	return server.Digest(programs), programs
+}
+
+// Programs returns the local scripts and programs that a configuration names by
+// path, and where each lies. Data files are left out, since a server changes its
+// own. A program that cannot be read counts by its path alone.
+func (h *Hasher) Programs(server capability.Server, site Site) (programs []capability.File, locations []string) {
 	dirs := []string{site.Dir}
 	if server.Dir != "" {
-		dirs[0] = site.resolve(site.Dir, server.Dir)
+		dirs[0] = site.Resolve(site.Dir, server.Dir)
 	}
 	words := server.Words()
 	for i, word := range words {
 		if i > 0 && slices.Contains([]string{"--directory", "--project", "--cwd", "cd"}, words[i-1]) {
-			dirs = append(dirs, site.resolve(dirs[0], word))
+			dirs = append(dirs, site.Resolve(dirs[0], word))
 			continue
 		}
 		script := slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(word))) ||
@@ -42,14 +47,14 @@ func (h *Hasher) Server(server capability.Server, site Site) (capability.Digest,
 			continue
 		}
 		for _, dir := range slices.Backward(dirs) {
-			if file, ok := h.program(site.resolve(dir, word), script || i == 0); ok {
-				file.Path = capability.MaskText(word)
+			if file, ok := h.program(site.Resolve(dir, word), script || i == 0); ok {
+				locations, file.Path = append(locations, file.Path), capability.MaskText(word)
 				programs = append(programs, file)
 				break
 			}
 		}
 	}
-	return server.Digest(programs), programs
+	return programs, locations
 }
 
 // program hashes a file that is known to be run, or looks it: executable, with
@@ -67,7 +72,8 @@ func (h *Hasher) program(path string, run bool) (capability.File, bool) {
 	return file, err == nil
 }
 
-func (s Site) resolve(dir, word string) string {
+// Resolve returns the path that a word of a configuration means in dir.
+func (s Site) Resolve(dir, word string) string {
 	if s.Lookup != nil {
 		word, _ = capability.ExpandText(word, s.Lookup)
 	}

@@ -8,6 +8,11 @@ import (
 	"database/sql"
 )
 
+type CatalogRequest struct {
+	ID   int64
+	Body []byte
+}
+
 type Journal struct {
 	ID     int64
 	Host   string

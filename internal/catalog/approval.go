@@ -1,0 +1,121 @@
+package catalog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"interlock/internal/capability"
+	"interlock/internal/policy"
+	"interlock/internal/upstream"
+	"interlock/store"
+	"interlock/store/db"
+)
+
+const secretChanged = "A secret in its configuration has changed since it was approved."
+
+// PinnedTool is a tool as it was approved.
+type PinnedTool struct {
+	Name     string            `json:"name"`
+	Digest   capability.Digest `json:"digest"`
+	ReadOnly bool              `json:"read_only,omitzero"` // as the approver marked it
+}
+
+// approval is the record of a person's decision. It outlives its rule, and counts only with it.
+type approval struct {
+	Ref
+	By           string        `json:"by"`
+	Time         time.Time     `json:"time"`
+	Fingerprints []string      `json:"fingerprints,omitempty"`
+	Listed       bool          `json:"listed,omitzero"` // the server's tools were listed, even if it has none
+	Tools        []PinnedTool  `json:"tools,omitempty"`
+	Info         upstream.Info `json:"info,omitzero"`
+}
+
+// approvedCopy is what was approved. The bytes of its files are kept apart.
+type approvedCopy struct {
+	Server      *capability.Server `json:"server,omitzero"` // masked
+	Files       []capability.File  `json:"files,omitempty"` // a skill's, or a server's programs
+	Tools       []capability.Tool  `json:"tools,omitempty"`
+	Description string             `json:"description,omitzero"`
+}
+
+func (a *approval) hasTool(digest capability.Digest) bool {
+	return slices.ContainsFunc(a.Tools, func(t PinnedTool) bool { return t.Digest == digest })
+}
+
+// newestApproval prefers, among one digest's approvals, the one under that name.
+func newestApproval(approvals []*approval, name string) *approval {
+	var newest *approval
+	for _, a := range approvals {
+		if a.Name == name {
+			return a
+		}
+		if newest == nil || a.Time.After(newest.Time) {
+			newest = a
+		}
+	}
+	return newest
+}
+
+// coversSecrets is true of a digest that was pinned with no record, as by a
+// policy file: nothing is known then that could have changed.
+func coversSecrets(approvals []*approval, fingerprint string) bool {
+	return len(approvals) == 0 || slices.ContainsFunc(approvals, func(a *approval) bool { return slices.Contains(a.Fingerprints, fingerprint) })
+}
+
+// toolApproval returns the approval that pins a connected server's tools, or nil.
+func toolApproval(approvals []*approval, p *place) *approval {
+	return newestApproval(slices.DeleteFunc(slices.Clone(approvals), func(a *approval) bool {
+		return !a.Listed || !slices.Contains(a.Fingerprints, p.Fingerprint)
+	}), p.Name)
+}
+
+func (c *Catalog) approvedCopy(ctx context.Context, a *approval) (approvedCopy, error) {
+	sealed, err := c.store.Read.ApprovedCopy(ctx, db.ApprovedCopyParams{Digest: string(a.Digest), Name: a.Name})
+	if err != nil {
+		return approvedCopy{}, err
+	}
+	return unseal[approvedCopy](c.vault, "approval "+string(a.Digest), sealed)
+}
+
+func (c *Catalog) putApprovals(ctx context.Context, d *draft, reviews []*review) {
+	d.approvals = maps.Clone(d.approvals)
+	for _, r := range reviews {
+		a := &r.approval
+		others := slices.DeleteFunc(slices.Clone(d.approvals[a.Digest]), func(other *approval) bool { return other.Name == a.Name })
+		d.approvals[a.Digest] = append(others, a)
+		row := db.PutApprovalParams{Digest: string(a.Digest), Name: a.Name, Body: encode(a), Sealed: c.vault.Seal("approval "+string(a.Digest), encode(r.copy))}
+		d.write(func(tx *store.Tx) error { return tx.PutApproval(ctx, row) })
+	}
+}
+
+// pins are the approvals in the station's policy.
+type pins struct {
+	byDigest map[Ref]policy.Rule         // keys have no name
+	byName   map[Ref][]capability.Digest // keys have no digest
+}
+
+func newPins(p policy.Policy) pins {
+	pins := pins{map[Ref]policy.Rule{}, map[Ref][]capability.Digest{}}
+	for _, kind := range []capability.Kind{capability.MCP, capability.Skill} {
+		for _, rule := range p.Sections[Ref{Kind: kind}.category()].Rules {
+			if isPin(rule) {
+				name := Ref{Kind: kind, Name: rule.Name}
+				pins.byDigest[Ref{Kind: kind, Digest: rule.Digest}] = rule
+				pins.byName[name] = append(pins.byName[name], rule.Digest)
+			}
+		}
+	}
+	return pins
+}
+
+func isPin(rule policy.Rule) bool {
+	return rule.Digest != "" && rule.Tool == "" && rule.Decision != policy.Deny
+}
+
+func (p pins) has(ref Ref) bool {
+	_, ok := p.byDigest[Ref{Kind: ref.Kind, Digest: ref.Digest}]
+	return ok
+}

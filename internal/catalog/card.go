@@ -1,0 +1,258 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/account"
+	"interlock/internal/capability"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+	"interlock/internal/provider"
+	"interlock/internal/upstream"
+	"interlock/store/db"
+)
+
+const recentCalls = 10
+
+// Card is all that is known of one identity. What is empty was not reported.
+type Card struct {
+	Row
+	Gone          bool             // no place has it now; it is shown as it was approved, if it was
+	Aliases       []Place          // where the same identity has another name
+	Version       string           // the capability's own claim
+	Metadata      []provider.Field // native: a skill's front matter, or what a server says of itself
+	Authorization []string         // how a server is given credentials, without them
+
+	Server   *capability.Server // masked
+	Reach    capability.Reach
+	Unpinned *capability.Unpinned
+	Process  *upstream.Process // a connected server's
+	Files    []capability.File // a skill's, or the local programs in a server's digest
+	Tools    []CardTool        // as last listed; nil if they never were
+	Receipt  *Receipt          // the latest on this host
+	Notices  []string          // parts of the card that could not be read, and why
+
+	Approval *Decided            // of this digest, while it stands
+	Before   *Decided            // the approval that Changes are measured from
+	Changes  []capability.Change // since Before
+	History  []Version           // the digests that the name has had, newest first
+	Requests []Request           // newest first
+
+	Verdict  policy.Verdict   // the station's
+	Projects []ProjectVerdict // where a project decides otherwise
+
+	Evidence []Evidence
+	Totals   []journal.Total
+	Recent   []journal.Entry // the newest calls, admitted or not
+}
+
+// CardTool is one tool of a server, with secrets masked.
+type CardTool struct {
+	Name        string            `json:"name"`
+	Description string            `json:"description,omitzero"`
+	Definition  string            `json:"definition"` // indented JSON, schemas included
+	Digest      capability.Digest `json:"digest"`
+	ClaimsRead  bool              `json:"claims_read_only,omitzero"` // only the server's claim
+	ReadOnly    bool              `json:"read_only,omitzero"`        // as an approver marked this very definition
+	Approved    bool              `json:"approved"`                  // at the endpoint, any other is withheld
+	Answer      policy.Answer     `json:"answer"`                    // the station's
+	Size        int               `json:"size"`                      // bytes that it takes in a list
+}
+
+// Decided says who approved a digest, and when. Both are empty for a rule that was written by hand.
+type Decided struct {
+	Digest capability.Digest
+	By     string
+	Time   time.Time
+}
+
+// Version is one digest in a name's history.
+type Version struct {
+	Digest    capability.Digest
+	FirstSeen time.Time
+	Present   bool
+	Approved  bool
+	Calls     int64 // confirmed ones
+}
+
+// ProjectVerdict is a project's decision.
+type ProjectVerdict struct {
+	ID, Name string
+	Verdict  policy.Verdict
+}
+
+// Card returns the card of a present or an earlier identity, or of a shell
+// command. It starts nothing and changes nothing.
+func (c *Catalog) Card(ctx context.Context, actor account.Actor, ref Ref) (Card, error) {
+	if err := actor.Need(account.Read); err != nil {
+		return Card{}, err
+	}
+	x, err := c.indexed(ctx)
+	if err != nil {
+		return Card{}, err
+	}
+	used, err := c.usage(ctx)
+	if err != nil {
+		return Card{}, err
+	}
+	var card Card
+	if ref.Kind == capability.Shell {
+		card, err = x.commandCard(ref, used)
+	} else {
+		card, err = c.identityCard(ctx, x, ref, used)
+	}
+	if err != nil {
+		return Card{}, err
+	}
+	card.Totals = used[card.usageKey()]
+	calls := journal.Filter{Kind: journal.KindCall, Digest: card.Digest, Limit: recentCalls}
+	if card.Digest == "" {
+		calls.Uses = card.Name
+	}
+	page, err := c.journal.Query(ctx, calls)
+	card.Recent = page.Entries
+	return card, err
+}
+
+func (x *index) commandCard(ref Ref, used usage) (Card, error) {
+	for _, command := range x.commands(used) {
+		if command.name == ref.Name {
+			card := Card{Row: x.commandRow(command, used)}
+			card.decide(x, command.action())
+			return card, nil
+		}
+	}
+	return Card{}, notFound(ref)
+}
+
+func (card *Card) decide(x *index, action policy.Action) {
+	card.Verdict = x.view.Stack("").Decide(action)
+	for _, project := range x.view.Projects {
+		if verdict := x.view.Stack(project.ID).Decide(action); verdict.Decision != card.Verdict.Decision {
+			card.Projects = append(card.Projects, ProjectVerdict{project.ID, project.Name, verdict})
+		}
+	}
+}
+
+func (c *Catalog) identityCard(ctx context.Context, x *index, ref Ref, used usage) (Card, error) {
+	history, err := c.store.Read.DigestHistory(ctx, db.DigestHistoryParams{Kind: string(ref.Kind), Name: ref.Name})
+	if err != nil {
+		return Card{}, err
+	}
+	e, err := x.find(ref)
+	if err != nil {
+		if !slices.ContainsFunc(history, func(h db.DigestHistoryRow) bool { return h.Digest == string(ref.Digest) }) {
+			return Card{}, err
+		}
+		e = &entry{Ref: ref}
+		x.judge(e)
+	}
+	card := Card{Row: c.row(x, e, used), Gone: len(e.places) == 0, Evidence: c.evidence(x, e, used[e.usageKey()])}
+	card.decide(x, e.action())
+	card.Requests = x.requestsWhere(func(r *Request) bool { return r.Ref == e.Ref })
+	for _, h := range history {
+		earlier := Ref{e.Kind, e.Name, capability.Digest(h.Digest)}
+		calls, _ := used.sum(earlier)
+		card.History = append(card.History, Version{earlier.Digest, time.UnixMicro(h.FirstSeen), x.present[earlier] != nil, x.pins.has(earlier), calls})
+	}
+	for _, other := range x.entries {
+		if other.Digest == e.Digest && other != e && e.Digest != "" {
+			card.Aliases = append(card.Aliases, other.places[0].Place)
+		}
+	}
+	if e.pinned {
+		card.Approval = &Decided{Digest: e.Digest}
+	}
+	if e.before != nil {
+		if card.Before = (&Decided{e.before.Digest, e.before.By, e.before.Time}); e.pinned {
+			card.Approval = card.Before
+		}
+	}
+	c.fillContents(ctx, x, e, &card)
+	return card, nil
+}
+
+// fillContents adds what the identity consists of. A part that cannot be read
+// becomes a notice, so that the card still opens.
+func (c *Catalog) fillContents(ctx context.Context, x *index, e *entry, card *Card) {
+	var (
+		approved approvedCopy
+		present  onDisk
+		tools    []capability.Tool
+		err      error
+	)
+	if a := cmp.Or(e.before, newestApproval(x.approvals[e.Digest], e.Name)); a != nil {
+		approved, err = c.approvedCopy(ctx, a)
+		card.notice(err)
+	}
+	compare := e.before != nil && err == nil && !card.Gone
+	if card.Gone {
+		if newestApproval(x.approvals[e.Digest], e.Name) != nil {
+			card.Server, card.Files, card.Description, tools = approved.Server, approved.Files, approved.Description, approved.Tools
+		}
+	} else {
+		p := cmp.Or(e.connected(), e.places[0])
+		card.Server, card.Version, card.Metadata = p.Server, p.Version, p.Metadata
+		present, err = c.presentFiles(e)
+		if card.Files, compare = present.files, compare && err == nil; e.Digest != "" {
+			card.notice(err)
+		}
+		if p.Connected() {
+			process := c.pool.Process(e.Digest)
+			card.Process = &process
+		}
+	}
+	if r := x.receipt(e.Ref); r != nil {
+		if card.Receipt = new(r.Receipt); r.Listed {
+			tools, err = c.receiptTools(ctx, r)
+			card.notice(err)
+			card.describeServer(r.Server)
+		}
+	}
+	if card.Server != nil {
+		card.Reach, card.Unpinned, card.Authorization = card.Server.Reach(), card.Server.Unpinned(), authorization(*card.Server)
+	}
+	if tools != nil {
+		card.Tools = c.cardTools(x, e, tools)
+	}
+	if compare {
+		card.Changes = c.changes(ctx, e, approved, card.Server, present, tools)
+	}
+}
+
+func (card *Card) describeServer(info upstream.Info) {
+	card.Version, card.Metadata = cmp.Or(info.Version, card.Version), slices.Clip(card.Metadata)
+	for _, field := range []provider.Field{{Key: "name", Value: info.Name}, {Key: "title", Value: info.Title},
+		{Key: "protocol", Value: info.Protocol}, {Key: "instructions", Value: info.Instructions}} {
+		if field.Value != "" {
+			card.Metadata = append(card.Metadata, field)
+		}
+	}
+}
+
+func (c *Catalog) cardTools(x *index, e *entry, tools []capability.Tool) []CardTool {
+	pinned := map[capability.Digest]PinnedTool{}
+	if e.before != nil {
+		for _, tool := range e.before.Tools {
+			pinned[tool.Digest] = tool
+		}
+	}
+	shown := make([]CardTool, len(tools))
+	for i, tool := range tools {
+		definition, action := tool.Definition.Clone(), e.action()
+		_ = definition.Indent(jsontext.WithIndent("  ")) // it was parsed when it was listed
+		action.Tool = tool.Name
+		pin, known := pinned[tool.Digest]
+		shown[i] = CardTool{
+			Name: tool.Name, Description: c.redactText(tool.Description), Definition: c.redactText(string(definition)),
+			Digest: tool.Digest, ClaimsRead: tool.ClaimsRead, ReadOnly: pin.ReadOnly, Approved: known && e.pinned,
+			Answer: x.view.Stack("").Decide(action).Deciding().Answer, Size: len(tool.Definition),
+		}
+	}
+	return shown
+}

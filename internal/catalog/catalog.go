@@ -1,0 +1,140 @@
+// Package catalog knows which capabilities there are, where each is configured,
+// and what was asked, approved and observed of each exact identity.
+package catalog
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/account"
+	"interlock/internal/capability"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+	"interlock/internal/provider"
+	"interlock/internal/settings"
+	"interlock/internal/upstream"
+	"interlock/internal/vault"
+	"interlock/store"
+)
+
+// Config is what a catalog stands on.
+type Config struct {
+	Store    *store.Store
+	Journal  *journal.Journal
+	Vault    *vault.Vault
+	Settings *settings.Settings
+	Machine  provider.Machine
+	Pool     *upstream.Pool // runs the connected servers
+}
+
+// Catalog is one station's catalog. It is safe for concurrent use. Only the
+// process that serves the station changes it.
+type Catalog struct {
+	store    *store.Store
+	journal  *journal.Journal
+	vault    *vault.Vault
+	settings *settings.Settings
+	machine  provider.Machine
+	pool     *upstream.Pool
+	scanner  *provider.Scanner
+	run      string // tells this process's receipts from those of earlier ones
+
+	scanning sync.Mutex // keeps an older scan from replacing a newer one
+	changing sync.Mutex // held from reading the state to replacing it
+	loading  sync.Mutex
+	state    atomic.Pointer[state]
+	indexing sync.Mutex
+	index    *index
+
+	publishing  sync.Mutex
+	connected   atomic.Pointer[Connected]
+	subscribers []func()
+
+	background background
+}
+
+// New returns a catalog that reads nothing until it is used, as suits a hook process.
+func New(config Config) *Catalog {
+	c := &Catalog{
+		store: config.Store, journal: config.Journal, vault: config.Vault, settings: config.Settings,
+		machine: config.Machine, pool: config.Pool, scanner: provider.NewScanner(config.Machine), run: rand.Text(),
+	}
+	c.connected.Store(&Connected{})
+	c.background.unwatch = c.pool.Watch(func(event upstream.Event) {
+		c.background.do(func(ctx context.Context) error { return c.observe(ctx, event) })
+	})
+	c.settings.Subscribe(settings.Subscriber{Apply: func(_, _ *settings.View) { c.publish() }})
+	return c
+}
+
+// Load reads the stored catalog, teaches the vault its secrets and fills the
+// view of connected servers. A station does so before it serves.
+func (c *Catalog) Load(ctx context.Context) error {
+	_, err := c.loaded(ctx)
+	return err
+}
+
+// Ref names one identity under one name. With no digest, or only its first
+// digits, it stands for the one present identity that fits.
+type Ref struct {
+	Kind   capability.Kind   `json:"kind"`
+	Name   string            `json:"name"`
+	Digest capability.Digest `json:"digest,omitzero"`
+}
+
+func (r Ref) label() string { return policy.Rule{Name: r.Name, Digest: r.Digest}.Label() }
+
+func (r Ref) category() policy.Category {
+	if r.Kind == capability.Skill {
+		return policy.Skills
+	}
+	return policy.MCP
+}
+
+// event describes a change that concerns one identity.
+func (r Ref) event(actor account.Actor, summary string) journal.Event {
+	return journal.Event{
+		Area: journal.AreaCatalog, Kind: journal.KindChange, Name: r.Name, Preview: summary, Actor: actor.Label(),
+		Caller: journal.Caller{Project: actor.Project}, Uses: []journal.Identity{journal.Identity(r)},
+	}
+}
+
+// encode accepts names that are not UTF-8, as files' can be. It fails only for a type that has no JSON form.
+func encode[T any](value T) []byte {
+	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		panic(fmt.Sprintf("catalog: encoding %T: %v", value, err))
+	}
+	return data
+}
+
+func decodeAll[T any](bodies [][]byte, err error) ([]*T, error) {
+	values := make([]*T, len(bodies))
+	for i := 0; i < len(bodies) && err == nil; i++ {
+		values[i] = new(T)
+		err = json.Unmarshal(bodies[i], values[i])
+	}
+	return values, err
+}
+
+func unseal[T any](v *vault.Vault, label string, sealed []byte) (value T, err error) {
+	plain, err := v.Unseal(label, sealed)
+	if err == nil {
+		err = json.Unmarshal(plain, &value)
+	}
+	return value, err
+}
+
+// validText returns a name as it will read once it has been stored.
+func validText(text string) string { return string([]rune(text)) }
+
+// nameError says why no rule can carry the name, if none can.
+func (r Ref) nameError() error {
+	return policy.Rule{Name: r.Name, Decision: policy.Allow}.Validate(r.category())
+}

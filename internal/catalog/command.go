@@ -1,0 +1,116 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"interlock/internal/capability"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+)
+
+// usage is the journal's totals, by digest or, for what has none, by name.
+type usage map[Ref][]journal.Total
+
+func (r Ref) usageKey() Ref {
+	if r.Kind == capability.Shell {
+		r.Digest = ""
+	} else if r.Digest != "" {
+		r.Name = ""
+	}
+	return r
+}
+
+func (c *Catalog) usage(ctx context.Context) (usage, error) {
+	totals, err := c.journal.Totals(ctx, "")
+	used := usage{}
+	for _, total := range totals {
+		key := Ref(total.Identity).usageKey()
+		used[key] = append(used[key], total)
+	}
+	return used, err
+}
+
+func (u usage) sum(ref Ref) (calls int64, last time.Time) {
+	for _, total := range u[ref.usageKey()] {
+		if calls += total.Calls; total.LastUsed.After(last) {
+			last = total.LastUsed
+		}
+	}
+	return calls, last
+}
+
+// command is a shell command that a rule names or that was seen at the gate.
+type command struct {
+	name     string
+	category policy.Category // of its first rule
+	projects []string        // the ids of those with a rule for it
+	totals   []journal.Total
+}
+
+func (c *command) state() State {
+	if c.category != "" {
+		return StateRuled
+	}
+	return StateObserved
+}
+
+func (c *command) within(f Filter) bool {
+	return (f.Project == "" || slices.Contains(c.projects, f.Project)) &&
+		(f.Host == "" && f.Provider == "" || slices.ContainsFunc(c.totals, func(t journal.Total) bool {
+			return (f.Host == "" || f.Host == t.Host) && (f.Provider == "" || f.Provider == t.Provider)
+		}))
+}
+
+// commands returns the shell commands by name.
+func (x *index) commands(used usage) []*command {
+	byName := map[string]*command{}
+	named := func(name string) *command {
+		if byName[name] == nil {
+			byName[name] = &command{name: name}
+		}
+		return byName[name]
+	}
+	addRules := func(project string, p policy.Policy) {
+		for _, category := range []policy.Category{policy.Deploy, policy.Network, policy.Scripts, policy.Shell} {
+			for _, rule := range p.Sections[category].Rules {
+				if strings.TrimSpace(rule.Name) != "" {
+					c := named(rule.Name)
+					c.category, c.projects = cmp.Or(c.category, category), append(c.projects, project)
+				}
+			}
+		}
+	}
+	addRules("", x.view.Policy)
+	for _, project := range x.view.Projects {
+		addRules(project.ID, project.Policy)
+	}
+	for ref, totals := range used {
+		if ref.Kind == capability.Shell {
+			named(ref.Name).totals = totals
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b *command) int { return cmp.Compare(a.name, b.name) })
+}
+
+// action is the command with no arguments beyond its name.
+func (c *command) action() policy.Action {
+	if c.category == policy.Network && strings.ContainsAny(strings.Fields(c.name)[0], ".:") {
+		return policy.Action{Category: policy.Network, URL: c.name}
+	}
+	return policy.Action{Category: policy.Shell, Line: c.name}
+}
+
+func (x *index) commandRow(c *command, used usage) Row {
+	verdict := x.view.Stack("").Decide(c.action())
+	row := Row{
+		Ref: Ref{Kind: capability.Shell, Name: c.name}, State: c.state(), Decision: verdict.Decision,
+		Category: cmp.Or(verdict.Deciding().Category, c.category, policy.Shell),
+	}
+	row.Calls, row.LastUsed = used.sum(row.Ref)
+	return row
+}

@@ -1,0 +1,161 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"interlock/internal/capability"
+	"interlock/internal/journal"
+	"interlock/internal/upstream"
+)
+
+// Evidence is the six observations of an identity on one host under one provider.
+type Evidence struct {
+	Host         string                   `json:"host"`
+	Provider     capability.Provider      `json:"provider"`
+	Observations []capability.Observation `json:"observations"` // in the order of capability.Stages
+}
+
+// witness gathers what one host and provider have to say.
+type witness struct {
+	host     string
+	provider capability.Provider
+	place    *place
+	receipt  *receipt
+	calls    int64
+	lastUsed time.Time
+}
+
+func (c *Catalog) evidence(x *index, e *entry, totals []journal.Total) []Evidence {
+	var witnesses []*witness
+	find := func(host string, provider capability.Provider) int {
+		return slices.IndexFunc(witnesses, func(w *witness) bool { return w.host == host && w.provider == provider })
+	}
+	at := func(host string, provider capability.Provider) *witness {
+		if find(host, provider) < 0 {
+			witnesses = append(witnesses, &witness{host: host, provider: provider})
+		}
+		return witnesses[find(host, provider)]
+	}
+	for _, p := range e.places {
+		if w := at(p.Host, p.Provider); w.place == nil || w.place.Off != "" {
+			w.place = p
+		}
+	}
+	for _, host := range x.hosts() {
+		if r := x.receipts[receiptKey{e.Ref, host}]; r != nil && e.Kind == capability.MCP && r.Layer != capability.LayerPolicy {
+			at(host, capability.Interlock).receipt = r
+		}
+	}
+	for _, total := range totals {
+		if total.Calls == 0 {
+			continue
+		}
+		// A provider that does not have the server reached it through the endpoint.
+		if total.Provider == "" || e.connected() != nil && find(total.Host, total.Provider) < 0 {
+			total.Provider = capability.Interlock
+		}
+		w := at(total.Host, total.Provider)
+		if w.calls += total.Calls; total.LastUsed.After(w.lastUsed) {
+			w.lastUsed = total.LastUsed
+		}
+	}
+	evidence := make([]Evidence, len(witnesses))
+	for i, w := range witnesses {
+		observations := []capability.Observation{w.discovered(), requested(e), approved(e), w.configured(), c.initialized(w, e), w.used()}
+		for j := range observations {
+			o := &observations[j]
+			o.Stage, o.Host, o.Provider = capability.Stages[j], w.host, w.provider
+		}
+		evidence[i] = Evidence{w.host, w.provider, observations}
+	}
+	return evidence
+}
+
+func (w *witness) discovered() capability.Observation {
+	switch {
+	case w.place == nil:
+		return capability.Observation{Finding: capability.No, Detail: "The latest scan did not find it here."}
+	case w.place.Connected():
+		return capability.Observation{Finding: capability.No, Detail: "It was added, not found by a scan."}
+	}
+	return capability.Observation{Finding: capability.Yes, Time: w.place.Since, Source: w.place.Source}
+}
+
+func requested(e *entry) capability.Observation {
+	if e.request == nil {
+		return capability.Observation{Finding: capability.No, Detail: "Nobody has asked for it."}
+	}
+	return capability.Observation{Finding: capability.Yes, Time: e.request.Time, Source: e.request.By, Detail: e.request.Reason}
+}
+
+func approved(e *entry) capability.Observation {
+	o := capability.Observation{Finding: capability.Yes, Source: "the station's policy"}
+	if e.before != nil {
+		o.Time, o.Source = e.before.Time, e.before.By
+	}
+	switch {
+	case e.state == StateRejected || e.state == StateDenied:
+		return capability.Observation{Finding: capability.No, Source: "the station's policy", Detail: e.answer.Reason}
+	case !e.pinned:
+		return capability.Observation{Finding: capability.No, Detail: "No approval covers this digest."}
+	case e.changed != "":
+		o.Finding, o.Detail, o.Next = capability.Stale, e.changed, "Review the change."
+	}
+	return o
+}
+
+func (w *witness) configured() capability.Observation {
+	if w.place == nil {
+		return capability.Observation{Finding: capability.No, Detail: w.provider.Title() + " does not have it."}
+	}
+	o := capability.Observation{Finding: capability.Yes, Time: w.place.Since, Source: w.place.Source}
+	switch {
+	case w.place.Off != "":
+		o.Finding, o.Detail = capability.No, w.place.Off
+	case w.place.Waiting != "":
+		o.Finding, o.Detail, o.Next = capability.Unknown, w.place.Waiting, "Open "+w.provider.Title()+" there, and answer its question."
+	}
+	return o
+}
+
+func (c *Catalog) initialized(w *witness, e *entry) capability.Observation {
+	r := w.receipt
+	switch {
+	case w.provider != capability.Interlock:
+		return capability.Observation{Finding: capability.Unknown, Detail: w.provider.Title() + " does not report what it has loaded.", Next: "Look at its own list in " + w.provider.Title() + "."}
+	case r == nil:
+		return capability.Observation{Finding: capability.Unknown, Detail: "It has not been started.", Next: "Inspect it or, once it is approved, choose Check now."}
+	}
+	o := capability.Observation{Finding: capability.Yes, Time: r.Time, Source: "a check by " + r.By, Detail: r.Scope}
+	if r.Live {
+		o.Source = "its handshake"
+	}
+	if !r.Initialized {
+		o.Finding, o.Detail = capability.No, string(r.Layer)+": "+r.Error
+	}
+	stale, status := "", c.pool.Status(e.Digest)
+	switch {
+	case !slices.Contains(e.fingerprints(), r.Fingerprint):
+		stale = "Its configuration has changed since."
+	case r.Run != c.run:
+		stale = "Interlock has restarted since."
+	case r.Live && r.Initialized && (status.State != upstream.Running || status.Since.After(r.Time)):
+		stale = "That process has ended since."
+	}
+	if stale != "" {
+		o.Finding, o.Detail, o.Next = capability.Stale, stale, "Choose Check now."
+	}
+	return o
+}
+
+func (w *witness) used() capability.Observation {
+	switch {
+	case w.calls > 0:
+		return capability.Observation{Finding: capability.Yes, Time: w.lastUsed, Source: "the journal", Detail: fmt.Sprintf("Confirmed calls: %d.", w.calls)}
+	case w.provider == capability.Interlock:
+		return capability.Observation{Finding: capability.Unknown, Detail: "No call was observed.", Next: "Make a test call."}
+	}
+	return capability.Observation{Finding: capability.Unknown, Detail: "No call was observed.", Next: "Connect " + w.provider.Title() + ", so that its hooks report calls."}
+}

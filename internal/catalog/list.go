@@ -1,0 +1,174 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"interlock/internal/account"
+	"interlock/internal/capability"
+	"interlock/internal/policy"
+	"interlock/internal/provider"
+)
+
+const (
+	defaultPage = 50
+	maxPage     = 1000
+)
+
+// Filter selects rows. An empty field selects all.
+type Filter struct {
+	Text     string // words, each anywhere in name, description, command, source or digest
+	Kind     capability.Kind
+	Host     string
+	Provider capability.Provider
+	Project  string // its id: what is limited to that project
+	State    State
+	Review   bool // only what waits for review
+	Offset   int
+	Limit    int // 50 unless set; 1,000 at most
+}
+
+// Row is one identity under one name.
+type Row struct {
+	Ref
+	Description string          `json:"description,omitzero"`
+	Target      string          `json:"target,omitzero"` // a server's command line or URL, masked
+	State       State           `json:"state"`
+	Changed     string          `json:"changed,omitzero"` // why its approval does not cover it
+	Decision    policy.Decision `json:"decision"`         // the station's
+	Category    policy.Category `json:"category"`
+	Places      []Place         `json:"places,omitempty"`
+	Connected   bool            `json:"connected,omitzero"`
+	Request     *Request        `json:"request,omitzero"` // the newest that is open, or else the newest
+	// Seen goes into an Approval of this row as it stands.
+	Seen string `json:"seen,omitzero"`
+	// NeedsInspection is true of a connected server whose tools nobody has seen.
+	// It cannot be approved as it stands.
+	NeedsInspection bool `json:"needs_inspection,omitzero"`
+	// Calls counts confirmed calls. Zero means that none was observed, not that there was none.
+	Calls    int64     `json:"calls,omitzero"`
+	LastUsed time.Time `json:"last_used,omitzero"`
+}
+
+// Listing is one page of rows.
+type Listing struct {
+	Rows     []Row
+	Total    int                     // rows that the filter selects
+	Kinds    map[capability.Kind]int // the same for each kind, were it the filter's
+	Waiting  int                     // the whole review queue
+	Hosts    []string
+	Problems []provider.Problem
+	Scanned  time.Time // this host's latest scan that found a difference; zero before the first
+}
+
+// List returns the rows that the filter selects, by kind and name.
+func (c *Catalog) List(ctx context.Context, actor account.Actor, f Filter) (Listing, error) {
+	if err := actor.Need(account.Read); err != nil {
+		return Listing{}, err
+	}
+	x, err := c.indexed(ctx)
+	if err != nil {
+		return Listing{}, err
+	}
+	used, err := c.usage(ctx)
+	if err != nil {
+		return Listing{}, err
+	}
+	list := Listing{Kinds: map[capability.Kind]int{}, Hosts: x.hosts(), Problems: x.problems()}
+	if s := x.scans[x.host]; s != nil {
+		list.Scanned = s.Time
+	}
+	words := strings.Fields(strings.ToLower(f.Text))
+	for _, e := range x.entries {
+		if e.state.Waiting() {
+			list.Waiting++
+		}
+		if f.selects(e.state, e.text, words) && slices.ContainsFunc(e.places, f.selectsPlace) && list.count(f, e.Kind) {
+			list.Rows = append(list.Rows, c.row(x, e, used))
+		}
+	}
+	for _, command := range x.commands(used) {
+		if f.selects(command.state(), strings.ToLower(command.name), words) && command.within(f) && list.count(f, capability.Shell) {
+			list.Rows = append(list.Rows, x.commandRow(command, used))
+		}
+	}
+	return list, nil
+}
+
+// count counts a row that the rest of the filter selects, and reports whether it is on the page.
+func (l *Listing) count(f Filter, kind capability.Kind) bool {
+	if l.Kinds[kind]++; f.Kind != "" && f.Kind != kind {
+		return false
+	}
+	l.Total++
+	return f.onPage(l.Total - 1)
+}
+
+func (f Filter) onPage(i int) bool {
+	return i >= f.Offset && i-max(f.Offset, 0) < min(cmp.Or(max(f.Limit, 0), defaultPage), maxPage)
+}
+
+func (f Filter) selects(state State, text string, words []string) bool {
+	return (f.State == "" || f.State == state) && (!f.Review || state.Waiting()) &&
+		!slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
+
+func (f Filter) selectsPlace(p *place) bool {
+	return (f.Host == "" || f.Host == p.Host) && (f.Provider == "" || f.Provider == p.Provider) && (f.Project == "" || f.Project == p.Project)
+}
+
+func (c *Catalog) row(x *index, e *entry, used usage) Row {
+	row := Row{
+		Ref: e.Ref, State: e.state, Changed: e.changed, Decision: e.answer.Decision, Category: e.category(),
+		Connected: e.connected() != nil, Request: e.request, Seen: c.seen(x, e), NeedsInspection: x.needsInspection(e),
+	}
+	for _, p := range e.places {
+		row.Places, row.Description = append(row.Places, p.Place), cmp.Or(row.Description, p.Description)
+		if p.Server != nil {
+			row.Target = p.Server.Target()
+		}
+	}
+	if r := x.receipt(e.Ref); r != nil {
+		row.Description = cmp.Or(row.Description, r.Server.Title)
+	}
+	row.Calls, row.LastUsed = used.sum(e.Ref)
+	return row
+}
+
+// Item is one place with the state of its identity.
+type Item struct {
+	Place
+	Identity *capability.Digest `json:"digest"` // null where there is none; in JSON it stands for the Place's
+	State    State              `json:"state"`
+}
+
+// Inventory is the whole stored catalog, place by place.
+type Inventory struct {
+	Capabilities []Item             `json:"capabilities"`
+	Problems     []provider.Problem `json:"problems"`
+}
+
+// Inventory returns every place of every server and skill.
+func (c *Catalog) Inventory(ctx context.Context, actor account.Actor) (Inventory, error) {
+	if err := actor.Need(account.Read); err != nil {
+		return Inventory{}, err
+	}
+	x, err := c.indexed(ctx)
+	if err != nil {
+		return Inventory{}, err
+	}
+	inventory := Inventory{Problems: x.problems()}
+	for _, e := range x.entries {
+		for _, p := range e.places {
+			item := Item{Place: p.Place, State: e.state}
+			if p.Digest != "" {
+				item.Identity = &p.Digest
+			}
+			inventory.Capabilities = append(inventory.Capabilities, item)
+		}
+	}
+	return inventory, nil
+}

@@ -1,0 +1,203 @@
+package catalog
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"interlock/internal/account"
+	"interlock/internal/capability"
+	"interlock/internal/policy"
+	"interlock/internal/provider"
+)
+
+// Resolver tells a hook what a provider's names mean in one folder, from the
+// disk as it is now. It loads nothing of the stored catalog but one approval.
+type Resolver struct {
+	catalog  *Catalog
+	provider capability.Provider
+	lookup   provider.Lookup
+}
+
+// In returns the resolver for a provider that works in dir.
+func (c *Catalog) In(p capability.Provider, dir string) Resolver {
+	return Resolver{c, p, c.scanner.In(p, dir)}
+}
+
+// Denies returns the provider's own denies.
+func (r Resolver) Denies() []policy.NativeDeny { return r.lookup.Denies() }
+
+// Resolved is a provider's use of a server or a skill, ready to be decided.
+type Resolved struct {
+	// Action has the provider's own denies. If nothing was found, it has the
+	// names as they were given, and no digest.
+	policy.Action
+	Found bool
+	Own   bool // the server is this station's endpoint, by its address or program
+}
+
+// Server resolves an MCP call. Both names may be in the provider's rewritten spelling.
+func (r Resolver) Server(ctx context.Context, name, tool string) (Resolved, error) {
+	server, found := r.lookup.Server(name)
+	if !found {
+		return Resolved{Action: policy.Action{Category: policy.MCP, Name: r.ruleSpelling(name, false), Tool: r.ruleSpelling(tool, true), Native: r.Denies()}}, nil
+	}
+	return r.resolved(ctx, server, tool)
+}
+
+// Joined resolves an MCP call that the provider reports as one word: the server's
+// name, the separator and the tool's. If several servers fit, it is none of them
+// that is known, and the call is at least Ask.
+func (r Resolver) Joined(ctx context.Context, joined, separator string) (Resolved, error) {
+	var fitting []Resolved
+	for _, server := range r.lookup.Servers() {
+		tool, fits := strings.CutPrefix(joined, provider.ToolSpelling(r.provider, server.NativeName())+separator)
+		if !fits || len(fitting) > 0 && server.Unused() != "" {
+			continue
+		}
+		resolved, err := r.resolved(ctx, server, tool)
+		if err != nil {
+			return Resolved{}, err
+		}
+		fitting = append(fitting, resolved)
+	}
+	if len(fitting) == 0 {
+		name, tool, _ := strings.Cut(joined, separator)
+		return r.Server(ctx, name, tool)
+	}
+	if len(fitting) == 1 {
+		return fitting[0], nil
+	}
+	stack, strictest := r.catalog.settings.View().Stack(""), fitting[0]
+	for _, other := range fitting[1:] {
+		if stack.Decide(other.Action).Decision.Stricter(stack.Decide(strictest.Action).Decision) {
+			strictest = other
+		}
+	}
+	strictest.Own, strictest.Changed = false, "Several servers' names fit this call. Rename one of them."
+	return strictest, nil
+}
+
+func (r Resolver) resolved(ctx context.Context, server provider.Server, tool string) (Resolved, error) {
+	c := r.catalog
+	resolved := Resolved{Found: true, Own: c.isOwn(server), Action: policy.Action{
+		Category: policy.MCP, Name: server.Name, Tool: r.ruleSpelling(tool, true), Digest: server.Digest, Native: r.denies(server.Entry),
+	}}
+	if resolved.Own {
+		resolved.Tool = tool
+	}
+	for i, deny := range resolved.Native {
+		if deny.Tool == tool || provider.ToolSpelling(r.provider, deny.Tool) == tool {
+			resolved.Native[i].Tool = resolved.Tool
+		}
+	}
+	fingerprint := c.fingerprint(server.Config)
+	approvals, err := decodeAll[approval](c.store.Read.ApprovalsOf(ctx, string(server.Digest)))
+	if !coversSecrets(approvals, fingerprint) {
+		resolved.Changed = secretChanged
+	}
+	return resolved, err
+}
+
+// ruleSpelling returns the server's or tool's name in the MCP rule that the
+// provider would spell as given, a Deny's first, so that rewriting a name takes
+// it out of no rule's reach.
+func (r Resolver) ruleSpelling(given string, tool bool) string {
+	view, spelling := r.catalog.settings.View(), given
+	levels := []policy.Policy{view.Policy}
+	for _, project := range view.Projects {
+		levels = append(levels, project.Policy)
+	}
+	strictest := policy.Inherit
+	for _, level := range levels {
+		for _, rule := range level.Sections[policy.MCP].Rules {
+			name := rule.Name
+			if tool {
+				name = rule.Tool
+			}
+			fits := name == given || len(name) == len(given) && !strings.Contains(name, "*") && provider.ToolSpelling(r.provider, name) == given
+			if fits && rule.Decision.Stricter(strictest) {
+				spelling, strictest = name, rule.Decision
+			}
+		}
+	}
+	return spelling
+}
+
+// denies returns the provider's denies, with those that name the entry in the
+// provider's own spelling renamed to the catalog's.
+func (r Resolver) denies(entry provider.Entry) []policy.NativeDeny {
+	denies, native := slices.Clone(r.Denies()), entry.NativeName()
+	for i, deny := range denies {
+		if deny.Category == (Ref{Kind: entry.Kind}).category() && (deny.Name == native || deny.Name == provider.ToolSpelling(r.provider, native)) {
+			denies[i].Name = entry.Name
+		}
+	}
+	return denies
+}
+
+// Skill resolves a skill's name.
+func (r Resolver) Skill(name string) Resolved {
+	skill, found := r.lookup.Skill(name)
+	if !found {
+		return Resolved{Action: policy.Action{Category: policy.Skills, Name: name, Native: r.Denies()}}
+	}
+	return Resolved{Found: true, Action: policy.Action{Category: policy.Skills, Name: skill.Name, Digest: skill.Digest, Native: r.denies(skill.Entry)}}
+}
+
+// SkillAt returns the skill that a file belongs to. It fits policy.Env.Skill.
+func (r Resolver) SkillAt(path string) (policy.Skill, bool) {
+	skill, found := r.lookup.SkillAt(filepath.FromSlash(path))
+	return policy.Skill{Name: skill.Name, Digest: skill.Digest}, found
+}
+
+// isOwn reports whether a server is this station's endpoint, whatever its name.
+func (c *Catalog) isOwn(server provider.Server) bool {
+	config := server.Config
+	if config.Command == "" {
+		u, err := url.Parse(config.URL)
+		return err == nil && u.Scheme == "http" && u.Path == "/mcp" && u.Port() == strconv.Itoa(c.settings.View().Access.Port) &&
+			slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, u.Hostname())
+	}
+	if !slices.Equal(config.Args, []string{"stdio"}) && !slices.Equal(config.Args, []string{"stdio", "--data", c.store.Dir}) || len(config.Env) > 0 {
+		return false
+	}
+	program, err := exec.LookPath(config.Command)
+	if err != nil || !filepath.IsAbs(program) {
+		return false
+	}
+	if inside, err := filepath.Rel(c.store.Dir, program); err == nil && filepath.IsLocal(inside) {
+		return true
+	}
+	self, _ := os.Executable() // an empty path is no file
+	ours, err := os.Stat(self)
+	theirs, theirErr := os.Stat(program)
+	return err == nil && theirErr == nil && os.SameFile(ours, theirs)
+}
+
+// Installed scans, and returns what waits for review under a provider, as
+// approvals of each as it stands. Passing them to Approve starts no server that
+// nobody has inspected.
+func (c *Catalog) Installed(ctx context.Context, actor account.Actor, p capability.Provider) ([]Approval, error) {
+	if err := c.Refresh(ctx, actor); err != nil {
+		return nil, err
+	}
+	x, err := c.indexed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var approvals []Approval
+	for _, e := range x.entries {
+		section := x.view.Policy.Sections[e.category()]
+		if e.state.Waiting() && e.Digest != "" && e.connected() == nil && (section.Custom || section.Default != policy.Deny) && e.nameError() == nil &&
+			slices.ContainsFunc(e.places, func(at *place) bool { return at.Provider == p && at.Host == x.host && at.Off == "" }) {
+			approvals = append(approvals, Approval{Ref: e.Ref, Seen: c.seen(x, e)})
+		}
+	}
+	return approvals, nil
+}

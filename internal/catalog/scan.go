@@ -1,0 +1,201 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"interlock/internal/account"
+	"interlock/internal/capability"
+	"interlock/internal/journal"
+	"interlock/internal/provider"
+	"interlock/store"
+	"interlock/store/db"
+)
+
+// maxScanEvents is how many identities one scan journals one by one.
+const maxScanEvents = 20
+
+// scan is a host's latest scan that found a difference.
+type scan struct {
+	Host     string             `json:"host"`
+	Time     time.Time          `json:"time"`
+	Problems []provider.Problem `json:"problems,omitempty"`
+}
+
+// Refresh is Scan at a person's wish.
+func (c *Catalog) Refresh(ctx context.Context, actor account.Actor) error {
+	if err := actor.Need(account.Read); err != nil {
+		return err
+	}
+	_, err := c.Scan(ctx)
+	return err
+}
+
+// Scan brings the catalog up to date with this host's disk, and makes projects
+// of the folders that the providers know. It starts nothing, and writes nothing
+// if nothing differs. The findings hold secrets.
+func (c *Catalog) Scan(ctx context.Context) (provider.Findings, error) {
+	c.scanning.Lock()
+	defer c.scanning.Unlock()
+	view := c.settings.View()
+	var dirs, unknown []string
+	for i := range view.Projects {
+		dirs = append(dirs, view.Folder(&view.Projects[i]))
+	}
+	findings := c.scanner.ScanKnown(dirs...)
+	for _, folder := range findings.Folders {
+		if folder.Path != c.machine.Home && !slices.Contains(dirs, folder.Path) {
+			unknown = append(unknown, folder.Path)
+		}
+	}
+	if len(unknown) > 0 {
+		if _, err := c.settings.AdoptFolders(ctx, unknown); err != nil {
+			return findings, err
+		}
+	}
+	return findings, c.change(ctx, func(d *draft) error {
+		before := d.places
+		c.record(ctx, d, c.store.Host, findings)
+		c.reidentify(ctx, d)
+		c.journalChanges(d, before)
+		return nil
+	})
+}
+
+// record replaces what a host's providers have with the findings.
+func (c *Catalog) record(ctx context.Context, d *draft, host string, findings provider.Findings) {
+	view, projects, found := c.settings.View(), map[string]string{"": ""}, map[string]bool{}
+	// placeOf returns nil for a place that is stored as it is.
+	placeOf := func(e provider.Entry, details ...[]byte) *place {
+		if _, known := projects[e.Project]; !known {
+			if projects[e.Project] = ""; view.ProjectAt(e.Project) != nil {
+				projects[e.Project] = view.ProjectAt(e.Project).ID
+			}
+		}
+		p := &place{Place: Place{
+			Ref: Ref{e.Kind, validText(e.Name), e.Digest}, Host: host, Provider: e.Provider, Scope: e.Scope, Source: e.Source, Line: e.Line,
+			Folder: e.Project, Project: projects[e.Project], Plugin: e.Plugin, Off: e.Unused(), Waiting: e.Waiting,
+			Except: e.Except, Warnings: e.Warnings, Description: e.Description, Version: e.Version,
+		}}
+		p.ID = placeID(p.Place)
+		if found[p.ID] {
+			return nil
+		}
+		found[p.ID], p.Found = true, c.vault.Fingerprint(append(details, encode(p.Place))...)
+		if was := d.places[p.ID]; was != nil && was.Found == p.Found {
+			return nil
+		}
+		return p
+	}
+	var fresh []*place
+	for _, server := range findings.Servers {
+		if c.isOwn(server) {
+			continue
+		}
+		if p := placeOf(server.Entry, encode(server.Config), encode(server.Vars)); p != nil {
+			c.setServer(p, server.Config)
+			p.Programs, p.Locations = c.scanner.Hasher.Programs(server.Config, server.Site(c.machine))
+			p.Vars, fresh = server.Vars, append(fresh, p)
+		}
+	}
+	for _, skill := range findings.Skills {
+		if p := placeOf(skill.Entry); p != nil {
+			p.Metadata, fresh = slices.Clone(skill.Metadata), append(fresh, p)
+		}
+	}
+	// Only now does the vault know every secret that a description could repeat.
+	for _, p := range fresh {
+		p.Description, p.Version = c.redactText(p.Description), c.redactText(p.Version)
+		for i, field := range p.Metadata {
+			p.Metadata[i].Value = c.redactText(capability.MaskValue(field.Key, field.Value))
+		}
+		d.putPlace(ctx, p)
+	}
+	for id, p := range d.places {
+		if p.Host == host && !p.Connected() && !found[id] {
+			d.deletePlace(ctx, id)
+		}
+	}
+	if last := d.scans[host]; last == nil || len(d.writes) > 0 || !slices.Equal(last.Problems, findings.Problems) {
+		s := &scan{host, time.Now(), findings.Problems}
+		d.scans = maps.Clone(d.scans)
+		d.scans[host] = s
+		d.write(func(tx *store.Tx) error { return tx.PutScan(ctx, db.PutScanParams{Host: host, Body: encode(s)}) })
+	}
+}
+
+// reidentify gives each connected server the digest that its programs have now.
+func (c *Catalog) reidentify(ctx context.Context, d *draft) {
+	for _, p := range d.places {
+		if !p.Connected() || p.Host != c.store.Host {
+			continue
+		}
+		if server, err := c.configuration(p); err == nil && c.programsChanged(p, server) {
+			next := *p
+			c.identify(&next, server)
+			d.putPlace(ctx, &next)
+		}
+	}
+}
+
+func (c *Catalog) identify(p *place, server capability.Server) {
+	p.Programs, p.Locations = c.scanner.Hasher.Programs(server, c.site(p))
+	p.Digest = server.Digest(p.Programs)
+}
+
+// journalChanges records the identities that a scan found new, changed or gone.
+func (c *Catalog) journalChanges(d *draft, before map[string]*place) {
+	told := map[Ref]bool{}
+	tell := func(p *place, what string) {
+		if !told[p.Ref] {
+			if told[p.Ref] = true; len(told) <= maxScanEvents {
+				event := p.event(account.System, what+" in "+p.Source)
+				event.Kind, event.Provider, event.Project = journal.KindObservation, p.Provider, p.Project
+				d.events = append(d.events, event)
+			}
+		}
+	}
+	if !d.ownPlaces {
+		return
+	}
+	for id, p := range d.places {
+		switch was := before[id]; {
+		case was == nil:
+			tell(p, "Discovered "+p.label())
+		case was.Digest != p.Digest:
+			tell(p, was.label()+" became "+p.label())
+		case was.Fingerprint != p.Fingerprint:
+			tell(p, "A secret of "+p.label()+" changed")
+		}
+	}
+	for id, was := range before {
+		if d.places[id] == nil {
+			tell(was, was.label()+" is no longer")
+		}
+	}
+	if len(told) > maxScanEvents {
+		d.events = []journal.Event{{
+			Area: journal.AreaCatalog, Kind: journal.KindObservation, Name: "Scan", Actor: account.System.Label(),
+			Preview: fmt.Sprintf("%d identities are new, changed or gone", len(told)),
+		}}
+	}
+}
+
+func (x *index) problems() []provider.Problem {
+	var problems []provider.Problem
+	for _, host := range x.hosts() {
+		if s := x.scans[host]; s != nil {
+			problems = append(problems, s.Problems...)
+		}
+	}
+	return problems
+}
+
+// hosts returns this host first.
+func (x *index) hosts() []string {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(x.scans)), func(host string) bool { return host == x.host })
+	return append([]string{x.host}, others...)
+}

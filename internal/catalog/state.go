@@ -1,0 +1,169 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"github.com/go-json-experiment/json"
+
+	"interlock/internal/capability"
+	"interlock/internal/journal"
+	"interlock/store"
+)
+
+// state is the stored catalog in memory. It is replaced whole, never changed.
+type state struct {
+	places    map[string]*place // by id
+	scans     map[string]*scan  // by host
+	approvals map[capability.Digest][]*approval
+	receipts  map[receiptKey]*receipt
+	requests  []*Request // oldest first
+}
+
+func (c *Catalog) loaded(ctx context.Context) (*state, error) {
+	if s := c.state.Load(); s != nil {
+		return s, nil
+	}
+	c.loading.Lock()
+	defer c.loading.Unlock()
+	if s := c.state.Load(); s != nil {
+		return s, nil
+	}
+	s := &state{
+		places: map[string]*place{}, scans: map[string]*scan{},
+		approvals: map[capability.Digest][]*approval{}, receipts: map[receiptKey]*receipt{},
+	}
+	for _, load := range []func(context.Context, *state) error{c.loadPlaces, c.loadEvidence, c.loadRequests} {
+		if err := load(ctx, s); err != nil {
+			return nil, fmt.Errorf("reading the catalog: %w", err)
+		}
+	}
+	c.state.Store(s)
+	c.publish()
+	return s, nil
+}
+
+func (c *Catalog) loadPlaces(ctx context.Context, s *state) error {
+	rows, err := c.store.Read.Places(ctx)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		p := &place{sealed: row.Sealed}
+		if err := json.Unmarshal(row.Body, p); err != nil {
+			return err
+		}
+		s.places[p.ID] = p
+		// A configuration that cannot be decrypted stays listed, and says so when it is started.
+		if server, err := c.configuration(p); p.Server != nil && err == nil {
+			c.vault.Remember(server.Secrets()...)
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) loadEvidence(ctx context.Context, s *state) error {
+	scans, err := decodeAll[scan](c.store.Read.Scans(ctx))
+	if err != nil {
+		return err
+	}
+	for _, each := range scans {
+		s.scans[each.Host] = each
+	}
+	approvals, err := decodeAll[approval](c.store.Read.Approvals(ctx))
+	if err != nil {
+		return err
+	}
+	for _, each := range approvals {
+		s.approvals[each.Digest] = append(s.approvals[each.Digest], each)
+	}
+	receipts, err := decodeAll[receipt](c.store.Read.Receipts(ctx))
+	if err != nil {
+		return err
+	}
+	for _, each := range receipts {
+		s.receipts[each.key()] = each
+	}
+	return nil
+}
+
+func (c *Catalog) loadRequests(ctx context.Context, s *state) error {
+	rows, err := c.store.Read.Requests(ctx)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		var request Request
+		if err := json.Unmarshal(row.Body, &request); err != nil {
+			return err
+		}
+		request.ID = row.ID
+		s.requests = append(s.requests, &request)
+	}
+	return nil
+}
+
+// draft is a change in the making: the next state, and the writes that store it.
+// Whoever changes one of the state's maps clones it first.
+type draft struct {
+	state
+	writes []func(*store.Tx) error
+	events []journal.Event
+	// commit, if set, stores the draft in place of a plain write.
+	commit func(write func(*store.Tx) error) error
+
+	ownPlaces bool
+}
+
+func (d *draft) write(f func(*store.Tx) error) { d.writes = append(d.writes, f) }
+
+// change lets edit draft a change, stores it and makes it current. Changes run one at a time.
+func (c *Catalog) change(ctx context.Context, edit func(*draft) error) error {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	present, err := c.loaded(ctx)
+	if err != nil {
+		return err
+	}
+	d := &draft{state: *present}
+	if err := edit(d); err != nil || len(d.writes) == 0 && d.commit == nil {
+		return err
+	}
+	if d.commit == nil {
+		d.commit = func(write func(*store.Tx) error) error { return c.store.Write(ctx, write) }
+	}
+	err = d.commit(func(tx *store.Tx) error {
+		for _, write := range d.writes {
+			if err := write(tx); err != nil {
+				return err
+			}
+		}
+		for _, event := range d.events {
+			if err := c.journal.Add(tx, event); err != nil {
+				return err
+			}
+		}
+		// Before the settings' subscribers run, so that none sees a rule without its copy.
+		tx.Then(func(committed bool) {
+			if committed {
+				next := d.state
+				c.state.Store(&next)
+			}
+		})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	c.publish()
+	c.store.Signal(store.TopicCatalog)
+	return nil
+}
+
+func (d *draft) editPlaces() map[string]*place {
+	if !d.ownPlaces {
+		d.places, d.ownPlaces = maps.Clone(d.places), true
+	}
+	return d.places
+}
