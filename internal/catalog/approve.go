@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"interlock/internal/account"
-	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/policy"

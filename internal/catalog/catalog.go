@@ -73,8 +73,8 @@ func New(config Config) *Catalog {
 	return c
 }
 
-// Load reads the stored catalog, teaches the vault its secrets and fills the
-// view of connected servers. A station does so before it serves.
+// Load reads the stored catalog and fills the view of connected servers. A
+// station does so before it serves.
 func (c *Catalog) Load(ctx context.Context) error {
 	_, err := c.loaded(ctx)
 	return err

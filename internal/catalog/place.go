@@ -56,10 +56,14 @@ type place struct {
 	Vars        map[string]string   `json:"vars,omitempty"`       // the provider's own placeholders
 	Found       string              `json:"found,omitzero"`       // a fingerprint of what the scan reported
 
-	sealed []byte // the server's configuration as written
+	sealed  []byte // the server's configuration as written
+	secrets []byte // its secret values, sealed; nil if it has none
 }
 
-const maxFormer = 32
+const (
+	maxFormer    = 32
+	secretsLabel = "server secrets"
+)
 
 func placeID(p Place) string {
 	parts := []string{p.Host, string(p.Kind), string(p.Provider), string(p.Scope), p.Source, p.Folder, p.Plugin, p.Name}
@@ -71,6 +75,32 @@ func (c *Catalog) setServer(p *place, server capability.Server) {
 	masked := server.Masked()
 	p.Server, p.Fingerprint = &masked, c.fingerprint(server)
 	p.sealed = c.vault.Seal("server "+p.ID, encode(server))
+	if secrets := c.secrets(p, server); len(secrets) > 0 {
+		p.secrets = c.vault.Seal(secretsLabel, encode(secrets))
+	}
+}
+
+// secrets returns a configuration's inline secrets and those that its placeholders stand for.
+func (c *Catalog) secrets(p *place, server capability.Server) []string {
+	secrets := server.Secrets()
+	if expanded, err := server.Expand(c.site(p).Lookup); err == nil {
+		secrets = append(secrets, expanded.Secrets()...)
+	}
+	c.vault.Remember(secrets...)
+	return slices.Compact(secrets)
+}
+
+// RememberSecrets teaches the vault every configured secret. A process does so
+// before it journals anything. One that cannot be decrypted is left out: its
+// server stays listed, and says so when it is started.
+func (c *Catalog) RememberSecrets(ctx context.Context) error {
+	rows, err := c.store.Read.PlaceSecrets(ctx)
+	for _, sealed := range rows {
+		if secrets, err := unseal[[]string](c.vault, secretsLabel, sealed); err == nil {
+			c.vault.Remember(secrets...)
+		}
+	}
+	return err
 }
 
 // fingerprint stands for a configuration's inline secrets, which the vault then redacts.
@@ -120,7 +150,7 @@ func (d *draft) putPlace(ctx context.Context, p *place) {
 	}
 	d.editPlaces()[p.ID] = p
 	d.write(func(tx *store.Tx) error {
-		err := tx.PutPlace(ctx, db.PutPlaceParams{ID: p.ID, Body: encode(p), Sealed: p.sealed})
+		err := tx.PutPlace(ctx, db.PutPlaceParams{ID: p.ID, Body: encode(p), Sealed: p.sealed, Secrets: p.secrets})
 		if err != nil || p.Digest == "" {
 			return err
 		}

@@ -50,15 +50,11 @@ func (c *Catalog) loadPlaces(ctx context.Context, s *state) error {
 		return err
 	}
 	for _, row := range rows {
-		p := &place{sealed: row.Sealed}
+		p := &place{sealed: row.Sealed, secrets: row.Secrets}
 		if err := json.Unmarshal(row.Body, p); err != nil {
 			return err
 		}
 		s.places[p.ID] = p
-		// A configuration that cannot be decrypted stays listed, and says so when it is started.
-		if server, err := c.configuration(p); p.Server != nil && err == nil {
-			c.vault.Remember(server.Secrets()...)
-		}
 	}
 	return nil
 }

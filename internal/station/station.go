@@ -8,10 +8,12 @@ import (
 	"slices"
 
 	"interlock/internal/account"
+	"interlock/internal/catalog"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
 	"interlock/internal/settings"
+	"interlock/internal/upstream"
 	"interlock/internal/vault"
 	"interlock/store"
 )
@@ -33,6 +35,8 @@ type Station struct {
 	Settings *settings.Settings
 	Asks     *gate.Asks // nil after OpenExisting
 	Gate     *gate.Gate
+	Pool     *upstream.Pool
+	Catalog  *catalog.Catalog
 
 	closers []func() error
 }
@@ -80,6 +84,18 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 		return err
 	}
 	s.Gate = gate.New(s.Settings, s.Journal, asker(s))
+	s.Pool = upstream.NewPool(s.Vault.Redact)
+	s.onClose(s.Pool.Close)
+	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool})
+	s.onClose(s.Catalog.Close)
+	if err := s.Catalog.RememberSecrets(ctx); err != nil {
+		return err
+	}
+	if s.Asks != nil { // this process serves
+		if err := s.Catalog.Load(ctx); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -168,13 +168,41 @@ func (q *Queries) DigestHistory(ctx context.Context, arg DigestHistoryParams) ([
 	return items, nil
 }
 
+const placeSecrets = `-- name: PlaceSecrets :many
+SELECT secrets FROM catalog_places WHERE secrets IS NOT NULL
+`
+
+func (q *Queries) PlaceSecrets(ctx context.Context) ([][]byte, error) {
+	rows, err := q.db.QueryContext(ctx, placeSecrets)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var secrets []byte
+		if err := rows.Scan(&secrets); err != nil {
+			return nil, err
+		}
+		items = append(items, secrets)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const places = `-- name: Places :many
-SELECT body, sealed FROM catalog_places
+SELECT body, sealed, secrets FROM catalog_places
 `
 
 type PlacesRow struct {
-	Body   []byte
-	Sealed []byte
+	Body    []byte
+	Sealed  []byte
+	Secrets []byte
 }
 
 func (q *Queries) Places(ctx context.Context) ([]PlacesRow, error) {
@@ -186,7 +214,7 @@ func (q *Queries) Places(ctx context.Context) ([]PlacesRow, error) {
 	var items []PlacesRow
 	for rows.Next() {
 		var i PlacesRow
-		if err := rows.Scan(&i.Body, &i.Sealed); err != nil {
+		if err := rows.Scan(&i.Body, &i.Sealed, &i.Secrets); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -236,17 +264,23 @@ func (q *Queries) PutApprovedFile(ctx context.Context, arg PutApprovedFileParams
 }
 
 const putPlace = `-- name: PutPlace :exec
-INSERT OR REPLACE INTO catalog_places (id, body, sealed) VALUES (?, ?, ?)
+INSERT OR REPLACE INTO catalog_places (id, body, sealed, secrets) VALUES (?, ?, ?, ?)
 `
 
 type PutPlaceParams struct {
-	ID     string
-	Body   []byte
-	Sealed []byte
+	ID      string
+	Body    []byte
+	Sealed  []byte
+	Secrets []byte
 }
 
 func (q *Queries) PutPlace(ctx context.Context, arg PutPlaceParams) error {
-	_, err := q.db.ExecContext(ctx, putPlace, arg.ID, arg.Body, arg.Sealed)
+	_, err := q.db.ExecContext(ctx, putPlace,
+		arg.ID,
+		arg.Body,
+		arg.Sealed,
+		arg.Secrets,
+	)
 	return err
 }
 

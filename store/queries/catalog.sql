@@ -1,8 +1,11 @@
 -- name: Places :many
-SELECT body, sealed FROM catalog_places;
+SELECT body, sealed, secrets FROM catalog_places;
+
+-- name: PlaceSecrets :many
+SELECT secrets FROM catalog_places WHERE secrets IS NOT NULL;
 
 -- name: PutPlace :exec
-INSERT OR REPLACE INTO catalog_places (id, body, sealed) VALUES (?, ?, ?);
+INSERT OR REPLACE INTO catalog_places (id, body, sealed, secrets) VALUES (?, ?, ?, ?);
 
 -- name: DeletePlace :exec
 DELETE FROM catalog_places WHERE id = ?;

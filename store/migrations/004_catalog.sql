@@ -4,8 +4,10 @@
 CREATE TABLE catalog_places (
   id TEXT PRIMARY KEY,
   body BLOB NOT NULL,
-  sealed BLOB
+  sealed BLOB,
+  secrets BLOB -- its secret values, sealed apart: a hook process reads only these
 ) STRICT;
+CREATE INDEX catalog_secrets ON catalog_places (id) WHERE secrets IS NOT NULL;
 
 -- Each host's latest scan: its time and its problems.
 CREATE TABLE catalog_scans (host TEXT PRIMARY KEY, body BLOB NOT NULL) STRICT;
