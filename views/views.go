@@ -20,6 +20,8 @@
 // presses the control when that key is typed.
 package views
 
+//go:generate templ generate
+
 import (
 	"net/url"
 	"strconv"
