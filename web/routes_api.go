@@ -15,6 +15,12 @@ func apiRoutes(s *station.Station) []route {
 	return []route{
 		operation(s, api.SetAccess, account.ManageAgent),
 		operation(s, api.SetAreas, account.ManageAgent),
+		operation(s, api.ListCatalog, account.Read),
+		operation(s, api.AddServers, account.ManageAgent),
+		operation(s, api.RemoveServer, account.ManageAgent),
+		operation(s, api.InspectServer, account.Review),
+		operation(s, api.Approve, account.Review),
+		operation(s, api.Revoke, account.Review),
 		operation(s, api.ListAsks, account.ManageAgent),
 		operation(s, api.AnswerAsk, account.ManageAgent),
 		operation(s, api.ListEvents, account.Read),

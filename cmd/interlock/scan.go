@@ -111,8 +111,5 @@ func (r scanReport) print(cmd *cobra.Command, home string) error {
 	}
 	err := printTable(cmd, "No MCP servers or skills were found. To include a project, name its folder: interlock scan .",
 		[]string{"KIND", "NAME", "PROVIDER", "SCOPE", "STATE", "DIGEST", "SOURCE"}, rows)
-	for _, problem := range r.Problems {
-		err = cmp.Or(err, say(cmd, "Problem: %s: %s", printable(problem.Source), printable(problem.Message)))
-	}
-	return err
+	return cmp.Or(err, printProblems(cmd, r.Problems))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"interlock/internal/account"
+	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
@@ -31,10 +32,10 @@ type Approval struct {
 // Pinned is what an approval pinned.
 type Pinned struct {
 	Ref
-	Decision policy.Decision `json:"decision"`
-	Target   string          `json:"target,omitzero"` // a server's command line or URL, masked
-	Tools    []PinnedTool    `json:"tools,omitempty"`
-	Files    int             `json:"files,omitzero"`
+	Decision policy.Decision   `json:"decision"`
+	Target   string            `json:"target,omitzero"` // a server's command line or URL, masked
+	Tools    []PinnedTool      `json:"tools,omitempty"`
+	Files    []capability.File `json:"files,omitempty"`
 }
 
 // review is an approval that is checked and ready to be stored.
@@ -66,7 +67,7 @@ func (c *Catalog) Approve(ctx context.Context, actor account.Actor, approvals ..
 	pinned := make([]Pinned, len(reviews))
 	refs := make([]Ref, len(reviews))
 	for i, r := range reviews {
-		refs[i], pinned[i] = r.Ref, Pinned{Ref: r.Ref, Decision: r.rule().Decision, Tools: r.approval.Tools, Files: len(r.copy.Files)}
+		refs[i], pinned[i] = r.Ref, Pinned{Ref: r.Ref, Decision: r.rule().Decision, Tools: r.approval.Tools, Files: r.copy.Files}
 		if r.copy.Server != nil {
 			pinned[i].Target = r.copy.Server.Target()
 		}
