@@ -36,6 +36,8 @@ type Env struct {
 
 	// Resolve follows the symbolic links in a path, whose end need not exist.
 	Resolve func(path string) string
+	// IsDir tells whether a path is a folder now.
+	IsDir func(path string) bool
 	// Glob lists what a shell pattern matches now.
 	Glob func(pattern string) []string
 	// HashScript returns the digest of a file's bytes, or "" if it cannot be read.

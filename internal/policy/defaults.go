@@ -1,13 +1,16 @@
 package policy
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"sync"
+
+	"interlock/internal/shell"
 )
 
 // destructive lists the commands that destroy data or raise privilege.
-const destructive = `sudo,doas,su,pkexec,run0,runas,rm --recursive,shred,srm,wipefs,mkfs,mke2fs,mkswap,` +
+const destructive = `sudo,doas,su,pkexec,run0,runas,rm --recursive,rimraf,shred,srm,wipefs,mkfs,mke2fs,mkswap,` +
 	`fdisk,sfdisk,parted,blkdiscard,diskutil eraseDisk,diskutil eraseVolume,zfs destroy,zpool destroy,lvremove,` +
 	`find -delete,rsync --delete,chmod --recursive 777,chown --recursive,crontab -r,` +
 	`shutdown,reboot,halt,poweroff,systemctl poweroff,systemctl reboot,systemctl halt,` +
@@ -51,15 +54,41 @@ var defaults = sync.OnceValue(func() *Rules {
 })
 
 // builtIn returns the rules of a new station that match a subject.
-func (j *judge) builtIn(category Category, s subject) []*Rule {
+func builtIn(category Category, s subject) []*entry {
+	if c, ok := s.(command); ok && c.disposable {
+		return nil
+	}
 	return s.matching(defaults().index(category))
+}
+
+// regenerated lists the names of build output and caches.
+const regenerated = "node_modules dist dist-* build builds _build .build out output target bin obj coverage htmlcov .coverage " +
+	"tmp .tmp temp cache .cache .*_cache .*-cache __pycache__ *.pyc *.pyo *.egg-info .eggs .tox .nox .venv venv .hypothesis " +
+	".ipynb_checkpoints .next .nuxt .output .svelte-kit .astro .angular .vite .turbo .expo .docusaurus .nyc_output " +
+	"_site storybook-static playwright-report test-results *.tsbuildinfo .eslintcache .gradle .dart_tool .terraform " +
+	".stack-work zig-out cmake-build-* CMakeFiles CMakeCache.txt DerivedData Pods *.o *.class *.log *.tmp *.orig .DS_Store"
+
+// disposable reports whether a path is temporary, or is build output or a cache
+// inside the project.
+func (e *Env) disposable(f file) bool {
+	if f.open || path.Base(f.name()) == "*" && slices.Contains(e.Temp, path.Dir(f.real)) {
+		return false
+	}
+	if !e.inside(f.real, e.Project) {
+		return e.temporary(f.real)
+	}
+	segments := strings.Split(shell.Word(f.real[len(e.Project):]).String(), "/")
+	return !slices.Contains(segments, ".git") &&
+		slices.ContainsFunc(segments, func(segment string) bool { return shell.Listed(regenerated, segment) })
 }
 
 func (j *judge) defaultWrite(f file) Answer {
 	allow := func(where string) Answer {
-		return Answer{Allow, "Writing " + f.real + " is allowed: it is in " + where + ".", LevelDefaults, nil}
+		return Answer{Allow, "Writing " + f.name() + " is allowed: it is in " + where + ".", LevelDefaults, nil}
 	}
 	switch {
+	case f.open:
+		return Answer{Ask, "Writing " + f.name() + " needs approval: the path is only known when the line runs.", LevelDefaults, nil}
 	case j.env.inside(f.real, j.env.Project):
 		return allow("the project")
 	case j.env.temporary(f.real):
@@ -67,7 +96,7 @@ func (j *judge) defaultWrite(f file) Answer {
 	case slices.ContainsFunc(providerNotes, func(g string) bool { return j.env.anchor(g).covers(j.env.fold(f.real)) }):
 		return allow("a provider's plans or memory")
 	}
-	return Answer{Ask, "Writing " + f.real + " needs approval: it is outside the project.", LevelDefaults, nil}
+	return Answer{Ask, "Writing " + f.name() + " needs approval: it is outside the project.", LevelDefaults, nil}
 }
 
 // temporary reports whether name is in a temporary folder. An entry of that

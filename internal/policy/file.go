@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"interlock/internal/shell"
 )
 
 // file is a path that would be written.
@@ -12,31 +14,50 @@ type file struct {
 	env     *Env
 	real    string // after symbolic links
 	written string // before them
+	open    bool   // part of it could be any text, so it is left as it is
 	tree    bool   // everything inside it changes too
+	// uncertain is true when it stands for files that cannot be listed.
+	uncertain bool
 }
 
-func (e *Env) file(name string, tree bool) file {
-	return file{env: e, real: e.resolve(name), written: path.Clean(name), tree: tree}
+func (e *Env) file(w shell.Write) file {
+	name := string(w.Path)
+	f := file{env: e, real: name, written: name, open: w.Path.Open(), tree: w.Tree}
+	if f.open {
+		return f
+	}
+	f.written = path.Clean(name)
+	if folder, base := path.Split(name); w.Entry && strings.Trim(base, ".") != "" {
+		f.real = path.Join(e.resolve(folder), base)
+	} else {
+		f.real = e.resolve(name)
+	}
+	return f
 }
+
+func (f file) name() string { return shell.Word(f.real).String() }
 
 // files judges the paths given to a provider's own editing tool.
 func (j *judge) files(names []string) {
 	if len(names) == 0 {
-		j.unreadable(FileWrites, "An unnamed file", "The file to be written is not known.")
+		j.add(j.unreadable(FileWrites, "An unnamed file", "The file to be written is not known."))
 	}
 	for _, name := range names {
 		name = filepath.ToSlash(name)
 		if rest, ok := strings.CutPrefix(name, "~/"); ok && j.env.Home != "" {
 			name = j.env.Home + "/" + rest
-		} else if !isAbs(name) && j.env.Dir != "" {
+		} else if !shell.IsAbs(name) && j.env.Dir != "" {
 			name = j.env.Dir + "/" + name
 		}
-		j.add(j.write(j.env.file(name, false)))
+		j.add(j.write(j.env.file(shell.Write{Path: shell.Word(name)})))
 	}
 }
 
 func (j *judge) write(f file) Step {
-	step := Step{Name: f.real, Category: FileWrites, narrowest: Rule{Name: escapeGlob(f.real)}}
+	step := Step{Name: f.name(), Category: FileWrites}
+	if shell.Word(f.real).Literal() {
+		step.narrowest = Rule{Name: escapeGlob(f.real)}
+	}
 	j.protectFile(&step, f)
 	j.nativeDenies(&step, FileWrites, func(deny NativeDeny) bool { return f.touches(j.env.anchor(deny.Name)) })
 	j.levels(&step, f)
@@ -54,28 +75,52 @@ func (j *judge) protectFile(step *Step, f file) {
 		}
 	}
 	if slices.ContainsFunc(j.guards, f.touches) {
-		step.weigh(Answer{Deny, "Changing " + f.written + " is denied: it holds Interlock's data or the hook settings, which only a person may change.", LevelProtection, nil})
+		step.weigh(Answer{Deny, "Changing " + f.name() + " is denied: it holds Interlock's data or the hook settings, which only a person may change.", LevelProtection, nil})
 	}
 }
 
 // touches reports whether writing f changes something that g covers.
 func (f file) touches(g glob) bool {
-	return g.covers(f.env.fold(f.real)) || f.written != f.real && g.covers(f.env.fold(f.written)) ||
-		f.tree && f.env.inside(g.base(), f.real)
+	return g.covers(f.env.fold(f.real)) || f.written != f.real && g.covers(f.env.fold(f.written)) || f.holds(g)
 }
 
-// matching lets no Allow match by a link's name alone.
-func (f file) matching(index index) []*Rule {
+// holds reports whether f is a whole tree with the start of g in it. What lies
+// in the project counts only if it exists: most projects have no hook settings.
+func (f file) holds(g glob) bool {
+	base := g.base()
+	if !f.tree || !f.env.inside(base, f.real) {
+		return false
+	}
+	return f.env.Glob == nil || !f.env.inside(base, f.env.root()) || f.env.Glob(escapeGlob(base)) != nil
+}
+
+// couldTouch reports whether a path with a computed part may turn out to be one that g covers.
+func (f file) couldTouch(g glob) bool {
+	prefix, suffix := shell.Word(f.env.fold(f.real)).Ends()
+	if pattern, floating := strings.CutPrefix(string(g), "**/"); floating {
+		end := pattern[strings.LastIndexAny(pattern, "*?]}")+1:]
+		return strings.HasSuffix(end, suffix) || strings.HasSuffix(suffix, end)
+	}
+	return f.open || strings.HasPrefix(g.base(), prefix) || g.base() != string(g) && strings.HasPrefix(prefix, g.base())
+}
+
+// matching lets no Allow match by a link's name alone, or a path that could be anywhere.
+func (f file) matching(index index) []*entry {
 	if len(index) == 0 {
 		return nil
 	}
-	keys := strings.Split(strings.ToLower(wildKey+"/"+f.real+"/"+f.written), "/")
-	slices.Sort(keys)
-	var matches []*Rule
-	for _, key := range slices.Compact(keys) {
+	var matches []*entry
+	for _, key := range pathKeys(f.real + "/" + f.written) {
 		for _, rule := range index[key] {
 			g := f.env.anchor(rule.Name)
-			if g.covers(f.env.fold(f.real)) || rule.Decision != Allow && g.covers(f.env.fold(f.written)) {
+			if rule.Decision == Allow && !f.open && g.covers(f.env.fold(f.real)) || rule.Decision != Allow && f.touches(g) {
+				matches = append(matches, rule)
+			}
+		}
+	}
+	if f.tree {
+		for _, rule := range index[strictKey] {
+			if f.holds(f.env.anchor(rule.Name)) && !slices.Contains(matches, rule) {
 				matches = append(matches, rule)
 			}
 		}
@@ -83,6 +128,13 @@ func (f file) matching(index index) []*Rule {
 	return matches
 }
 
-func (f file) within(a, b *Rule) bool {
+// pathKeys returns the index keys under which a glob could cover a path.
+func pathKeys(name string) []string {
+	keys := strings.Split(strings.ToLower(wildKey+"/"+name), "/")
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func (f file) within(a, b *entry) bool {
 	return f.env.anchor(b.Name).covers(string(f.env.anchor(a.Name)))
 }

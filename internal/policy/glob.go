@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"interlock/internal/shell"
 )
 
 const globChars = `*?[{\`
@@ -28,7 +30,7 @@ func (e *Env) anchor(pattern string) glob {
 		pattern = "**/" + strings.TrimPrefix(pattern, "**/")
 	case pattern == "~" || strings.HasPrefix(pattern, "~/"):
 		pattern = escapeGlob(cmp.Or(e.Home, "~")) + pattern[1:]
-	case !isAbs(pattern):
+	case !shell.IsAbs(pattern):
 		pattern = escapeGlob(e.root()) + "/" + pattern
 	}
 	return glob(e.fold(path.Clean(pattern)))
@@ -44,7 +46,7 @@ func (e *Env) fold(name string) string {
 }
 
 func (e *Env) resolve(name string) string {
-	if e.Resolve == nil || !isAbs(name) {
+	if e.Resolve == nil || !shell.IsAbs(name) {
 		return path.Clean(name)
 	}
 	return e.Resolve(name)
@@ -97,8 +99,4 @@ func escapeGlob(name string) string {
 		b.WriteRune(r)
 	}
 	return b.String()
-}
-
-func isAbs(name string) bool {
-	return strings.HasPrefix(name, "/") || len(name) > 2 && name[1:3] == ":/"
 }

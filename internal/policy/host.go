@@ -71,7 +71,7 @@ func (h host) within(outer host) bool {
 	if h.name == "" || outer.name == "" || outer.port != 0 && outer.port != h.port {
 		return false
 	}
-	return wildcard(outer.name, h.name) || strings.HasSuffix(h.name, "."+outer.name)
+	return Wildcard(outer.name, h.name) || strings.HasSuffix(h.name, "."+outer.name)
 }
 
 // keys returns the index keys under which a rule could name h.
@@ -121,21 +121,8 @@ func (j *judge) guardHost(step *Step, h host) {
 
 // doubtHost makes a step at least Ask if its unknown host could meet a rule.
 func (j *judge) doubtHost(step *Step) {
-	j.doubt(step, "Its host", func(rule *Rule) bool { return parseHost(rule.Name).name != "" && strings.ContainsAny(rule.Name, ".:") })
-}
-
-// doubt makes an allowed step Ask if an Ask or Deny of its category could apply to it.
-func (j *judge) doubt(step *Step, what string, could func(*Rule) bool) {
-	for _, rules := range []*Rules{j.Station, j.Project} {
-		list := rules.section(step.Category).Rules
-		for i := range list {
-			if rule := &list[i]; step.Decision == Allow && rule.Decision != Allow && could(rule) {
-				step.weigh(couldMeet(step, what, rule))
-			}
-		}
-	}
-}
-
-func couldMeet(step *Step, what string, rule *Rule) Answer {
-	return Answer{Ask, step.Name + " needs approval. " + what + " is only known when it runs, and could meet the rule " + strconv.Quote(rule.Label()) + ".", LevelReader, nil}
+	j.doubt(step, Network, strictKey, "its host", func(rule *entry) bool {
+		t := rule.term(Network)
+		return t.host.name != "" && (strings.ContainsAny(rule.Name, ".:") || t.host.name == loopback)
+	})
 }

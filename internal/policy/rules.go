@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"interlock/internal/capability"
+	"interlock/internal/shell"
 )
 
 // Rules is a policy prepared for deciding. It is safe for concurrent use. A nil
@@ -20,7 +22,13 @@ type Rules struct {
 
 // index finds a section's rules by key: a name, a digest, a program, a host or
 // the literal start of a glob. Rules are parsed only once their key is hit.
-type index map[string][]*Rule
+type index map[string][]*entry
+
+// entry is a rule in an index.
+type entry struct {
+	*Rule
+	parsed atomic.Pointer[term]
+}
 
 // Compile prepares p, which must not change afterwards. It costs nothing until
 // a category is first asked about.
@@ -44,10 +52,10 @@ func (r *Rules) Named(category Category, name string) []Rule {
 	return copies(r.index(category)[name])
 }
 
-func copies(rules []*Rule) []Rule {
+func copies(rules []*entry) []Rule {
 	var out []Rule
 	for _, rule := range rules {
-		out = append(out, *rule)
+		out = append(out, *rule.Rule)
 	}
 	return out
 }
@@ -62,9 +70,14 @@ func (r *Rules) index(category Category) index {
 	lazy := &r.indexes[category.position()]
 	lazy.once.Do(func() {
 		lazy.index = make(index, len(rules))
-		add := func(key string, rule *Rule) { lazy.index[key] = append(lazy.index[key], rule) }
+		add := func(key string, rule *entry) { lazy.index[key] = append(lazy.index[key], rule) }
+		entries := make([]entry, len(rules))
 		for i := range rules {
-			rule := &rules[i]
+			rule := &entries[i]
+			rule.Rule = &rules[i]
+			if rule.Decision != Allow {
+				add(strictKey, rule)
+			}
 			if rule.Digest != "" {
 				add(digestKey(rule.Digest), rule)
 			}
@@ -76,8 +89,10 @@ func (r *Rules) index(category Category) index {
 	return lazy.index
 }
 
-// wildKey holds the rules that have no literal start.
-const wildKey = "*"
+const (
+	wildKey   = "*"    // the rules that have no literal part
+	strictKey = "\x01" // every Ask and Deny, for what is too little known to look up
+)
 
 func digestKey(digest capability.Digest) string { return "\x00" + string(digest) }
 
@@ -97,15 +112,15 @@ func ruleKey(category Category, name string) string {
 // subject is one thing that rules can name.
 type subject interface {
 	// matching returns the rules of an index that name the subject.
-	matching(index) []*Rule
+	matching(index) []*entry
 	// within reports whether everything that rule a names, rule b names too.
-	within(a, b *Rule) bool
+	within(a, b *entry) bool
 }
 
 // strictest picks the deciding rule among matches: the strictest that no other
 // is narrower than. A rejected digest yields to nothing.
-func strictest(s subject, matches []*Rule) *Rule {
-	var best *Rule
+func strictest(s subject, matches []*entry) *entry {
+	var best *entry
 	for _, rule := range matches {
 		if rule.Decision == Deny && rule.Digest != "" && rule.Tool == "" {
 			return rule
@@ -113,34 +128,19 @@ func strictest(s subject, matches []*Rule) *Rule {
 		if best != nil && !outranks(rule, best) {
 			continue
 		}
-		if !slices.ContainsFunc(matches, func(other *Rule) bool { return narrower(s, other, rule) }) {
+		if !slices.ContainsFunc(matches, func(other *entry) bool { return narrower(s, other, rule) }) {
 			best = rule
 		}
 	}
 	return best
 }
 
-func outranks(a, b *Rule) bool {
+func outranks(a, b *entry) bool {
 	return a.Decision.Stricter(b.Decision) || a.Decision == b.Decision && a.SkipPrompt && !b.SkipPrompt
 }
 
-func narrower(s subject, a, b *Rule) bool { return a != b && s.within(a, b) && !s.within(b, a) }
+func narrower(s subject, a, b *entry) bool { return a != b && s.within(a, b) && !s.within(b, a) }
 
-// wildcard reports whether text fits a pattern in which "*" stands for any text.
-func wildcard(pattern, text string) bool {
-	head, pattern, starred := strings.Cut(pattern, "*")
-	text, ok := strings.CutPrefix(text, head)
-	if !ok || !starred {
-		return ok && text == ""
-	}
-	for {
-		part, rest, more := strings.Cut(pattern, "*")
-		if !more {
-			return strings.HasSuffix(text, part)
-		}
-		if _, text, ok = strings.Cut(text, part); !ok {
-			return false
-		}
-		pattern = rest
-	}
-}
+// Wildcard reports whether text fits a name as rules and native denies write it,
+// where "*" stands for any text.
+func Wildcard(pattern, text string) bool { return shell.Wildcard(pattern, text) }

@@ -2,9 +2,6 @@
 package disk
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +9,7 @@ import (
 	"strings"
 
 	"interlock/internal/capability"
+	"interlock/internal/identity"
 	"interlock/internal/policy"
 )
 
@@ -35,6 +33,7 @@ func Env(dir, project, home string) policy.Env {
 		Temp:       []string{folder(os.TempDir())},
 		FoldCase:   runtime.GOOS == "darwin" || runtime.GOOS == "windows",
 		Resolve:    resolve,
+		IsDir:      isDir,
 		Glob:       glob,
 		HashScript: hashScript,
 		Skill:      skill,
@@ -114,28 +113,32 @@ func glob(pattern string) []string {
 	return names
 }
 
+func isDir(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
 func hashScript(name string) capability.Digest {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxScript {
+	if info, err := os.Stat(name); err != nil || info.Size() > maxScript {
 		return ""
 	}
-	file, err := os.Open(name)
+	file, err := new(identity.Hasher).File(name)
 	if err != nil {
 		return ""
 	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, io.LimitReader(file, maxScript)); err != nil {
-		return ""
-	}
-	return capability.Digest("sha256:" + hex.EncodeToString(hash.Sum(nil)))
+	return file.Digest
 }
 
 // skill finds the nearest folder above name that has a SKILL.md and lies in a
-// folder called skills.
+// provider's folder of skills, such as .claude/skills.
 func skill(name string) (policy.Skill, bool) {
+	if provider, _, _ := strings.Cut(name, "/skills/"); !strings.Contains(provider, "/.") {
+		return policy.Skill{}, false
+	}
 	for at := path.Dir(name); strings.Contains(at, "/skills/"); at = path.Dir(at) {
 		if _, err := os.Stat(at + "/SKILL.md"); err == nil {
-			return policy.Skill{Name: path.Base(at)}, true
+			bundle, _ := new(identity.Hasher).Bundle(at) // one that cannot be read has no digest
+			return policy.Skill{Name: path.Base(at), Digest: bundle.Digest}, true
 		}
 	}
 	return policy.Skill{}, false

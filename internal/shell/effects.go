@@ -1,0 +1,189 @@
+package shell
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+// hosts notes where a Network command goes.
+func (r *reader) hosts(c *Command) {
+	if c.Class != Network {
+		return
+	}
+	c.Hosts = c.values(roleHost)
+	operands := c.operands
+	switch {
+	case len(operands) == 0:
+	case c.node.has(hostAll):
+		c.Hosts = append(c.Hosts, operands...)
+	case c.node.has(hostColon):
+		c.Hosts = append(c.Hosts, slices.DeleteFunc(slices.Clone(operands), func(w Word) bool { return !isRemote(w) })...)
+	case c.node.has(hostPort) && len(operands) > 1:
+		c.Hosts = append(c.Hosts, operands[0]+":"+operands[1])
+	case c.node.hasAny(hostFirst, hostPort):
+		// HTTPie and its kin take a method first, and ":3000" for localhost.
+		if len(operands) > 1 && Listed("GET POST PUT PATCH DELETE HEAD OPTIONS", strings.ToUpper(string(operands[0]))) {
+			operands = operands[1:]
+		}
+		host := operands[0]
+		if host.starts(":") && !host.starts("::") {
+			host = "localhost" + host
+		}
+		c.Hosts = append(c.Hosts, host)
+	}
+	rerouted := c.hasRole(roleReroute) || slices.ContainsFunc(c.flags, func(f flag) bool {
+		key, _ := sshOption(f)
+		return Listed("hostname proxyjump proxycommand", key)
+	})
+	if rerouted || c.Hosts == nil {
+		c.Hosts = append(c.Hosts, anyText)
+	}
+	if proxy := r.last(proxyKey); proxy != "" {
+		c.Hosts = append(c.Hosts, proxy)
+	}
+}
+
+// isRemote reports whether an operand of scp or rsync may be "host:path".
+func isRemote(w Word) bool {
+	first, _, _ := w.cut("/")
+	return !IsAbs(string(w)) && (strings.Contains(string(first), ":") || first.Open())
+}
+
+// writes notes the files that a known writer changes.
+func (r *reader) writes(c *Command) {
+	if c.asksForHelp() {
+		return
+	}
+	for _, target := range c.values(roleWrite) {
+		if target != "-" {
+			r.write(c, target, Write{})
+		}
+	}
+	targets, kind := r.targets(c)
+	for _, target := range targets {
+		r.write(c, target, kind)
+	}
+	if c.node.has(writesInto) {
+		r.copies(c)
+	}
+}
+
+func (r *reader) targets(c *Command) ([]Word, Write) {
+	operands := c.operands
+	if c.node.has(interprets) {
+		operands = c.rest
+	}
+	rest := operands[min(1, len(operands)):]
+	switch {
+	case c.Program == "find" && c.hasFlag("-delete"):
+		return c.found(), Write{Entry: true}
+	case c.Program == "dd":
+		for _, w := range operands {
+			if w.starts("of=") || w.couldBeOption() {
+				return []Word{Word(strings.TrimPrefix(string(w), "of="))}, Write{}
+			}
+		}
+	case c.Program == "tar":
+		return c.archived(), Write{}
+	case c.Program == "zip":
+		return operands[:min(1, len(operands))], Write{}
+	case c.Program == "unzip" && !c.hasRole(roleInert), c.Program == "patch" && len(operands) == 0:
+		into, _ := c.value("-d")
+		return []Word{cmp.Or(into, ".")}, Write{}
+	case c.Program == "patch":
+		return operands[:1], Write{}
+	case c.Class == Network && len(operands) > 0 && (c.hasRole(roleHere) || c.Program == "wget" && !c.hasRole(roleWrite) && !c.hasFlag("--spider")):
+		return []Word{cmp.Or(append(c.values(roleInto), ".")...) + "/" + operands[0].base()}, Write{}
+	case c.node.has(removes):
+		return operands, Write{Entry: true, Tree: c.hasFlag("--recursive") || c.Program == "rimraf"}
+	case c.node.has(writesAll), c.Program == "install" && c.hasFlag("--directory"):
+		return operands, Write{}
+	case c.node.has(writesLast) && len(operands) > 1:
+		return operands[len(operands)-1:], Write{}
+	case c.node.has(writesRest), c.node.has(editsIf) && c.hasRole(roleEdit):
+		// A mode or a program that is given as an option leaves only files.
+		if c.hasRole(roleCode) {
+			return operands, Write{}
+		}
+		return slices.DeleteFunc(slices.Clone(rest), func(w Word) bool { return len(operands) > 2 && operands[0] == "" && w == operands[1] }), Write{}
+	}
+	return nil, Write{}
+}
+
+// archived returns what tar writes: its archive, or the folder that it unpacks into.
+func (c *Command) archived() []Word {
+	if len(c.Argv) > 1 && !c.Argv[1].starts("-") {
+		c = parse(slices.Concat([]Word{"tar", "-" + c.Argv[1]}, c.Argv[2:]))
+	}
+	if c.hasFlag("--extract") && !c.hasFlag("--to-stdout") {
+		into, _ := c.value("--directory")
+		return []Word{cmp.Or(into, ".")}
+	}
+	if file, _ := c.value("--file"); file != "-" && slices.ContainsFunc([]string{"--create", "--append", "--update"}, c.hasFlag) {
+		return []Word{file}
+	}
+	return nil
+}
+
+// copies notes the writes of cp, mv, ln and the like, whose last operand is
+// either the new name or a folder.
+func (r *reader) copies(c *Command) {
+	sources, into := c.operands, c.values(roleInto)
+	var destination Word
+	switch last := len(sources) - 1; {
+	case into != nil:
+		destination = into[0] + "/"
+	case last == 0 && c.Program == "ln":
+		destination = "./"
+	case last == 0 && sources[0].has(anyWords):
+		destination = anyText
+	case last < 1 || c.Program == "install" && c.hasFlag("--directory"):
+		return
+	default:
+		sources, destination = sources[:last], sources[last].single()
+	}
+	if c.node.has(hostColon) && isRemote(destination) && !destination.Open() {
+		return
+	}
+	folder := !c.hasFlag("--no-target-directory") && (len(sources) > 1 || r.isFolder(c, destination))
+	kind := Write{Entry: c.Program == "ln" || c.Program == "mv"}
+	for _, source := range sources {
+		target := destination
+		kind.Tree = c.Program == "mv" || c.hasFlag("--recursive")
+		if contents := strings.HasSuffix(string(source), "/.") || source == "." || c.Program == "rsync" && strings.HasSuffix(string(source), "/"); contents {
+			kind.Tree = c.hasFlag("--delete")
+		} else if folder {
+			target = Word(strings.TrimSuffix(string(destination), "/")) + "/" + source.base()
+		}
+		r.write(c, target, kind)
+		switch c.Program {
+		case "mv":
+			r.write(c, source, kind)
+		case "ln":
+			r.link(c, source, target)
+		}
+	}
+}
+
+func (r *reader) isFolder(c *Command, name Word) bool {
+	if strings.HasSuffix(string(name), "/") || Listed(". ..", path.Base(string(name))) {
+		return true
+	}
+	return r.env.IsDir != nil && slices.ContainsFunc(c.Paths(name), func(p Word) bool { return p.Literal() && r.env.IsDir(string(p)) })
+}
+
+// link remembers a link that the line makes, for the writes after it.
+func (r *reader) link(c *Command, source, name Word) {
+	if r.links == nil {
+		r.links = map[Word]Word{}
+	}
+	for _, at := range c.Paths(name) {
+		from := c.Dirs
+		if c.hasFlag("--symbolic") && !c.hasFlag("--relative") {
+			from = []Word{Word(path.Dir(string(at)))}
+		}
+		r.links[Word(path.Clean(string(at)))] = locate(from, source)[0]
+	}
+}

@@ -1,0 +1,166 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxValues is how many possible values of a variable are told apart.
+const maxValues = 8
+
+// Entries of scope.vars that are not variables.
+const (
+	alteredKey  = " altered" // the variable that changes which programs run
+	pushedKey   = " pushed"  // pushd's stack, each folder followed by a NUL
+	argsKey     = " args"    // the positional parameters, each followed by a NUL
+	proxyKey    = " proxy"   // the host that transfers go through
+	blindKey    = " blind"   // set once no variable's value can be trusted
+	functionKey = " function "
+)
+
+// variable holds the values that a name may have at this point of the line.
+type variable struct {
+	values []Word
+	era    int // the scope.era in which it was set
+}
+
+// scope is what is known of the shell's state. Every change is logged, so that
+// leaving a subshell costs only as much as was changed in it.
+type scope struct {
+	vars map[string]variable
+	log  []change
+	// era changes in an inner shell and after a sourced script, where the
+	// variables set before may have any value.
+	era, eras int
+}
+
+type change struct {
+	name string
+	was  variable
+}
+
+func (s *scope) set(name string, values ...Word) {
+	s.log = append(s.log, change{name, s.vars[name]})
+	s.vars[name] = variable{values, s.era}
+}
+
+// values returns what a name may hold, or nil if the line has not set it.
+func (s *scope) values(name string) []Word {
+	v := s.vars[name]
+	if v.values != nil && v.era != s.era && !Listed("PWD HOME TMPDIR", name) && name != alteredKey && name != proxyKey {
+		return nil
+	}
+	return v.values
+}
+
+// get returns a name's value, with a mark if it is not known.
+func (s *scope) get(name string) Word {
+	if values := s.values(name); len(values) == 1 && s.values(blindKey) == nil {
+		return values[0]
+	}
+	return anyText
+}
+
+func (s *scope) list(name string) ([]Word, bool) {
+	value := s.get(name)
+	var list []Word
+	for item := range strings.SplitSeq(string(value), "\x00") {
+		list = append(list, Word(item))
+	}
+	return list[:len(list)-1], value != anyText
+}
+
+func (s *scope) setList(name string, list []Word) {
+	var b strings.Builder
+	for _, item := range list {
+		b.WriteString(string(item) + "\x00")
+	}
+	s.set(name, Word(b.String()))
+}
+
+func (s *scope) newEra() {
+	s.eras++
+	s.era = s.eras
+}
+
+func (s *scope) undo(mark int) {
+	for _, c := range slices.Backward(s.log[mark:]) {
+		s.vars[c.name] = c.was
+	}
+	s.log = s.log[:mark]
+}
+
+// merge makes the changes since mark possible instead of certain, and reports
+// whether anything is now less known than it was then. With widen, a changed
+// variable becomes unknown at once, so that a loop soon settles.
+func (s *scope) merge(mark int, widen bool) (changed bool) {
+	if mark == len(s.log) {
+		return false
+	}
+	seen := map[string]bool{}
+	kept := s.log[:mark]
+	for _, c := range s.log[mark:] {
+		if seen[c.name] {
+			continue
+		}
+		seen[c.name], kept = true, append(kept, c)
+		before, now := c.was.values, s.vars[c.name]
+		if before == nil || c.was.era != now.era && c.name != "PWD" {
+			before = []Word{anyText}
+		}
+		merged := slices.Clone(before)
+		for _, value := range now.values {
+			if !slices.Contains(merged, value) {
+				merged = append(merged, value)
+			}
+		}
+		grew := len(merged) > len(before) && !slices.Contains(before, anyText)
+		if c.name[0] != ' ' && (len(merged) > maxValues || grew && widen) {
+			merged = []Word{anyText}
+		}
+		changed = changed || grew && c.name[0] != ' ' || c.was.values == nil && c.name[0] == ' '
+		s.vars[c.name] = variable{merged[max(0, len(merged)-maxValues):], now.era}
+	}
+	s.log = kept
+	return changed
+}
+
+// altering lists the variables that change which program a name starts, or
+// load code into it.
+const altering = "PATH LD_* DYLD_* BASH_ENV ZDOTDIR BASH_FUNC_* NODE_OPTIONS NODE_PATH PYTHONPATH PYTHONHOME " +
+	"PYTHONSTARTUP PERL5OPT PERL5LIB RUBYOPT RUBYLIB JAVA_TOOL_OPTIONS _JAVA_OPTIONS GIT_EXEC_PATH GIT_CONFIG* " +
+	"GIT_SSH GIT_TEMPLATE_DIR RUSTC RUSTC_WRAPPER npm_config_script_shell"
+
+// commandVariables lists the variables whose value is run as a command.
+const commandVariables = "PAGER GIT_PAGER MANPAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND " +
+	"GIT_EXTERNAL_DIFF GIT_ASKPASS SSH_ASKPASS SUDO_ASKPASS PROMPT_COMMAND RSYNC_RSH"
+
+// assign sets a variable, and notes what that does beyond giving it a value.
+func (r *reader) assign(name string, value Word) {
+	if name == "" {
+		return
+	}
+	r.set(name, value)
+	switch {
+	case len(name) < 3:
+	case name == "PWD":
+		r.set(name, anyText)
+	case Listed(altering, name):
+		r.set(alteredKey, Word(name))
+	case Listed(commandVariables, name) && value != "" && value != "cat" && value != "true" && value != ":":
+		r.innerShell(nil, value, nil)
+	case Listed("http_proxy https_proxy all_proxy", strings.ToLower(name)) && value != "":
+		r.set(proxyKey, value)
+	}
+}
+
+// last returns the latest value of an entry that stays once it may have been set.
+func (s *scope) last(key string) Word {
+	values := s.values(key)
+	for _, value := range slices.Backward(values) {
+		if value != anyText || len(values) == 1 {
+			return value
+		}
+	}
+	return ""
+}
