@@ -60,7 +60,8 @@ func (s *Server) Status() Status {
 	return s.status
 }
 
-func (s *Server) process() Process {
+// Measure returns the status with what the server consumes and has written.
+func (s *Server) Measure() Process {
 	s.mu.Lock()
 	process, r := Process{Status: s.status}, s.run
 	s.mu.Unlock()

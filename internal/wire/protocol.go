@@ -62,6 +62,9 @@ const (
 	ResourceUpdated  = "notifications/resources/updated"
 )
 
+// ListChanges are the notifications that a list has changed.
+var ListChanges = []string{ToolsChanged, PromptsChanged, ResourcesChanged}
+
 // The "_meta" keys of the modern era.
 const (
 	MetaVersion      = "io.modelcontextprotocol/protocolVersion"

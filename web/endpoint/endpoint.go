@@ -119,7 +119,7 @@ func (e *Endpoint) dropPrepared() {
 func (e *Endpoint) apply(_, next *settings.View) {
 	e.calls.cancelWhere(errAreaClosed, func(c *call) bool { return next.Access.On && !next.Access.Opens(c.area) })
 	e.follow()
-	for _, notification := range listChanges {
+	for _, notification := range wire.ListChanges {
 		e.streams.announce(notification)
 	}
 }

@@ -174,7 +174,7 @@ func (l *listener) get(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	opened := l.streams.add(r, listChanges)
+	opened := l.streams.add(r, wire.ListChanges)
 	if opened == nil {
 		fail(w, http.StatusServiceUnavailable, nil, errTooManyStreams)
 		return
@@ -186,7 +186,7 @@ func (l *listener) get(w http.ResponseWriter, r *http.Request) {
 			state.stream.end()
 		}
 		if state.stream = opened; state.seen != mark {
-			for _, notification := range listChanges {
+			for _, notification := range wire.ListChanges {
 				opened.push(&wire.Message{Method: notification})
 			}
 		}

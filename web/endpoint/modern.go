@@ -118,7 +118,7 @@ func (l *listener) listen(r *http.Request, m *wire.Message, caller wire.Caller, 
 	var granted wire.Object
 	for i, name := range []string{"toolsListChanged", "promptsListChanged", "resourcesListChanged"} {
 		if filter.Bool(name) {
-			wants, granted = append(wants, listChanges[i]), granted.With(name, filter.Get(name))
+			wants, granted = append(wants, wire.ListChanges[i]), granted.With(name, filter.Get(name))
 		}
 	}
 	opened := l.streams.add(r, wants)

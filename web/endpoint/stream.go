@@ -14,11 +14,9 @@ const (
 	streamBacklog = 64
 )
 
-var listChanges = []string{wire.ToolsChanged, wire.PromptsChanged, wire.ResourcesChanged}
-
 // stream is a client's open request for the notifications that belong to no call.
 type stream struct {
-	wants   []string // of listChanges
+	wants   []string // of wire.ListChanges
 	backlog chan *wire.Message
 	ctx     context.Context
 	end     context.CancelFunc
