@@ -11,6 +11,7 @@ import (
 
 	"interlock/internal/station"
 	"interlock/web"
+	"interlock/web/endpoint"
 )
 
 func serveCommand() *cobra.Command {
@@ -45,6 +46,7 @@ func serve(cmd *cobra.Command, address string, browse bool) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
+	defer endpoint.Start(s.Settings, s.Journal, s.Areas).Close()
 
 	if err := claim.Announce(listener.Addr().String()); err != nil {
 		return err

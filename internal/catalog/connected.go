@@ -35,6 +35,7 @@ type Server struct {
 	catalog  *Catalog
 	place    *place
 	approval *approval
+	listed   []capability.Digest // its tools as it last listed them, sorted
 	written  capability.Server
 	noticed  atomic.Bool
 }
@@ -48,6 +49,15 @@ func (c *Catalog) Subscribe(changed func()) {
 	c.publishing.Lock()
 	defer c.publishing.Unlock()
 	c.subscribers = append(c.subscribers, changed)
+}
+
+// Offered reads the approved tools, less those that the server has since changed or dropped.
+func (s *Server) Offered(ctx context.Context) ([]capability.Tool, error) {
+	approved, err := s.catalog.approvedCopy(ctx, s.approval)
+	return slices.DeleteFunc(approved.Tools, func(tool capability.Tool) bool {
+		_, listed := slices.BinarySearch(s.listed, tool.Digest)
+		return !listed
+	}), err
 }
 
 // Changed says why the approval does not cover the server as it is on disk now,
@@ -91,10 +101,15 @@ func (c *Catalog) publish() {
 			continue
 		}
 		approved := toolApproval(s.approvals[p.Digest], p)
-		if i := slices.IndexFunc(previous.Servers, func(s *Server) bool { return s.place == p && s.approval == approved }); i >= 0 {
+		var listed []capability.Digest
+		if r := s.receipts[receiptKey{p.Ref, p.Host}]; r != nil {
+			listed = r.Tools
+		}
+		same := func(s *Server) bool { return s.place == p && s.approval == approved && slices.Equal(s.listed, listed) }
+		if i := slices.IndexFunc(previous.Servers, same); i >= 0 {
 			servers = append(servers, previous.Servers[i])
 		} else if approved != nil {
-			servers = append(servers, c.newServer(p, approved))
+			servers = append(servers, c.newServer(p, approved, listed))
 		}
 	}
 	slices.SortFunc(servers, func(a, b *Server) int { return cmp.Compare(a.Name, b.Name) })
@@ -107,10 +122,10 @@ func (c *Catalog) publish() {
 	}
 }
 
-func (c *Catalog) newServer(p *place, approved *approval) *Server {
+func (c *Catalog) newServer(p *place, approved *approval, listed []capability.Digest) *Server {
 	s := &Server{
 		Name: p.Name, Digest: p.Digest, NoPrefix: p.NoPrefix, Project: p.Project, Info: approved.Info,
-		Tools: make(map[string]PinnedTool, len(approved.Tools)), catalog: c, place: p, approval: approved,
+		Tools: make(map[string]PinnedTool, len(approved.Tools)), catalog: c, place: p, approval: approved, listed: listed,
 	}
 	for _, tool := range approved.Tools {
 		s.Tools[tool.Name] = tool

@@ -22,14 +22,10 @@ type Process struct {
 	Restarts int               `json:"restarts,omitzero"`
 	Layer    capability.Layer  `json:"layer,omitzero"` // of its last failure
 	Error    string            `json:"error,omitzero"`
-
-	// Only Relay.Process fills these, and the first two only for a running local process.
-	CPUMicros int64  `json:"cpu_us,omitzero"`
-	Memory    uint64 `json:"memory,omitzero"` // resident bytes
-	Output    string `json:"output,omitzero"` // the redacted end of its standard error
 }
 
-func (s *server) describe(status upstream.Status) Process {
+func (s *server) describe() Process {
+	status := s.process.Status()
 	p := Process{Name: s.Name, Digest: s.Digest, State: status.State, Since: status.Since, PID: status.PID, Restarts: status.Restarts}
 	if status.Failure != nil {
 		p.Layer, p.Error = status.Failure.Layer, status.Failure.Message
@@ -45,25 +41,10 @@ func (r *Relay) Processes(actor account.Actor) ([]Process, error) {
 	processes := []Process{}
 	for _, s := range r.index.Load().servers {
 		if !actor.IsAgent() || s.serves(actor.Project) {
-			processes = append(processes, s.describe(s.process.Status()))
+			processes = append(processes, s.describe())
 		}
 	}
 	return processes, nil
-}
-
-// Process measures one approved server, and returns what it has written.
-func (r *Relay) Process(actor account.Actor, name string) (Process, error) {
-	if err := actor.Need(account.Read); err != nil {
-		return Process{}, err
-	}
-	s, err := r.approved(actor, name)
-	if err != nil {
-		return Process{}, err
-	}
-	measured := s.process.Measure()
-	p := s.describe(measured.Status)
-	p.CPUMicros, p.Memory, p.Output = measured.Usage.CPU.Microseconds(), measured.Usage.Memory, measured.Output
-	return p, nil
 }
 
 func (r *Relay) approved(actor account.Actor, name string) (*server, error) {
@@ -110,5 +91,5 @@ func (r *Relay) Control(ctx context.Context, actor account.Actor, name string, o
 	if order != Stop && s.process.Start(ctx) != nil && ctx.Err() != nil {
 		return Process{}, context.Cause(ctx)
 	}
-	return s.describe(s.process.Status()), nil
+	return s.describe(), nil
 }

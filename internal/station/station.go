@@ -8,10 +8,12 @@ import (
 	"slices"
 
 	"interlock/internal/account"
+	"interlock/internal/areas"
 	"interlock/internal/catalog"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
+	"interlock/internal/relay"
 	"interlock/internal/settings"
 	"interlock/internal/upstream"
 	"interlock/internal/vault"
@@ -37,6 +39,8 @@ type Station struct {
 	Gate     *gate.Gate
 	Pool     *upstream.Pool
 	Catalog  *catalog.Catalog
+	Relay    *relay.Relay
+	Areas    *areas.Service // what the endpoint serves
 
 	closers []func() error
 }
@@ -88,6 +92,14 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.onClose(s.Pool.Close)
 	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool})
 	s.onClose(s.Catalog.Close)
+	s.Relay = relay.New(relay.Config{
+		Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog, Pool: s.Pool,
+		Reserved: func(name string) bool {
+			return slices.ContainsFunc(s.Areas.BuiltIn(), func(t areas.Tool) bool { return t.Name == name })
+		},
+	})
+	s.onClose(s.Relay.Close)
+	s.Areas = areas.New(s.Relay, areas.Operations{Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate})
 	if err := s.Catalog.RememberSecrets(ctx); err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func (p *Pool) Status(id capability.Digest) Status {
 // Process measures that identity's server.
 func (p *Pool) Process(id capability.Digest) Process {
 	if server := p.find(id); server != nil {
-		return server.Measure()
+		return server.measure()
 	}
 	return Process{Status: Status{State: Stopped}}
 }

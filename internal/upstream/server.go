@@ -60,8 +60,7 @@ func (s *Server) Status() Status {
 	return s.status
 }
 
-// Measure returns the status with what the server consumes and has written.
-func (s *Server) Measure() Process {
+func (s *Server) measure() Process {
 	s.mu.Lock()
 	process, r := Process{Status: s.status}, s.run
 	s.mu.Unlock()
