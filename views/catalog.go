@@ -1,0 +1,221 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"interlock/internal/capability"
+	"interlock/internal/catalog"
+)
+
+// CatalogPageSize is how many rows one page of the catalog has.
+const CatalogPageSize = 50
+
+// Names gives people's names to the ids of hosts and projects.
+type Names struct {
+	HostID, HostName string // this computer's
+	Projects         []Option
+}
+
+func (n Names) host(id string) string {
+	if id == n.HostID {
+		return n.HostName
+	}
+	return id
+}
+
+func (n Names) project(id string) string {
+	if i := slices.IndexFunc(n.Projects, func(p Option) bool { return p.Value == id }); i >= 0 {
+		return n.Projects[i].Label
+	}
+	return id
+}
+
+// CatalogPage is what the Catalog page shows.
+type CatalogPage struct {
+	catalog.Listing
+	Filter catalog.Filter
+	Names  Names
+}
+
+func catalogURL(f catalog.Filter) string {
+	view, page := "", ""
+	if f.Review {
+		view = "review"
+	}
+	if f.Offset > 0 {
+		page = strconv.Itoa(f.Offset/CatalogPageSize + 1)
+	}
+	return Link("/catalog", "view", view, "kind", string(f.Kind), "q", f.Text, "host", f.Host,
+		"provider", string(f.Provider), "project", f.Project, "state", string(f.State), "page", page)
+}
+
+// CardURL returns the address of an identity's card.
+func CardURL(ref catalog.Ref) string { return cardPath(ref, "") }
+
+// cardPath returns the address of a part of a card or of an action on it. The
+// name is in the query, since it may hold any byte.
+func cardPath(ref catalog.Ref, part string, more ...string) string {
+	return Link("/catalog/"+string(ref.Kind)+part, append([]string{"name", ref.Name, "digest", string(ref.Digest)}, more...)...)
+}
+
+// shownID is an element id that changes with whatever a person could approve. A
+// live update then replaces the element, so no tick carries over to what they have not seen.
+func shownID(prefix string, row catalog.Row) string {
+	return prefix + "-" + capability.Sum([]byte(cardPath(row.Ref, "", "seen", row.Seen))).Short()
+}
+
+// tickValue names a row exactly as it is shown.
+func tickValue(row catalog.Row) string {
+	return strings.TrimPrefix(Link("", "kind", string(row.Kind), "name", row.Name, "digest", string(row.Digest), "seen", row.Seen), "?")
+}
+
+func (p CatalogPage) tabs() []Tab {
+	tab := func(label string, review bool, kind capability.Kind, count int) Tab {
+		f := p.Filter
+		f.Review, f.Kind, f.Offset = review, kind, 0
+		return Tab{label, catalogURL(f), count, review == p.Filter.Review && (review || kind == p.Filter.Kind)}
+	}
+	return []Tab{
+		tab("All", false, "", 0),
+		tab("To review", true, "", p.Waiting),
+		tab("MCP servers", false, capability.MCP, p.Kinds[capability.MCP]),
+		tab("Skills", false, capability.Skill, p.Kinds[capability.Skill]),
+		tab("Shell", false, capability.Shell, p.Kinds[capability.Shell]),
+	}
+}
+
+// narrowed reports whether anything but the tab limits the rows.
+func (p CatalogPage) narrowed() bool {
+	return p.Filter != p.wholeTab()
+}
+
+func (p CatalogPage) wholeTab() catalog.Filter {
+	f := catalog.Filter{Review: p.Filter.Review, Limit: p.Filter.Limit}
+	if !f.Review {
+		f.Kind = p.Filter.Kind
+	}
+	return f
+}
+
+func (p CatalogPage) step(label string, by int) Step {
+	f := p.Filter
+	if f.Offset += by * CatalogPageSize; f.Offset < 0 || f.Offset >= p.Total {
+		return Step{}
+	}
+	return Step{label, catalogURL(f)}
+}
+
+func (p CatalogPage) span() string {
+	return fmt.Sprintf("%d–%d of %d", p.Filter.Offset+1, p.Filter.Offset+len(p.Rows), p.Total)
+}
+
+func (p CatalogPage) hostOptions() []Option {
+	list := make([]Option, len(p.Hosts))
+	for i, id := range p.Hosts {
+		list[i] = Option{Value: id, Label: p.Names.host(id)}
+	}
+	return list
+}
+
+func (p CatalogPage) stateOptions() []Option {
+	var list []Option
+	for _, state := range catalog.States {
+		if !p.Filter.Review || state.Waiting() {
+			list = append(list, stateOption(state))
+		}
+	}
+	return list
+}
+
+func catalogProviders() []Option {
+	var list []Option
+	for _, p := range []capability.Provider{
+		capability.Interlock, capability.Claude, capability.Codex, capability.Gemini, capability.Cursor, capability.Copilot, capability.ClaudeDesktop,
+	} {
+		list = append(list, Option{Value: string(p), Label: p.Title()})
+	}
+	return list
+}
+
+// stateOption gives Approved no colour of success: it says nothing about whether the thing works.
+func stateOption(state catalog.State) Option {
+	option := Option{string(state), capitalized(string(state)), Neutral}
+	switch state {
+	case catalog.StateNew, catalog.StateRequested:
+		option.Tone = Accent
+	case catalog.StateChanged:
+		option.Tone = Warn
+	case catalog.StateRejected, catalog.StateDenied:
+		option.Tone = Bad
+	default:
+	}
+	return option
+}
+
+// capitalized is for the project's own words, which are ASCII.
+func capitalized(word string) string {
+	if word == "" {
+		return ""
+	}
+	return strings.ToUpper(word[:1]) + word[1:]
+}
+
+func kindTitle(kind capability.Kind) string {
+	switch kind {
+	case capability.MCP:
+		return "MCP server"
+	case capability.Skill:
+		return "Skill"
+	default:
+		return "Shell command"
+	}
+}
+
+func kindGlyph(kind capability.Kind) Glyph {
+	switch kind {
+	case capability.MCP:
+		return IconServer
+	case capability.Skill:
+		return IconFile
+	default:
+		return IconTerminal
+	}
+}
+
+// whereabouts tells same-name rows apart: by provider, project and, if it is another, host.
+func (n Names) whereabouts(places []catalog.Place) []string {
+	var labels []string
+	for _, p := range places {
+		label := p.Provider.Title()
+		if p.Folder != "" {
+			label += " · " + cmp.Or(n.project(p.Project), p.Folder)
+		}
+		if p.Host != n.HostID {
+			label += " on " + n.host(p.Host)
+		}
+		if p.Off != "" {
+			label += " (not loaded)"
+		}
+		if !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	const most = 3
+	if len(labels) > most {
+		labels = append(labels[:most-1], fmt.Sprintf("%d more", len(labels)-most+1))
+	}
+	return labels
+}
+
+// excerpt bounds outside text in a list. The card has all of it.
+func excerpt(text string) string {
+	const most = 300
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}
