@@ -50,7 +50,7 @@ func (h *Handlers) names() views.Names {
 	host, _ := os.Hostname()
 	names := views.Names{HostID: h.station.Store.Host, HostName: cmp.Or(host, "This computer")}
 	for _, project := range h.station.Settings.View().Projects {
-		names.Projects = append(names.Projects, views.Option{Value: project.ID, Label: project.Name})
+		names.Projects = append(names.Projects, views.Option{Value: project.ID, Label: views.PlainText(project.Name)})
 	}
 	return names
 }

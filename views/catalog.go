@@ -113,14 +113,6 @@ func (p CatalogPage) span() string {
 	return fmt.Sprintf("%d–%d of %d", p.Filter.Offset+1, p.Filter.Offset+len(p.Rows), p.Total)
 }
 
-func (p CatalogPage) hostOptions() []Option {
-	list := make([]Option, len(p.Hosts))
-	for i, id := range p.Hosts {
-		list[i] = Option{Value: id, Label: p.Names.host(id)}
-	}
-	return list
-}
-
 func (p CatalogPage) stateOptions() []Option {
 	var list []Option
 	for _, state := range catalog.States {
@@ -132,18 +124,12 @@ func (p CatalogPage) stateOptions() []Option {
 }
 
 func catalogProviders() []Option {
-	var list []Option
-	for _, p := range []capability.Provider{
-		capability.Interlock, capability.Claude, capability.Codex, capability.Gemini, capability.Cursor, capability.Copilot, capability.ClaudeDesktop,
-	} {
-		list = append(list, Option{Value: string(p), Label: p.Title()})
-	}
-	return list
+	return append(providerOptions(), Options(capability.Provider.Title, capability.Copilot, capability.ClaudeDesktop)...)
 }
 
 // stateOption gives Approved no colour of success: it says nothing about whether the thing works.
 func stateOption(state catalog.State) Option {
-	option := Option{string(state), capitalized(string(state)), Neutral}
+	option := Option{string(state), Capital(state), Neutral}
 	switch state {
 	case catalog.StateNew, catalog.StateRequested:
 		option.Tone = Accent
@@ -154,14 +140,6 @@ func stateOption(state catalog.State) Option {
 	default:
 	}
 	return option
-}
-
-// capitalized is for the project's own words, which are ASCII.
-func capitalized(word string) string {
-	if word == "" {
-		return ""
-	}
-	return strings.ToUpper(word[:1]) + word[1:]
 }
 
 func kindTitle(kind capability.Kind) string {
@@ -212,10 +190,4 @@ func (n Names) whereabouts(places []catalog.Place) []string {
 }
 
 // excerpt bounds outside text in a list. The card has all of it.
-func excerpt(text string) string {
-	const most = 300
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
-}
+func excerpt(text string) string { return startOf(text, 300) }

@@ -1,0 +1,172 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"interlock/internal/capability"
+	"interlock/internal/catalog"
+	"interlock/internal/policy"
+	"interlock/internal/provider"
+	"interlock/internal/upstream"
+)
+
+// filesShown is how many of a bundle's files a card lists until all are asked for.
+const filesShown = 100
+
+// CardPage is what a card shows.
+type CardPage struct {
+	catalog.Card
+	Names    Names
+	Next     *catalog.Ref // the next in the review queue
+	AllFiles bool
+}
+
+func (p CardPage) path(part string, more ...string) string { return cardPath(p.Ref, part, more...) }
+
+// present reports whether this is a server or a skill that some place has now.
+func (p CardPage) present() bool { return p.Kind != capability.Shell && !p.Gone }
+
+// successor returns the digest that the name has now, or "".
+func (p CardPage) successor() capability.Digest {
+	if i := slices.IndexFunc(p.History, func(v catalog.Version) bool { return v.Present }); i >= 0 {
+		return p.History[i].Digest
+	}
+	return ""
+}
+
+func (p CardPage) version(digest capability.Digest) string {
+	return CardURL(catalog.Ref{Kind: p.Kind, Name: p.Name, Digest: digest})
+}
+
+// lastDecision is the answer to offer first, so that approving a change does not turn an Ask into an Allow.
+func (p CardPage) lastDecision() policy.Decision {
+	if last := cmp.Or(p.Approval, p.Before); last != nil && last.Decision == policy.Ask {
+		return policy.Ask
+	}
+	return policy.Allow
+}
+
+func (p CardPage) files() []capability.File {
+	if p.AllFiles {
+		return p.Files
+	}
+	return p.Files[:min(len(p.Files), filesShown)]
+}
+
+func (p CardPage) warnings() []string {
+	warnings := slices.Clone(p.Notices)
+	for _, place := range p.Places {
+		warnings = append(warnings, place.Warnings...)
+	}
+	if p.Receipt != nil {
+		warnings = append(warnings, p.Receipt.Warnings...)
+	}
+	slices.Sort(warnings)
+	return slices.Compact(warnings)
+}
+
+// withheld reports whether the endpoint keeps back a tool of an approved server.
+func (p CardPage) withheld(tool catalog.CardTool) bool {
+	return p.Connected && !tool.Approved && (p.Approval != nil || p.Before != nil)
+}
+
+func (p CardPage) claimsRead() int {
+	count := 0
+	for _, tool := range p.Tools {
+		if tool.ClaimsRead {
+			count++
+		}
+	}
+	return count
+}
+
+func (p CardPage) toolCost() string {
+	tools := make([]AreaTool, len(p.Tools))
+	for i, tool := range p.Tools {
+		tools[i].Size = tool.Size
+	}
+	return contextCost(tools) + " of a model's context"
+}
+
+func (p CardPage) eventsURL() string {
+	if p.Digest == "" {
+		return Link("/events", "uses", p.Name)
+	}
+	return Link("/events", "digest", string(p.Digest))
+}
+
+func orNotReported(text string) string { return cmp.Or(text, "Not reported") }
+
+// fields returns a table's entries in order.
+func fields(table map[string]string) []provider.Field {
+	var list []provider.Field
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		list = append(list, provider.Field{Key: key, Value: table[key]})
+	}
+	return list
+}
+
+func placeSource(place catalog.Place) string {
+	if place.Line > 0 {
+		return place.Source + ":" + strconv.Itoa(place.Line)
+	}
+	return place.Source
+}
+
+func (n Names) placeScope(place catalog.Place) string {
+	scope := "All projects"
+	if place.Folder != "" || place.Project != "" {
+		scope = "Only in " + cmp.Or(n.project(place.Project), place.Folder)
+	}
+	if place.Plugin != "" {
+		scope += " · from the plugin " + place.Plugin
+	}
+	return scope + " · on " + n.host(place.Host)
+}
+
+func byteSize[N int64 | uint64](n N) string {
+	switch {
+	case n < 1<<10:
+		return fmt.Sprintf("%d B", n)
+	case n < 1<<20:
+		return fmt.Sprintf("%.1f KiB", float64(n)/(1<<10))
+	}
+	return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
+}
+
+func findingTone(finding capability.Finding) Tone {
+	switch finding {
+	case capability.Yes:
+		return Good
+	case capability.No:
+		return Neutral
+	case capability.Stale:
+		return Warn
+	default:
+		return Unsure
+	}
+}
+
+func processTone(state upstream.State) Tone {
+	switch state {
+	case upstream.Running:
+		return Good
+	case upstream.Failed:
+		return Bad
+	default:
+		return Neutral
+	}
+}
+
+// prefixed makes lines of a unified diff of a field's value.
+func prefixed(sign, value string) string {
+	if value == "" {
+		return ""
+	}
+	return sign + strings.ReplaceAll(value, "\n", "\n"+sign) + "\n"
+}
