@@ -71,7 +71,11 @@ func contextCost(tools []AreaTool) string {
 	for _, tool := range tools {
 		size += tool.Size
 	}
-	return fmt.Sprintf("%s · about %d tokens", Plural(len(tools), "tool"), max(10, (size/bytesPerToken+5)/10*10))
+	return Plural(len(tools), "tool") + " · " + roughTokens(size)
+}
+
+func roughTokens(size int) string {
+	return fmt.Sprintf("about %d tokens", max(10, (size/bytesPerToken+5)/10*10))
 }
 
 func tierPurpose(tier capability.Tier) string {

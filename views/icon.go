@@ -18,6 +18,7 @@ const (
 	IconBook     Glyph = "M12 6.5C10 5 7 4.5 3 5v13c4-.5 7 0 9 1.5 2-1.5 5-2 9-1.5V5c-4-.5-7 0-9 1.5zM12 6.5v13"
 	IconServer   Glyph = "M4 4h16v6H4zM4 14h16v6H4zM7.5 7h.01M7.5 17h.01"
 	IconFile     Glyph = "M6 3h8l5 5v12a1 1 0 0 1-1 1H6a1 1 0 0 1-1-1V4a1 1 0 0 1 1-1zM14 3v5h5M9 13h6M9 17h4"
+	IconFolder   Glyph = "M3 6a1 1 0 0 1 1-1h5l2 2.5h9a1 1 0 0 1 1 1V18a1 1 0 0 1-1 1H4a1 1 0 0 1-1-1z"
 	IconKey      Glyph = "M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11.3 12.3 20 3.5M16 7.5l3 3"
 	IconLock     Glyph = "M6 11h12a1 1 0 0 1 1 1v7a1 1 0 0 1-1 1H6a1 1 0 0 1-1-1v-7a1 1 0 0 1 1-1zM8 11V8a4 4 0 0 1 8 0v3"
 	IconBell     Glyph = "M4.5 17c1.2-1.5 1.5-3.5 1.5-7a6 6 0 0 1 12 0c0 3.5.3 5.5 1.5 7zM10 20.5h4"

@@ -27,7 +27,7 @@ const (
 )
 
 func pageRoutes(h *handlers.Handlers) []route {
-	return []route{
+	return append(catalogRoutes(h), []route{
 		{get, "/healthz", public, health},
 		{get, "/static/:version/*", public, asset},
 		{get, "/setup", public, h.SetupPage},
@@ -65,7 +65,7 @@ func pageRoutes(h *handlers.Handlers) []route {
 		{post, "/account/password", account.Read, h.AccountPassword},
 		{post, "/account/tokens", account.Read, h.AccountToken},
 		{post, "/account/credentials/:id/revoke", account.Read, h.AccountRevoke},
-	}
+	}...)
 }
 
 // notFound is a route so that somebody who is signed in gets its page with the navigation.

@@ -69,6 +69,8 @@ type Decided struct {
 	Digest capability.Digest
 	By     string
 	Time   time.Time
+	// Decision is that of its rule, or Inherit once the rule is gone.
+	Decision policy.Decision
 }
 
 // Version is one digest in a name's history.
@@ -166,10 +168,11 @@ func (c *Catalog) identityCard(ctx context.Context, x *index, ref Ref, used usag
 		}
 	}
 	if e.pinned {
-		card.Approval = &Decided{Digest: e.Digest}
+		card.Approval = &Decided{Digest: e.Digest, Decision: x.pins.byDigest[Ref{Kind: e.Kind, Digest: e.Digest}].Decision}
 	}
 	if e.before != nil {
-		if card.Before = (&Decided{e.before.Digest, e.before.By, e.before.Time}); e.pinned {
+		pin := x.pins.byDigest[Ref{Kind: e.Kind, Digest: e.before.Digest}]
+		if card.Before = (&Decided{e.before.Digest, e.before.By, e.before.Time, pin.Decision}); e.pinned {
 			card.Approval = card.Before
 		}
 	}

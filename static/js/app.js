@@ -3,6 +3,7 @@ import "./forms.js";
 import "./keys.js";
 import "./live.js";
 import "./asks.js";
+import "./rows.js";
 import { toast } from "./toast.js";
 
 const units = [["day", 86400], ["hour", 3600], ["minute", 60]];
