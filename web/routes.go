@@ -55,6 +55,12 @@ func pageRoutes(h *handlers.Handlers) []route {
 		{get, "/events", account.Read, h.Events},
 		{get, "/events/:id", account.Read, h.Event},
 
+		{get, "/providers", account.Read, h.Providers},
+		{get, "/providers/:provider/connect", account.ManageAgent, h.ProviderConnectPage},
+		{post, "/providers/:provider/connect", account.ManageAgent, h.ProviderConnect},
+		{get, "/providers/:provider/disconnect", account.ManageAgent, h.ProviderDisconnectPage},
+		{post, "/providers/:provider/disconnect", account.ManageAgent, h.ProviderDisconnect},
+
 		{get, "/users", account.Administer, h.Users},
 		{post, "/users", account.Administer, h.UserAdd},
 		{post, "/users/:name/role", account.Administer, h.UserRole},

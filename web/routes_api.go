@@ -27,6 +27,7 @@ func apiRoutes(s *station.Station) []route {
 		operation(s, api.ListProjects, account.Read),
 		operation(s, api.AddProject, account.ManageAgent),
 		operation(s, api.ProjectURL, account.ManageAgent),
+		operation(s, api.ApproveInstalled, account.Review),
 		operation(s, api.ListUsers, account.Administer),
 		operation(s, api.AddUser, account.Administer),
 		operation(s, api.SetRole, account.Administer),

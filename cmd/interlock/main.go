@@ -33,6 +33,9 @@ func rootCommand() *cobra.Command {
 		serveCommand(),
 		setupCommand(),
 		scanCommand(),
+		connectCommand(),
+		disconnectCommand(),
+		hookCommand(),
 		versionCommand(),
 	)
 	addGroup(root, "With the server running, under your role:",

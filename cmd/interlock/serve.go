@@ -47,6 +47,14 @@ func serve(cmd *cobra.Command, address string, browse bool) (err error) {
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 	defer endpoint.Start(s.Settings, s.Journal, s.Areas).Close()
+	stopHooks, err := s.Hooks.Listen()
+	if err != nil {
+		return err
+	}
+	defer stopHooks()
+	if err := s.Hooks.RefreshProgram(); err != nil {
+		return err
+	}
 
 	if err := claim.Announce(listener.Addr().String()); err != nil {
 		return err

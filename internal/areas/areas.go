@@ -27,16 +27,22 @@ type Operations struct {
 	Gate     *gate.Gate
 }
 
+// Connected is the connected servers' service.
+type Connected interface {
+	wire.Service
+	Action(tool string) (gate.Action, bool)
+}
+
 // Service adds the areas' tools to the connected servers' service.
 type Service struct {
-	wire.Service
+	Connected
 	Operations
 	tools func() []tool
 }
 
 // New returns the service. Its tools are defined on first use.
-func New(connected wire.Service, operations Operations) *Service {
-	s := &Service{Service: connected, Operations: operations}
+func New(connected Connected, operations Operations) *Service {
+	s := &Service{Connected: connected, Operations: operations}
 	s.tools = sync.OnceValue(func() []tool {
 		return slices.Concat(
 			guideTools(),
@@ -65,7 +71,7 @@ func (s *Service) BuiltIn() []Tool {
 
 // Tools returns the open areas' tools, then the connected ones.
 func (s *Service) Tools(ctx context.Context, from wire.Caller) ([]jsontext.Value, error) {
-	connected, err := s.Service.Tools(ctx, from)
+	connected, err := s.Connected.Tools(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +96,18 @@ func (s *Service) Handle(ctx context.Context, request *wire.Request) (wire.Objec
 			}
 		}
 	}
-	return s.Service.Handle(ctx, request)
+	return s.Connected.Handle(ctx, request)
+}
+
+// Action returns what a call of the tool puts before the gate, less its caller
+// and arguments, or false if no open area has the tool.
+func (s *Service) Action(name string) (gate.Action, bool) {
+	for _, t := range s.tools() {
+		if t.Name == name {
+			return t.action(), s.Settings.View().Access.Opens(t.Area)
+		}
+	}
+	return s.Connected.Action(name)
 }
 
 // Area returns the area of the tool that the request calls.
@@ -103,7 +120,7 @@ func (s *Service) Area(request *wire.Request) capability.AreaID {
 			}
 		}
 	}
-	return s.Service.Area(request)
+	return s.Connected.Area(request)
 }
 
 // caller is the agent that a tool works for.

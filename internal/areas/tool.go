@@ -43,14 +43,19 @@ func define[In, Out any](area capability.AreaID, name, description string, run f
 	}}
 }
 
+func (t tool) action() gate.Action {
+	return gate.Action{Name: t.Name, Area: t.Area, Decide: gate.AllowedByArea}
+}
+
 // call runs a tool through the gate. Its failure is a result, which the model reads.
 func (s *Service) call(ctx context.Context, t tool, request *wire.Request) (wire.Object, error) {
 	c, err := s.identify(request.Caller)
 	if err != nil {
 		return nil, err
 	}
-	arguments := request.Params.Get("arguments")
-	ticket, err := s.Gate.Begin(ctx, gate.Action{Caller: c.origin, Name: t.Name, Area: t.Area, Arguments: arguments, Decide: gate.AllowedByArea})
+	action, arguments := t.action(), request.Params.Get("arguments")
+	action.Caller, action.Arguments = c.origin, arguments
+	ticket, err := s.Gate.Begin(ctx, action)
 	if refusal, refused := errors.AsType[*gate.Refusal](err); refused {
 		return wire.ErrorResult(refusal.Reason), nil
 	}

@@ -43,8 +43,8 @@ func AllowedByArea(policy.Stack, policy.Action) policy.Verdict {
 	return policy.Verdict{Decision: policy.Allow, Reason: "Its area is open."}
 }
 
-// judge decides the action under a revision of the settings.
-func (a *Action) judge(view *settings.View) policy.Verdict {
+// Judge decides the action under a revision of the settings. It asks and records nothing.
+func (a *Action) Judge(view *settings.View) policy.Verdict {
 	switch {
 	case a.Route == journal.RouteEndpoint && !view.Access.Opens(a.Area):
 		return policy.Verdict{Decision: policy.Deny, Reason: "Its area was closed on the Agent page."}

@@ -119,7 +119,7 @@ func (a *Asks) join(ctx context.Context, key string, c *call) (*open, error) {
 	defer a.mu.Unlock()
 	q := c.question
 	// The settings may have changed since the verdict, too early for follow to see this call.
-	if view := a.settings.View(); view.Revision != q.Revision && q.judge(view).Decision != policy.Ask {
+	if view := a.settings.View(); view.Revision != q.Revision && q.Judge(view).Decision != policy.Ask {
 		c.wake <- reply{Answer: Answer{Choice: overtaken}}
 		return &open{}, nil
 	}
@@ -205,7 +205,7 @@ func (a *Asks) follow(_, next *settings.View) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, ask := range slices.Clone(a.open) {
-		if !ask.answering && ask.question.judge(next).Decision != policy.Ask {
+		if !ask.answering && ask.question.Judge(next).Decision != policy.Ask {
 			a.close(ask, reply{Answer: Answer{Choice: overtaken}})
 		}
 	}

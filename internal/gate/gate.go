@@ -107,7 +107,7 @@ func (g *Gate) Begin(ctx context.Context, action Action) (*Ticket, error) {
 
 func (g *Gate) decide(action *Action) ruling {
 	view := g.settings.View()
-	return ruling{Verdict: action.judge(view), revision: view.Revision}
+	return ruling{Verdict: action.Judge(view), revision: view.Revision}
 }
 
 // ask waits for an answer and, after a yes, decides again on how things then stand.

@@ -102,6 +102,7 @@ type Result string
 const (
 	Success      Result = "success"
 	Error        Result = "error"  // it ran and reported a failure
+	Ran          Result = "ran"    // its provider does not say how that went
 	Failed       Result = "failed" // it was admitted, but did not reach what would run it
 	Cancelled    Result = "cancelled"
 	Unknown      Result = "unknown"
@@ -111,11 +112,11 @@ const (
 )
 
 // Results lists the results.
-var Results = []Result{Success, Error, Failed, Cancelled, Unknown, NotRun, DeniedButRan, RanUnchecked}
+var Results = []Result{Success, Error, Ran, Failed, Cancelled, Unknown, NotRun, DeniedButRan, RanUnchecked}
 
 // Confirmed reports whether the result is evidence of use.
 func (r Result) Confirmed() bool {
-	return r == Success || r == Error || r == DeniedButRan || r == RanUnchecked
+	return r == Success || r == Error || r == Ran || r == DeniedButRan || r == RanUnchecked
 }
 
 // Outcome is the row that follows an action's. A zero measure was not reported.

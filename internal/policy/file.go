@@ -43,13 +43,7 @@ func (j *judge) files(names []string) {
 		j.add(j.unreadable(FileWrites, "An unnamed file", "The file to be written is not known."))
 	}
 	for _, name := range names {
-		name = filepath.ToSlash(name)
-		if rest, ok := strings.CutPrefix(name, "~/"); ok && j.env.Home != "" {
-			name = j.env.Home + "/" + rest
-		} else if !shell.IsAbs(name) && j.env.Dir != "" {
-			name = j.env.Dir + "/" + name
-		}
-		j.add(j.write(j.env.file(shell.Write{Path: shell.Word(name)})))
+		j.add(j.write(j.env.file(shell.Write{Path: shell.Word(j.env.absolute(name))})))
 	}
 }
 

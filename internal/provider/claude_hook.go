@@ -3,6 +3,8 @@ package provider
 import (
 	"fmt"
 	"strings"
+
+	"interlock/internal/capability"
 )
 
 // claudePayload is what only Claude Code sends.
@@ -54,7 +56,7 @@ func (p *payload) readClaude(e *HookEvent) error {
 	}
 	if joined, ok := strings.CutPrefix(p.Tool, "mcp__"); ok {
 		e.Use = Use{Kind: CallsMCP, Joined: joined}
-		if tool, ok := strings.CutPrefix(joined, claudeSpelling(p.MCPServer.Name)+"__"); ok && p.MCPServer.Name != "" {
+		if tool, ok := strings.CutPrefix(joined, ToolSpelling(capability.Claude, p.MCPServer.Name)+"__"); ok && p.MCPServer.Name != "" {
 			e.Use = Use{Kind: CallsMCP, Server: p.MCPServer.Name, Tool: tool}
 		}
 		return nil
@@ -64,19 +66,6 @@ func (p *payload) readClaude(e *HookEvent) error {
 		_, err = e.describe(Fetches)
 	}
 	return err
-}
-
-// claudeSpelling returns a server's or tool's name as Claude Code puts it in a tool's name.
-func claudeSpelling(name string) string { return underscored(name, '-') }
-
-// underscored replaces everything but ASCII letters, digits and one other character.
-func underscored(name string, kept rune) string {
-	return strings.Map(func(r rune) rune {
-		if r == kept || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, name)
 }
 
 func claudeReply(phase Phase, stance Stance, reason []byte) []byte {

@@ -26,7 +26,8 @@ const (
 	Prompted                // a person has typed something that may name a skill
 	Permission              // the provider is about to show its own prompt
 	After                   // a tool has run
-	Notice                  // anything else, such as the start of a session
+	Started                 // a session has begun
+	Notice                  // anything else
 )
 
 // UseKind says what a tool call does, in no provider's words.

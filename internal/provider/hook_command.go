@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode"
 
 	"interlock/internal/capability"
 )
@@ -56,8 +57,11 @@ func (m Machine) hooksInPowerShell(p capability.Provider) bool {
 
 func (m Machine) quoted(p capability.Provider, path string) string {
 	path = filepath.ToSlash(path)
-	switch plain := strings.NewReplacer("/", "_", ".", "_", ":", "_").Replace(path); {
-	case plain == underscored(plain, '-'):
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/.:_-", r)
+	}
+	switch {
+	case !strings.ContainsFunc(path, special):
 		return path
 	case m.hooksInPowerShell(p):
 		return "'" + strings.ReplaceAll(path, "'", "''") + "'"

@@ -141,7 +141,9 @@ const (
 )
 
 // SetsEnvironment reports whether a provider's settings can give its commands a variable.
-func SetsEnvironment(p capability.Provider) bool { return p == capability.Claude || p == capability.Codex }
+func SetsEnvironment(p capability.Provider) bool {
+	return p == capability.Claude || p == capability.Codex
+}
 
 // environmentSetting returns the file and the place in it of the variables of a provider's commands, if it has one.
 func (m Machine) environmentSetting(p capability.Provider) (file string, setting []string) {

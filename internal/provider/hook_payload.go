@@ -77,7 +77,7 @@ func ReadHook(installed capability.Provider, data []byte) (HookEvent, error) {
 	case err != nil:
 	case p.Event == "":
 		err = errors.New("it names no event")
-	case event.Phase == Notice:
+	case event.Phase == Started || event.Phase == Notice:
 		event.Session = cmp.Or(p.Conversation, p.Session)
 	case event.Provider == capability.Cursor:
 		err = p.readCursor(&event)
@@ -110,12 +110,11 @@ func (p *payload) caller(installed capability.Provider) capability.Provider {
 }
 
 func phaseOf(event string) Phase {
+	if event == "SubagentStart" { // only Cursor's, in lower case, can stop one
+		return Notice
+	}
 	switch strings.ToLower(event) {
 	case "", "pretooluse", "beforetool", "beforeshellexecution", "beforemcpexecution", "beforereadfile", "subagentstart":
-		// Only Cursor, which starts its events' names in lower case, lets a hook stop a sub-agent's start.
-		if event == "SubagentStart" {
-			return Notice
-		}
 		return Before
 	case "userpromptsubmit", "userpromptexpansion", "beforeagent", "beforesubmitprompt":
 		return Prompted
@@ -123,6 +122,8 @@ func phaseOf(event string) Phase {
 		return Permission
 	case "posttooluse", "posttoolusefailure", "aftertool", "aftershellexecution", "aftermcpexecution", "afterfileedit":
 		return After
+	case "sessionstart":
+		return Started
 	}
 	return Notice
 }

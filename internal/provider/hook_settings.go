@@ -74,6 +74,7 @@ func ownHandlers(p capability.Provider, list configfile.Node) []configfile.Node 
 // installHooks changes Interlock's handlers where they stand and adds the rest
 // at the end, because Codex knows a reviewed hook by its position.
 func installHooks(file *configfile.Edit, p capability.Provider, line string) error {
+	versioned := p == capability.Cursor && !file.Get("hooks").Exists() && !file.Get("version").Exists()
 	for _, event := range hookEvents(p) {
 		var err error
 		var present handler
@@ -94,16 +95,18 @@ func installHooks(file *configfile.Edit, p capability.Provider, line string) err
 			return err
 		}
 	}
-	if p == capability.Cursor && !file.Get("version").Exists() {
+	if versioned {
 		return file.Set(1, "version")
 	}
 	return nil
 }
 
 func removeHooks(file *configfile.Edit, p capability.Provider) error {
-	// A "version" that follows the hooks, and would be all that is left, is the one that installHooks added.
-	members := file.Get().Items()
-	addedVersion := p == capability.Cursor && len(members) == 2 && members[1].Name() == "version"
+	// A "version" that follows hooks which are all Interlock's is the one that installHooks added.
+	place := func(name string) int {
+		return slices.IndexFunc(file.Get().Items(), func(member configfile.Node) bool { return member.Name() == name })
+	}
+	versioned := p == capability.Cursor && place("hooks") >= 0 && place("version") > place("hooks")
 	for _, event := range file.Get("hooks").Items() {
 		for _, own := range slices.Backward(ownHandlers(p, file.Get("hooks", event.Name()))) {
 			path := own.Path()
@@ -115,7 +118,7 @@ func removeHooks(file *configfile.Edit, p capability.Provider) error {
 			}
 		}
 	}
-	if addedVersion && len(file.Get().Items()) == 1 {
+	if versioned && !file.Get("hooks").Exists() {
 		return file.Retract("version")
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"interlock/internal/capability"
@@ -30,6 +31,10 @@ type HookSwitch struct {
 	Line    int
 	Setting string
 	Folder  string // of the project in which it does so; empty for everywhere
+}
+
+func (s HookSwitch) String() string {
+	return s.Setting + " on line " + strconv.Itoa(s.Line) + " of " + s.File
 }
 
 // HookSetup reads the state of a provider's hooks, for the user and in the given project folders.
@@ -67,7 +72,7 @@ func (m Machine) HookSetup(p capability.Provider, folders ...string) HookSetup {
 	}
 	if p == capability.Claude && hooks != nil && hooks.Comments+hooks.Commas > 0 {
 		setup.Off = append(setup.Off, HookSwitch{
-			File: setup.File, Line: cmp.Or(hooks.Comments, hooks.Commas), Setting: "a comment or trailing comma, for which Claude Code ignores the file",
+			File: setup.File, Line: cmp.Or(hooks.Comments, hooks.Commas), Setting: "a comment or trailing comma (Claude Code then ignores the file)",
 		})
 	}
 	for _, file := range m.switchFiles(p) {
@@ -101,7 +106,7 @@ func (s *HookSetup) readSwitches(p capability.Provider, path, folder string) {
 		s.switchedOff(file.Get("hooksConfig", "enabled"), false, folder)
 		disabled := file.Get("hooksConfig", "disabled")
 		if slices.ContainsFunc(disabled.Texts(), func(name string) bool { return name == hookName || runsInterlock(name, p) }) {
-			s.Off = append(s.Off, HookSwitch{path, disabled.Line(), "hooksConfig.disabled, which names Interlock's hook", folder})
+			s.Off = append(s.Off, HookSwitch{path, disabled.Line(), "hooksConfig.disabled", folder})
 		}
 	}
 }

@@ -195,7 +195,9 @@ func ToolSpelling(p capability.Provider, name string) string {
 
 // Hides reports whether the filter of a server under provider p takes the tool away.
 func (f ToolFilter) Hides(p capability.Provider, tool string) bool {
-	names := func(pattern string) bool { return policy.Wildcard(pattern, tool) || policy.Wildcard(pattern, ToolSpelling(p, tool)) }
+	names := func(pattern string) bool {
+		return policy.Wildcard(pattern, tool) || policy.Wildcard(pattern, ToolSpelling(p, tool))
+	}
 	return f.Only != nil && !slices.ContainsFunc(f.Only, names) || slices.ContainsFunc(f.Denied, names)
 }
 

@@ -59,6 +59,15 @@ func (l Lookup) Skill(name string) (Skill, bool) {
 	return l.skill(func(s Skill) bool { return s.NativeName() == name }, func(s Skill) bool { return s.Name == name })
 }
 
+// Skills returns those of the names that mean a skill. It hashes none.
+func (l Lookup) Skills(names []string) []string {
+	known := map[string]bool{}
+	for _, skill := range l.read(wantSkills).skills {
+		known[skill.Name], known[skill.NativeName()] = true, true
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !known[name] })
+}
+
 // SkillAt returns the skill that a file belongs to. It is cheap for a file that is in none.
 func (l Lookup) SkillAt(path string) (Skill, bool) {
 	dirs := slices.DeleteFunc(lineage(path), func(dir string) bool { return !exists(filepath.Join(dir, skillFile)) })

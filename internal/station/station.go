@@ -11,6 +11,7 @@ import (
 	"interlock/internal/areas"
 	"interlock/internal/catalog"
 	"interlock/internal/gate"
+	"interlock/internal/hook"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
 	"interlock/internal/relay"
@@ -27,6 +28,9 @@ type Config struct {
 	WebPort int // where its pages are served, if this process serves them
 }
 
+// Installer connects and disconnects providers, which needs no open station.
+func (c Config) Installer() hook.Installer { return hook.Installer{Machine: c.Machine, Data: c.Data} }
+
 // Station is an open data folder. Opening it starts nothing and listens nowhere.
 type Station struct {
 	Config
@@ -41,6 +45,7 @@ type Station struct {
 	Catalog  *catalog.Catalog
 	Relay    *relay.Relay
 	Areas    *areas.Service // what the endpoint serves
+	Hooks    *hook.Service
 
 	closers []func() error
 }
@@ -100,10 +105,12 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	})
 	s.onClose(s.Relay.Close)
 	s.Areas = areas.New(s.Relay, areas.Operations{Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate})
+	s.Hooks = &hook.Service{Installer: s.Installer(), Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog}
 	if err := s.Catalog.RememberSecrets(ctx); err != nil {
 		return err
 	}
 	if s.Asks != nil { // this process serves
+		s.Hooks.Endpoint = s.Areas
 		if err := s.Catalog.Load(ctx); err != nil {
 			return err
 		}

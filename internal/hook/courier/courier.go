@@ -33,7 +33,7 @@ type Request struct {
 	Provider string        // the one that the hook was installed for
 	Wait     time.Duration // how long an Ask may be held
 	Terminal bool          // an Ask goes to Claude Code's own prompt
-	Root     string        // the folder that the session started in, if the environment tells
+	Root     string        // the folder that the session started in, if only the process knows it
 	Payload  []byte
 }
 
@@ -89,8 +89,7 @@ func parse(args []string) (data string, request Request, ok bool) {
 // returns the reply of the server of a data folder. A request is sent at most
 // once: if the start of the process already tried, Deliver reports how that failed.
 func Deliver(data string, request *Request, input io.Reader) ([]byte, error) {
-	// Gemini CLI and Cursor set Claude Code's variable too.
-	request.Root = os.Getenv("CLAUDE_PROJECT_DIR")
+	request.Root = sessionRoot(request.Provider)
 	if early.err != nil {
 		request.Payload = early.payload
 		return nil, early.err
@@ -103,6 +102,18 @@ func Deliver(data string, request *Request, input io.Reader) ([]byte, error) {
 		return nil, ErrTooLarge
 	}
 	return Send(data, *request)
+}
+
+// sessionRoot matters where a payload's folder is one that the agent has chosen.
+func sessionRoot(provider string) string {
+	switch provider {
+	case "claude":
+		return os.Getenv("CLAUDE_PROJECT_DIR")
+	case "codex":
+		dir, _ := os.Getwd()
+		return dir
+	}
+	return ""
 }
 
 // Send returns the reply of the server of a data folder.

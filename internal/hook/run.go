@@ -1,0 +1,48 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+
+	"interlock/internal/fault"
+	"interlock/internal/hook/courier"
+)
+
+// Opener opens the station for a process that is not its server.
+type Opener func(context.Context) (*Service, io.Closer, error)
+
+// Run is the whole of a hook process: it returns what to print for the payload in
+// input. The server of the data folder answers or, only if there is none to
+// connect to, the station that open opens.
+func Run(ctx context.Context, data string, request courier.Request, input io.Reader, open Opener) []byte {
+	reply, err := courier.Deliver(data, &request, input)
+	switch {
+	case err == nil:
+		return reply
+	case !errors.Is(err, courier.ErrNoServer):
+		return Fail(request, fault.New(fault.Unavailable, "The hook failed: %v.", err))
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*decidingTime)
+	defer cancel()
+	return respond(request, data, func(c *call) (answer, error) {
+		s, station, err := open(ctx)
+		if err != nil {
+			return answer{}, err
+		}
+		defer func() {
+			if err := station.Close(); err != nil { // an action's row is on disk already
+				slog.Error("cannot close the station", "error", err)
+			}
+		}()
+		s.twins.acrossProcesses = true
+		return s.answer(ctx, c)
+	})
+}
+
+// Fail returns the refusal, in the caller's dialect, of a request that cannot be decided.
+func Fail(request courier.Request, cause error) []byte {
+	c, _ := read(request) // the cause stands, whatever the payload is
+	return c.failure(cause)
+}
