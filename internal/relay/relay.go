@@ -33,8 +33,7 @@ type Config struct {
 // Relay is the wire.Service of the connected servers.
 type Relay struct {
 	Config
-	index    atomic.Pointer[index]
-	stopping sync.WaitGroup // the servers that have lost their approval
+	index atomic.Pointer[index]
 
 	mu       sync.Mutex
 	watchers []*func(string)
@@ -69,14 +68,11 @@ func (r *Relay) follow() {
 		servers, keep = append(servers, s), append(keep, s.process)
 	}
 	r.index.Store(r.newIndex(servers))
-	r.stopping.Go(r.Pool.Retain(keep))
+	r.Pool.Retain(keep)
 	for _, notification := range wire.ListChanges {
 		r.announce(notification)
 	}
 }
-
-// Close waits for the servers that are being stopped.
-func (r *Relay) Close() { r.stopping.Wait() }
 
 // Suspend stops the servers.
 func (r *Relay) Suspend() { r.Pool.StopAll() }

@@ -99,12 +99,10 @@ func (p *Pool) StopAll() {
 	stopAll(servers)
 }
 
-// Retain takes every other server out of the pool, for good. The function that
-// it returns stops them and waits until their processes are gone.
-func (p *Pool) Retain(keep []*Server) (stop func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// Retain stops every other server for good, and waits until their processes are gone.
+func (p *Pool) Retain(keep []*Server) {
 	var dropped []*Server
+	p.mu.Lock()
 	for key, server := range p.servers {
 		if slices.Contains(keep, server) {
 			continue
@@ -116,11 +114,12 @@ func (p *Pool) Retain(keep []*Server) (stop func()) {
 			delete(p.latest, server.spec.ID)
 		}
 	}
-	return func() { stopAll(dropped) }
+	p.mu.Unlock()
+	stopAll(dropped)
 }
 
 // Close stops every server for good.
-func (p *Pool) Close() { p.Retain(nil)() }
+func (p *Pool) Close() { p.Retain(nil) }
 
 func stopAll(servers []*Server) {
 	var stopping sync.WaitGroup

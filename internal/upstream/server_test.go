@@ -41,7 +41,7 @@ func TestClientsShareOneProcessWithAMinimalEnvironment(t *testing.T) {
 	if pool.StopAll(); pool.Status("id").State != Stopped || textOf(t, s, toolCall("count", "")) != "1" {
 		t.Error("the server did not start anew after a stop")
 	}
-	if pool.Retain(nil)(); failureOf(t, s, toolCall("count", "")).Layer != capability.LayerPolicy {
+	if pool.Retain(nil); failureOf(t, s, toolCall("count", "")).Layer != capability.LayerPolicy {
 		t.Error("a server that left the pool started again")
 	}
 }
