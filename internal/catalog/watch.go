@@ -1,0 +1,73 @@
+package catalog
+
+import (
+	"context"
+	"crypto/sha256"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"interlock/internal/capability"
+	"interlock/internal/provider"
+	"interlock/internal/settings"
+	"interlock/internal/watch"
+)
+
+// Watch scans now, and again whenever the providers' files or the projects change,
+// all in the background. stop returns once the last scan has ended.
+func (c *Catalog) Watch(ctx context.Context) (stop func()) {
+	claudeState := c.machine.ServersFile(capability.Claude)
+	var scanned [sha256.Size]byte
+	watcher := watch.New(func(ctx context.Context) []string {
+		scanned = provider.ClaudeStateSum(c.machine)
+		findings, err := c.Scan(ctx)
+		if err != nil && ctx.Err() == nil {
+			slog.Error("scanning the providers' files", "error", err)
+		}
+		return append(findings.Paths(), c.programLocations()...)
+	})
+	watcher.Matters = func(changed []string) bool {
+		other := func(path string) bool { return filepath.Base(path) != filepath.Base(claudeState) }
+		return slices.ContainsFunc(changed, other) || provider.ClaudeStateSum(c.machine) != scanned
+	}
+	wake := make(chan struct{}, 1)
+	watcher.Wake = wake
+	rescan := func() {
+		select {
+		case wake <- struct{}{}:
+		default:
+		}
+	}
+	c.Subscribe(rescan)
+	c.settings.Subscribe(settings.Subscriber{Apply: func(previous, next *settings.View) {
+		sameFolders := func(a, b settings.Project) bool { return maps.Equal(a.Folders, b.Folders) }
+		if previous.Access.Port != next.Access.Port || !slices.EqualFunc(previous.Projects, next.Projects, sameFolders) {
+			rescan()
+		}
+	}})
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		watcher.Run(ctx)
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+// programLocations returns the local programs that this host's servers run.
+func (c *Catalog) programLocations() []string {
+	var paths []string
+	if s := c.state.Load(); s != nil {
+		for _, p := range s.places {
+			if p.Host == c.store.Host {
+				paths = append(paths, p.Locations...)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
