@@ -45,6 +45,7 @@ type Catalog struct {
 	scanner  *provider.Scanner
 	run      string // tells this process's receipts from those of earlier ones
 
+	moving   sync.Mutex // held for the whole of a move or its undoing
 	scanning sync.Mutex // keeps an older scan from replacing a newer one
 	changing sync.Mutex // held from reading the state to replacing it
 	loading  sync.Mutex

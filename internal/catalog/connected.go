@@ -128,7 +128,9 @@ func (c *Catalog) newServer(p *place, approved *approval, listed []capability.Di
 		Tools: make(map[string]PinnedTool, len(approved.Tools)), catalog: c, place: p, approval: approved, listed: listed,
 	}
 	for _, tool := range approved.Tools {
-		s.Tools[tool.Name] = tool
+		if !p.hides(tool.Name) {
+			s.Tools[tool.Name] = tool
+		}
 	}
 	var err error
 	s.Spec, s.written, err = c.spec(p)

@@ -193,7 +193,8 @@ func (p patient) lastCallEnded() Check {
 		return unknown("No call was observed.", next)
 	}
 	call := p.last.Name + " at " + p.last.Time.Local().Format(time.DateTime)
-	switch result := p.last.Result; {
+	result := p.last.Result
+	switch {
 	case result == journal.NotRun && p.last.Revision != p.x.view.Revision:
 		return unknown(call+" was refused, but the settings have changed since.", next)
 	case result == journal.NotRun && p.last.Asked:

@@ -54,6 +54,7 @@ type place struct {
 	Locations   []string            `json:"locations,omitempty"`  // of Programs
 	ByAgent     bool                `json:"by_agent,omitzero"`    // an agent registered it
 	Vars        map[string]string   `json:"vars,omitempty"`       // the provider's own placeholders
+	Limits      []toolLimit         `json:"limits,omitempty"`     // one for each move that brought it behind the endpoint
 	Found       string              `json:"found,omitzero"`       // a fingerprint of what the scan reported
 
 	sealed  []byte // the server's configuration as written

@@ -84,8 +84,9 @@ type Entry struct {
 
 // Exception is a project in which an entry for all projects is not used.
 type Exception struct {
-	Project string `json:"project"`
-	Reason  string `json:"reason"`
+	Project  string `json:"project"`
+	Reason   string `json:"reason"`
+	Shadowed bool   `json:"shadowed,omitzero"` // another takes its name there; otherwise it is off
 }
 
 // Unused says why the provider does not use the entry, or is empty if it does.

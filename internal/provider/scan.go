@@ -97,11 +97,6 @@ func (s *Scanner) scan(dirs []string, follow bool) Findings {
 	}
 	for i := range f.Servers {
 		s.identify(&f.Servers[i])
-		for _, program := range f.Servers[i].Programs {
-			if path := f.Servers[i].programPath(s.Machine, program); filepath.IsAbs(path) {
-				disk.looked[path] = true
-			}
-		}
 	}
 	f.Problems, f.looked = disk.problems, slices.Sorted(maps.Keys(disk.looked))
 	return f
@@ -109,16 +104,6 @@ func (s *Scanner) scan(dirs []string, follow bool) Findings {
 
 func (s *Scanner) identify(server *Server) {
 	server.Digest, server.Programs = s.Hasher.Server(server.Config, server.Site(s.Machine))
-}
-
-// programPath returns where one of its programs most likely is. Where that is
-// wrong, a change waits for the next periodic scan.
-func (s *Server) programPath(m Machine, program capability.File) string {
-	path, _ := capability.ExpandText(program.Path, s.Site(m).Lookup)
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(cmp.Or(s.Config.Dir, s.Project), path)
 }
 
 // add records one provider's entries: each in the state that it has where it
@@ -157,7 +142,7 @@ func (f *Findings) add(p capability.Provider, user layer, projects map[string]la
 func differ(general, here *Entry, dir string) (Entry, bool) {
 	switch off, offHere := general.Unused(), here.Unused(); {
 	case off == "" && offHere != "":
-		general.Except = append(general.Except, Exception{dir, offHere})
+		general.Except = append(general.Except, Exception{dir, offHere, here.Off == ""})
 	case off != "" && offHere == "":
 		here.Project = dir
 		return *here, true
