@@ -56,6 +56,8 @@ func serve(cmd *cobra.Command, address string, browse bool) (err error) {
 		return err
 	}
 
+	defer s.Catalog.Watch(ctx)()
+
 	if err := claim.Announce(listener.Addr().String()); err != nil {
 		return err
 	}
