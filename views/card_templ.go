@@ -77,7 +77,7 @@ func CapabilityCard(p CardPage) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = PageHeader(Header{Title: excerpt(p.Name), Guide: "catalog", Back: Step{"Catalog", "/catalog"}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = PageHeader(Header{Title: excerpt(p.Name), Guide: "review", Back: Step{"Catalog", "/catalog"}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -56,7 +56,7 @@ func Catalog(p CatalogPage) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = PageHeader(Header{Title: "Catalog", Lead: "Every MCP server, skill and shell command that agents can reach, by its exact identity.", Guide: "catalog"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = PageHeader(Header{Title: "Catalog", Lead: "Every MCP server, skill and shell command that agents can reach, by its exact identity.", Guide: "review"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
