@@ -205,9 +205,14 @@ func TestTheSessionsFolderChoosesThePolicy(t *testing.T) {
 	r.ruleIn(project.ID, policy.Shell, policy.Rule{Name: "make", Decision: policy.Deny})
 	elsewhere := strings.Replace(r.shell(codex, "make"), quote(r.project), quote(r.Machine.Home), 1)
 	r.passes(codex, elsewhere)
-	reply, err := courier.Send(r.Data, courier.Request{Provider: "codex", Root: r.project, Payload: []byte(elsewhere)})
+	r.passes(codex, r.payload(codex, "SessionStart", `"source":"startup"`))
+	r.refuses(codex, r.send(codex, elsewhere), "the project's")
+	r.refuses(codex, r.answered(codex, strings.Replace(elsewhere, "make", "echo > .profile", 1), gate.Deny))
+
+	elsewhere = strings.Replace(r.shell(claude, "make"), quote(r.project), quote(r.Machine.Home), 1)
+	reply, err := courier.Send(r.Data, courier.Request{Provider: "claude", Root: r.project, Payload: []byte(elsewhere)})
 	must(t, err)
-	r.refuses(codex, string(reply), "the project's")
+	r.refuses(claude, string(reply), "the project's")
 }
 
 func TestAProvidersOwnDenyIsFinal(t *testing.T) {

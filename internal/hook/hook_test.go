@@ -46,7 +46,7 @@ func newRig(t *testing.T) *rig { return openRig(t, stationtest.Config(t)) }
 
 func openRig(t *testing.T, config station.Config) *rig {
 	t.Parallel()
-	r := &rig{Station: stationtest.Open(t, config), t: t, wait: time.Minute}
+	r := &rig{Station: stationtest.Open(t, config), t: t, wait: 20 * time.Second}
 	r.project = filepath.Dir(filepath.Dir(r.put("project/.git/HEAD", "")))
 	var err error
 	r.stop, err = r.Hooks.Listen()

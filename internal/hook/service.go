@@ -109,6 +109,9 @@ func (s *Service) answer(ctx context.Context, c *call) (answer, error) {
 		}
 		defer done()
 	}
+	if err := s.confirmRoot(ctx, c); err != nil {
+		return answer{}, err
+	}
 	actions, err := s.actions(ctx, c)
 	if err != nil {
 		return answer{}, err
@@ -166,13 +169,4 @@ func (s *Service) report(ctx context.Context, c *call, action gate.Action) error
 	case provider.Ran:
 	}
 	return s.Gate.Report(context.WithoutCancel(ctx), action, outcome)
-}
-
-// noteSession keeps the evidence that a provider loads the hook.
-func (s *Service) noteSession(ctx context.Context, c *call) error {
-	_, err := s.Journal.Append(ctx, journal.Event{
-		Area: journal.AreaStation, Kind: journal.KindObservation, Name: c.Provider.Title(),
-		Preview: "A session started, and ran Interlock's hook.", Caller: s.place(c).caller, Dir: c.Dir,
-	})
-	return err
 }
