@@ -63,12 +63,13 @@ type Grant struct {
 // Deciding returns the first step that has the verdict's decision. It is the
 // zero Step for a line that runs nothing.
 func (v Verdict) Deciding() Step {
-	for _, step := range v.Steps {
-		if step.Decision == v.Decision {
-			return step
+	var deciding Step
+	for i, step := range v.Steps {
+		if i == 0 || step.Decision.Stricter(deciding.Decision) {
+			deciding = step
 		}
 	}
-	return Step{}
+	return deciding
 }
 
 // Narrowest returns the least rules that turn this Ask into Allow. It returns
