@@ -11,9 +11,11 @@ import (
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
+	"interlock/internal/catalog"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
+	"interlock/internal/relay"
 	"interlock/internal/settings"
 	"interlock/internal/wire"
 )
@@ -25,28 +27,29 @@ type Operations struct {
 	Journal  *journal.Journal
 	Settings *settings.Settings
 	Gate     *gate.Gate
-}
-
-// Connected is the connected servers' service.
-type Connected interface {
-	wire.Service
-	Action(tool string) (gate.Action, bool)
+	Catalog  *catalog.Catalog
 }
 
 // Service adds the areas' tools to the connected servers' service.
 type Service struct {
-	Connected
+	*relay.Relay
 	Operations
 	tools func() []tool
 }
 
 // New returns the service. Its tools are defined on first use.
-func New(connected Connected, operations Operations) *Service {
-	s := &Service{Connected: connected, Operations: operations}
+func New(connected *relay.Relay, operations Operations) *Service {
+	s := &Service{Relay: connected, Operations: operations}
 	s.tools = sync.OnceValue(func() []tool {
 		return slices.Concat(
 			guideTools(),
+			s.stationTools(),
+			s.catalogTools(),
+			s.skillTools(),
 			s.activityTools(),
+			s.requestTools(),
+			s.serverTools(),
+			s.processTools(),
 		)
 	})
 	return s
@@ -71,7 +74,7 @@ func (s *Service) BuiltIn() []Tool {
 
 // Tools returns the open areas' tools, then the connected ones.
 func (s *Service) Tools(ctx context.Context, from wire.Caller) ([]jsontext.Value, error) {
-	connected, err := s.Connected.Tools(ctx, from)
+	connected, err := s.Relay.Tools(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +99,7 @@ func (s *Service) Handle(ctx context.Context, request *wire.Request) (wire.Objec
 			}
 		}
 	}
-	return s.Connected.Handle(ctx, request)
+	return s.Relay.Handle(ctx, request)
 }
 
 // Action returns what a call of the tool puts before the gate, less its caller
@@ -107,7 +110,7 @@ func (s *Service) Action(name string) (gate.Action, bool) {
 			return t.action(), s.Settings.View().Access.Opens(t.Area)
 		}
 	}
-	return s.Connected.Action(name)
+	return s.Relay.Action(name)
 }
 
 // Area returns the area of the tool that the request calls.
@@ -120,7 +123,7 @@ func (s *Service) Area(request *wire.Request) capability.AreaID {
 			}
 		}
 	}
-	return s.Connected.Area(request)
+	return s.Relay.Area(request)
 }
 
 // caller is the agent that a tool works for.

@@ -103,7 +103,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 			return slices.ContainsFunc(s.Areas.BuiltIn(), func(t areas.Tool) bool { return t.Name == name })
 		},
 	})
-	s.Areas = areas.New(s.Relay, areas.Operations{Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate})
+	s.Areas = areas.New(s.Relay, areas.Operations{Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate, Catalog: s.Catalog})
 	s.Hooks = &hook.Service{Installer: s.Installer(), Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog}
 	if err := s.Catalog.RememberSecrets(ctx); err != nil {
 		return err
