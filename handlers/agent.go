@@ -9,12 +9,34 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/fault"
+	"interlock/internal/relay"
 	"interlock/views"
 )
 
 // Agent shows the master switch and the areas.
 func (h *Handlers) Agent(c echo.Context) error {
-	return h.page(c, "Agent", views.Agent(views.AgentPage{Access: h.station.Settings.View().Access}))
+	page := h.access()
+	for _, tool := range h.station.Areas.BuiltIn() {
+		page.Tools = append(page.Tools, relay.Tool{Name: tool.Name, Description: tool.Description, Area: tool.Area, Tokens: relay.Tokens(tool.Definition)})
+	}
+	connected, err := h.station.Relay.Offered(actor(c))
+	if err != nil {
+		return err
+	}
+	page.Tools = append(page.Tools, connected...)
+	return h.page(c, "Agent", views.Agent(page))
+}
+
+// access returns the switches, and why the endpoint does not follow them if it does not.
+func (h *Handlers) access() views.AgentPage {
+	page := views.AgentPage{Access: h.station.Settings.View().Access}
+	if h.station.Endpoint == nil {
+		return page
+	}
+	if err := h.station.Endpoint.Problem(); err != nil {
+		page.Problem = fault.Public(err).Message
+	}
+	return page
 }
 
 // AgentAccess turns the master switch.

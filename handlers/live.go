@@ -7,6 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"interlock/internal/catalog"
 	"interlock/views"
 )
 
@@ -56,5 +57,8 @@ func (h *Handlers) nav(c echo.Context, at string) views.Nav {
 	if asks, _ := h.station.Asks.List(actor(c)); len(asks) > 0 {
 		nav.Asks, nav.NewestAsk = len(asks), asks[len(asks)-1].ID
 	}
+	// If the catalog cannot be read, its own page says so; the other pages must still open.
+	queue, _ := h.station.Catalog.List(ctx(c), actor(c), catalog.Filter{Review: true, Limit: 1})
+	nav.ToReview = queue.Waiting
 	return nav
 }

@@ -2,25 +2,28 @@ package views
 
 import (
 	"fmt"
+	"slices"
 
 	"interlock/internal/capability"
+	"interlock/internal/policy"
+	"interlock/internal/relay"
 	"interlock/internal/settings"
+	"interlock/store"
 )
-
-// bytesPerToken is a rough rule for JSON in English. Each model counts in its own way.
-const bytesPerToken = 4
-
-// AreaTool is a tool that an area holds.
-type AreaTool struct {
-	Name, Description string
-	Size              int // of its definition, in bytes
-}
 
 // AgentPage is what the Agent page shows.
 type AgentPage struct {
 	Access  settings.Access
-	Tools   map[capability.AreaID][]AreaTool // the guide's are under ""
-	Problem string                           // why the endpoint is not listening although access is on
+	Tools   []relay.Tool // the areas' own and the connected ones; the guide's have no area
+	Problem string       // why the endpoint is not listening although access is on
+}
+
+// topics include the events only while the endpoint is down, since an event is all that tells of its return.
+func (p AgentPage) topics() []store.Topic {
+	if p.Problem != "" {
+		return []store.Topic{store.TopicSettings, store.TopicCatalog, store.TopicEvents}
+	}
+	return []store.Topic{store.TopicSettings, store.TopicCatalog}
 }
 
 // reason says why the controls below the master switch are unavailable, if they are.
@@ -54,28 +57,22 @@ func (p AgentPage) sum() string {
 	return sum
 }
 
-// announced returns the tools that an agent sees while access is on.
-func (p AgentPage) announced() []AreaTool {
-	var tools []AreaTool
-	for area, held := range p.Tools {
-		if area == "" || p.Access.Has(area) {
-			tools = append(tools, held...)
-		}
-	}
-	return tools
+// toolsOf returns the tools of the areas, less those that a rule denies and that are therefore not listed.
+func (p AgentPage) toolsOf(areas ...capability.AreaID) []relay.Tool {
+	return slices.DeleteFunc(slices.Clone(p.Tools), func(t relay.Tool) bool {
+		return t.Decision == policy.Deny || !slices.Contains(areas, t.Area)
+	})
+}
+
+// announced returns the tools that agents see while access is on.
+func (p AgentPage) announced() []relay.Tool {
+	return p.toolsOf(append([]capability.AreaID{""}, p.Access.Areas...)...)
 }
 
 // contextCost says how many tools there are, and roughly how much of a model's context they take.
-func contextCost(tools []AreaTool) string {
-	size := 0
-	for _, tool := range tools {
-		size += tool.Size
-	}
-	return Plural(len(tools), "tool") + " · " + roughTokens(size)
-}
-
-func roughTokens(size int) string {
-	return fmt.Sprintf("about %d tokens", max(10, (size/bytesPerToken+5)/10*10))
+func contextCost(tools []relay.Tool) string {
+	tokens := relay.Cost(tools, func(relay.Tool) bool { return true })
+	return fmt.Sprintf("%s · about %d tokens", Plural(len(tools), "tool"), (tokens+9)/10*10)
 }
 
 func tierPurpose(tier capability.Tier) string {

@@ -13,7 +13,7 @@ import (
 	"strconv"
 
 	"interlock/internal/capability"
-	"interlock/store"
+	"interlock/internal/relay"
 )
 
 // Agent is the page with the master switch and the areas. Everything on it saves itself.
@@ -72,7 +72,7 @@ func Agent(p AgentPage) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Live("agent", store.TopicSettings, store.TopicCatalog).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Live("agent", p.topics()...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -851,7 +851,7 @@ func areasCard(p AgentPage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = areaTools(p.Tools[""]).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = areaTools(p.toolsOf("")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -924,7 +924,7 @@ func areaRow(p AgentPage, area capability.Area) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if tools := p.Tools[area.ID]; len(tools) > 0 {
+		if tools := p.toolsOf(area.ID); len(tools) > 0 {
 			templ_7745c5c3_Err = areaTools(tools).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -956,7 +956,7 @@ func areaRow(p AgentPage, area capability.Area) templ.Component {
 	})
 }
 
-func areaTools(tools []AreaTool) templ.Component {
+func areaTools(tools []relay.Tool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1003,7 +1003,7 @@ func areaTools(tools []AreaTool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Text(tool.Description).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Text(startOf(tool.Description, 400)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

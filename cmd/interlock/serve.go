@@ -46,7 +46,9 @@ func serve(cmd *cobra.Command, address string, browse bool) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	defer endpoint.Start(s.Settings, s.Journal, s.Areas).Close()
+	door := endpoint.Start(s.Settings, s.Journal, s.Areas)
+	defer door.Close()
+	s.Endpoint = door
 	stopHooks, err := s.Hooks.Listen()
 	if err != nil {
 		return err

@@ -47,6 +47,9 @@ type Station struct {
 	Areas    *areas.Service // what the endpoint serves
 	Hooks    *hook.Service
 
+	// Endpoint is set by the process that serves the station, before it serves the pages.
+	Endpoint interface{ Problem() error }
+
 	closers []func() error
 }
 
