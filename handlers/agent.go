@@ -17,7 +17,7 @@ import (
 func (h *Handlers) Agent(c echo.Context) error {
 	page := h.access()
 	for _, tool := range h.station.Areas.BuiltIn() {
-		page.Tools = append(page.Tools, relay.Tool{Name: tool.Name, Description: tool.Description, Area: tool.Area, Tokens: relay.Tokens(tool.Definition)})
+		page.Tools = append(page.Tools, relay.Tool{Name: tool.Name, Description: tool.Description, Area: tool.Area, Tokens: relay.Tokens(len(tool.Definition))})
 	}
 	connected, err := h.station.Relay.Offered(actor(c))
 	if err != nil {

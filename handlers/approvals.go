@@ -2,10 +2,11 @@ package handlers
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/labstack/echo/v4"
 
+	"interlock/internal/capability"
+	"interlock/internal/catalog"
 	"interlock/internal/fault"
 	"interlock/internal/gate"
 	"interlock/views"
@@ -21,6 +22,16 @@ func (h *Handlers) Approvals(c echo.Context) error {
 	if page.Chosen == "" && len(asks) > 0 {
 		page.Chosen = asks[0].ID
 	}
+	ask, _ := page.Ask()
+	for _, used := range ask.Uses {
+		if used.Kind == capability.Shell || used.Digest == "" {
+			continue
+		}
+		// An identity that the catalog does not have must not keep its Ask from being answered.
+		if card, err := h.station.Catalog.Card(ctx(c), actor(c), catalog.Ref(used)); err == nil && len(card.Changes) > 0 {
+			page.Changed = append(page.Changed, card)
+		}
+	}
 	return h.page(c, "Approvals", views.Approvals(page))
 }
 
@@ -30,11 +41,11 @@ func (h *Handlers) ApprovalArguments(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(asks, func(ask gate.Ask) bool { return ask.ID == c.Param("id") })
-	if i < 0 {
+	ask, waits := views.ApprovalsPage{Asks: asks, Chosen: c.Param("id")}.Ask()
+	if !waits {
 		return fault.New(fault.NotFound, "This Ask is no longer waiting.")
 	}
-	return c.String(http.StatusOK, views.PlainText(asks[i].Preview))
+	return c.String(http.StatusOK, views.PlainText(ask.Preview))
 }
 
 // ApprovalAnswer answers one Ask and goes on to the next.

@@ -1,28 +1,28 @@
 package handlers
 
 import (
+	"errors"
+
 	"github.com/labstack/echo/v4"
 
-	"interlock/internal/account"
+	"interlock/internal/catalog"
 	"interlock/internal/journal"
 	"interlock/views"
 )
 
-const latestCalls = 8
+const latestCalls, firstChanged = 8, 5
 
 // Home lists what needs attention.
 func (h *Handlers) Home(c echo.Context) error {
-	calls, err := h.station.Journal.Query(ctx(c), journal.Filter{Kind: journal.KindCall, Limit: latestCalls})
-	if err != nil {
+	s := h.station
+	changed, catalogErr := s.Catalog.List(ctx(c), actor(c), catalog.Filter{State: catalog.StateChanged, Limit: firstChanged})
+	servers, serversErr := s.Relay.Processes(actor(c))
+	standings, hooksErr := s.Hooks.Enforcement(ctx(c), actor(c), "")
+	calls, callsErr := s.Journal.Query(ctx(c), journal.Filter{Kind: journal.KindCall, Limit: latestCalls})
+	if err := errors.Join(catalogErr, serversErr, hooksErr, callsErr); err != nil {
 		return err
 	}
-	page := views.HomePage{Agent: views.AgentPage{Access: h.station.Settings.View().Access}, Calls: calls.Entries}
-	if waiting := h.station.Asks.Count(); waiting > 0 {
-		page.Concerns = append(page.Concerns, views.Concern{
-			Tone: views.Accent, Glyph: views.IconInbox, Title: views.Plural(waiting, "Ask") + " waiting",
-			Text: "An agent cannot go on until somebody answers.",
-			Step: views.Step{Label: "Answer", URL: "/approvals"}, Need: account.ManageAgent,
-		})
-	}
-	return h.page(c, "Home", views.Home(page))
+	return h.page(c, "Home", views.Home(views.HomePage{
+		Agent: h.access(), Asks: s.Asks.Count(), Changed: changed, Servers: servers, Standings: standings, Calls: calls.Entries,
+	}))
 }

@@ -8,7 +8,6 @@ import (
 	"interlock/internal/policy"
 	"interlock/internal/relay"
 	"interlock/internal/settings"
-	"interlock/store"
 )
 
 // AgentPage is what the Agent page shows.
@@ -16,14 +15,6 @@ type AgentPage struct {
 	Access  settings.Access
 	Tools   []relay.Tool // the areas' own and the connected ones; the guide's have no area
 	Problem string       // why the endpoint is not listening although access is on
-}
-
-// topics include the events only while the endpoint is down, since an event is all that tells of its return.
-func (p AgentPage) topics() []store.Topic {
-	if p.Problem != "" {
-		return []store.Topic{store.TopicSettings, store.TopicCatalog, store.TopicEvents}
-	}
-	return []store.Topic{store.TopicSettings, store.TopicCatalog}
 }
 
 // reason says why the controls below the master switch are unavailable, if they are.
@@ -72,8 +63,13 @@ func (p AgentPage) announced() []relay.Tool {
 // contextCost says how many tools there are, and roughly how much of a model's context they take.
 func contextCost(tools []relay.Tool) string {
 	tokens := relay.Cost(tools, func(relay.Tool) bool { return true })
-	return fmt.Sprintf("%s · about %d tokens", Plural(len(tools), "tool"), (tokens+9)/10*10)
+	return Plural(len(tools), "tool") + " · " + aboutTokens(tokens)
 }
+
+func aboutTokens(tokens int) string { return fmt.Sprintf("about %d tokens", (tokens+9)/10*10) }
+
+// roughTokens is aboutTokens for a definition of that many bytes.
+func roughTokens(size int) string { return aboutTokens(relay.Tokens(size)) }
 
 func tierPurpose(tier capability.Tier) string {
 	switch tier {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"interlock/internal/catalog"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
@@ -23,14 +24,22 @@ const (
 
 // ApprovalsPage is the waiting Asks, of which one at a time can be answered.
 type ApprovalsPage struct {
-	Asks   []gate.Ask
-	Chosen string   // the id of that one, which may have stopped waiting
-	Diffs  []string // how the identities that it uses differ from their approved copies
+	Asks    []gate.Ask
+	Chosen  string         // the id of that one, which may have stopped waiting
+	Changed []catalog.Card // the identities that it uses and that differ from their approved copies
 }
 
 // place returns the index of the chosen Ask, or -1.
 func (p ApprovalsPage) place() int {
 	return slices.IndexFunc(p.Asks, func(ask gate.Ask) bool { return ask.ID == p.Chosen })
+}
+
+// Ask returns the chosen Ask, if it still waits.
+func (p ApprovalsPage) Ask() (gate.Ask, bool) {
+	if place := p.place(); place >= 0 {
+		return p.Asks[place], true
+	}
+	return gate.Ask{}, false
 }
 
 // key returns the shortcut of the Ask at an index in the list.

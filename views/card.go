@@ -12,6 +12,7 @@ import (
 	"interlock/internal/catalog"
 	"interlock/internal/policy"
 	"interlock/internal/provider"
+	"interlock/internal/relay"
 	"interlock/internal/upstream"
 )
 
@@ -86,9 +87,9 @@ func (p CardPage) claimsRead() int {
 }
 
 func (p CardPage) toolCost() string {
-	tools := make([]AreaTool, len(p.Tools))
+	tools := make([]relay.Tool, len(p.Tools))
 	for i, tool := range p.Tools {
-		tools[i].Size = tool.Size
+		tools[i].Tokens = relay.Tokens(tool.Size)
 	}
 	return contextCost(tools) + " of a model's context"
 }

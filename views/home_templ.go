@@ -11,25 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"interlock/internal/account"
-	"interlock/internal/journal"
 	"interlock/store"
 )
-
-// Concern is something that needs a person, with its next step.
-type Concern struct {
-	Tone        Tone
-	Glyph       Glyph
-	Title, Text string // may quote what came from outside
-	Step        Step
-	Need        account.Permission // for the step
-}
-
-// HomePage is the state of the station at a glance.
-type HomePage struct {
-	Agent    AgentPage
-	Concerns []Concern // the most urgent first
-	Calls    []journal.Entry
-}
 
 // Home lists what needs attention, and what agents did last.
 func Home(p HomePage) templ.Component {
@@ -81,18 +64,19 @@ func Home(p HomePage) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
+				concerns := p.concerns()
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<ul class=\"list wrapping\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, concern := range p.Concerns {
-					templ_7745c5c3_Err = concernRow(concern).Render(ctx, templ_7745c5c3_Buffer)
+				for _, c := range concerns {
+					templ_7745c5c3_Err = concernRow(c).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
-				if len(p.Concerns) == 0 {
-					templ_7745c5c3_Err = concernRow(Concern{Tone: Good, Glyph: IconCheck, Title: "Nothing needs you", Text: "No Ask is waiting, and nothing is left to review."}).Render(ctx, templ_7745c5c3_Buffer)
+				if len(concerns) == 0 {
+					templ_7745c5c3_Err = concernRow(concern{tone: Good, glyph: IconCheck, title: "Nothing needs you", text: "No Ask is waiting, and nothing is left to review."}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -170,7 +154,7 @@ func Home(p HomePage) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(p.Agent.Access.URL())
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `home.templ`, Line: 47, Col: 49}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `home.templ`, Line: 31, Col: 49}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -287,7 +271,7 @@ func Home(p HomePage) templ.Component {
 	})
 }
 
-func concernRow(c Concern) templ.Component {
+func concernRow(c concern) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -308,7 +292,7 @@ func concernRow(c Concern) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Badge(c.Tone, c.Glyph).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Badge(c.tone, c.glyph).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -316,7 +300,7 @@ func concernRow(c Concern) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Text(c.Title).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Text(c.title).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -324,7 +308,7 @@ func concernRow(c Concern) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Text(c.Text).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Text(c.text).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -332,7 +316,7 @@ func concernRow(c Concern) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if Can(ctx, c.Need) {
+		if Can(ctx, c.need) {
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -341,7 +325,7 @@ func concernRow(c Concern) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				var templ_7745c5c3_Var12 = []any{"button", templ.KV("primary", c.Tone == Accent)}
+				var templ_7745c5c3_Var12 = []any{"button", templ.KV("primary", c.tone == Accent)}
 				templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var12...)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -360,9 +344,9 @@ func concernRow(c Concern) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var14 string
-				templ_7745c5c3_Var14, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.Step.URL).ResolveURL(ctx)
+				templ_7745c5c3_Var14, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.step.URL).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `home.templ`, Line: 85, Col: 81}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `home.templ`, Line: 69, Col: 81}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var14)
 				if templ_7745c5c3_Err != nil {
@@ -387,9 +371,9 @@ func concernRow(c Concern) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var15 string
-			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(c.Step.Label)
+			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(c.step.Label)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `home.templ`, Line: 85, Col: 98}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `home.templ`, Line: 69, Col: 98}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 			if templ_7745c5c3_Err != nil {

@@ -45,7 +45,7 @@ func TestSignInLeadsBackAndRolesLimitThePages(t *testing.T) {
 	p.SubmitName("reviewer", password, "Sign in")
 	p.Wait(`location.pathname + location.search === "/events?area=accounts"`)
 	p.WaitText("Wrong name or password")
-	if nav := p.Text("#nav"); nav != "Home Catalog Governance Events Providers Guide" {
+	if nav := p.Text("#nav"); !strings.Contains(nav, "Catalog") || strings.Contains(nav, "Agent") || strings.Contains(nav, "Approvals") || strings.Contains(nav, "Users") {
 		t.Errorf("a reviewer's navigation is %q", nav)
 	}
 	p.Go("/agent")

@@ -21,6 +21,9 @@ import (
 // patience is how long a page may take to show what a test waits for.
 const patience = 30 * time.Second
 
+// painted resolves once the page has been drawn. Until then Chromium drops input.
+const painted = "new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(() => drawn(true))))"
+
 // Page is a tab of Chromium. Its methods wait for what they need, and end the
 // test if it does not come. An error in the console fails the test.
 type Page struct {
@@ -197,7 +200,8 @@ func (p *Page) Text(selector string) string {
 // point returns the middle of an element, once nothing covers it and it can be used.
 func (p *Page) point(what, element string) (x, y float64) {
 	p.t.Helper()
-	at := evaluate[[2]float64](p, what, `(() => {
+	at := evaluate[[2]float64](p, what, `(async () => {
+		await `+painted+`;
 		const element = `+element+`;
 		if (!element || document.readyState !== "complete" || element.closest("[data-ask]:not([data-armed])")) return null;
 		element.scrollIntoView({block: "center", inline: "nearest"});
@@ -244,6 +248,7 @@ func (p *Page) Type(selector, text string) {
 // Keys types keys wherever the focus is. "\r" is Enter and "\t" is Tab.
 func (p *Page) Keys(keys string) {
 	p.t.Helper()
+	p.Wait(painted)
 	p.do(chromedp.KeyEvent(keys))
 }
 

@@ -18,8 +18,8 @@ type Tool struct {
 	Tokens      int             // see [Tokens]
 }
 
-// Tokens estimates how much of a model's context a tool's definition takes, at four bytes a token.
-func Tokens(definition []byte) int { return (len(definition) + 3) / 4 }
+// Tokens estimates how much of a model's context a definition of that size takes, at four bytes a token.
+func Tokens(size int) int { return (size + 3) / 4 }
 
 // Offered returns the approved tools that are not withheld, by server, whatever the switches say.
 func (r *Relay) Offered(actor account.Actor) ([]Tool, error) {
@@ -31,7 +31,7 @@ func (r *Relay) Offered(actor account.Actor) ([]Tool, error) {
 	for _, t := range r.index.Load().tools().ordered {
 		tools = append(tools, Tool{
 			Name: t.exposed, Server: t.server.Name, Own: t.Name, Description: r.Vault.Redact(t.Description), Area: t.area,
-			Project: t.server.Project, Decision: stack.Decide(t.server.subject(t.Name)).Decision, Tokens: Tokens(t.legacy),
+			Project: t.server.Project, Decision: stack.Decide(t.server.subject(t.Name)).Decision, Tokens: Tokens(len(t.legacy)),
 		})
 	}
 	return tools, nil

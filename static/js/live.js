@@ -6,7 +6,7 @@
 
 const stream = document.getElementById("stream");
 const tabs = new BroadcastChannel("interlock");
-const pause = 250; // between two fetches of one region, in milliseconds
+const pause = 250; // at least, between two fetches of one region, in milliseconds
 const busy = new WeakSet();
 const stale = new WeakSet();
 
@@ -28,8 +28,10 @@ async function refetch(region) {
   if (busy.has(region) || (document.hidden && region.id !== "nav")) return;
   busy.add(region);
   while (stale.delete(region) && region.isConnected) {
+    const started = performance.now();
     await htmx.ajax("GET", sourceOf(region), { source: region, target: region, select: `#${region.id}`, swap: "outerMorph" });
-    await new Promise((resume) => setTimeout(resume, pause));
+    // A region that is slow to render must not take the server from the agents that keep changing it.
+    await new Promise((resume) => setTimeout(resume, Math.min(pause + 3 * (performance.now() - started), 2000)));
   }
   busy.delete(region);
 }
