@@ -23,7 +23,7 @@ type faithful struct {
 
 type toolFunc func(ctx context.Context, request *mcp.CallToolRequest, text string) (*mcp.CallToolResult, error)
 
-// NewServer returns a server that speaks only that revision. Each tool takes a "text":
+// NewServer returns a server that speaks only that revision, or those if there are several. Each tool takes a "text":
 //
 //	search     returns the server's name and the text, which it mirrors in a header
 //	count      returns how often it has been called
@@ -43,7 +43,7 @@ type toolFunc func(ctx context.Context, request *mcp.CallToolRequest, text strin
 func NewServer(era, name string) *mcp.Server {
 	s := &faithful{name: name}
 	s.Server = mcp.NewServer(&mcp.Implementation{Name: name, Version: "1.2.3"}, &mcp.ServerOptions{
-		PageSize: 5, SupportedProtocolVersions: []string{era},
+		PageSize: 5, SupportedProtocolVersions: strings.Fields(era),
 		SubscribeHandler:   func(context.Context, *mcp.SubscribeRequest) error { return nil },
 		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
 		CompletionHandler: func(_ context.Context, request *mcp.CompleteRequest) (*mcp.CompleteResult, error) {

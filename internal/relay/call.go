@@ -120,7 +120,7 @@ func (r *Relay) forward(ctx context.Context, s *server, action gate.Action, requ
 	}
 	request.Running.Store(true)
 	call.Peer, call.Session = request.Peer, request.Caller.Session
-	result, err := s.process.Call(ctx, call)
+	result, err := s.process.Call(s.inEraOf(ctx, request.Caller), call)
 	ticket.Finish(outcome(result, err))
 	return result, s.explain(err)
 }

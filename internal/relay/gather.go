@@ -64,7 +64,7 @@ func (r *Relay) readable(caller wire.Caller, method string) []*server {
 
 // gather asks the servers at once, and leaves out those that fail or are late.
 // With waitForAll, none is late.
-func (r *Relay) gather(ctx context.Context, servers []*server, method string, waitForAll bool) []item {
+func (r *Relay) gather(ctx context.Context, caller wire.Caller, servers []*server, method string, waitForAll bool) []item {
 	if !waitForAll {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, listPatience)
@@ -77,7 +77,7 @@ func (r *Relay) gather(ctx context.Context, servers []*server, method string, wa
 			close(parts[i])
 			continue
 		}
-		go func() { parts[i] <- r.fetch(ctx, s, method) }()
+		go func() { parts[i] <- r.fetch(s.inEraOf(ctx, caller), s, method) }()
 	}
 	var items []item
 	for i, s := range servers {
@@ -118,7 +118,7 @@ func (r *Relay) fetch(ctx context.Context, s *server, method string) []jsontext.
 // list answers ListPrompts, ListResources and ListTemplates.
 func (r *Relay) list(ctx context.Context, request *wire.Request) wire.Object {
 	method := request.Method
-	items := r.gather(ctx, r.readable(request.Caller, method), method, false)
+	items := r.gather(ctx, request.Caller, r.readable(request.Caller, method), method, false)
 	if method == wire.ListPrompts {
 		namePrompts(items)
 	} else {

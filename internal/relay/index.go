@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -30,6 +31,17 @@ func (s *server) serves(project string) bool { return s.Project == "" || s.Proje
 // subject is what Governance judges: one tool, another method, or with "" the server as a whole.
 func (s *server) subject(tool string) policy.Action {
 	return policy.Action{Category: policy.MCP, Name: s.Name, Tool: tool, Digest: s.Digest}
+}
+
+// inEraOf has a local server of both eras started as this caller would start it.
+func (s *server) inEraOf(ctx context.Context, caller wire.Caller) context.Context {
+	if caller.Modern || s.Info.Protocol != wire.Modern || s.Spec.Config.Transport != capability.Stdio {
+		return ctx
+	}
+	return upstream.PreferLegacy(ctx, func(listing *upstream.Listing) bool {
+		return len(listing.Tools) == len(s.Tools) &&
+			!slices.ContainsFunc(listing.Tools, func(t capability.Tool) bool { return s.Tools[t.Name].Digest != t.Digest })
+	})
 }
 
 // tool is an approved tool under its name at the endpoint.

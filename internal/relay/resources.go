@@ -33,11 +33,11 @@ func (r *Relay) findResource(ctx context.Context, caller wire.Caller, uri string
 	if len(servers) == 1 {
 		return offer{servers[0], uri}, true
 	}
-	listed := r.gather(ctx, servers, wire.ListResources, false)
+	listed := r.gather(ctx, caller, servers, wire.ListResources, false)
 	if i := slices.IndexFunc(listed, func(each item) bool { return each.own == uri }); i >= 0 {
 		return listed[i].offer, true
 	}
-	templates := r.gather(ctx, servers, wire.ListTemplates, false)
+	templates := r.gather(ctx, caller, servers, wire.ListTemplates, false)
 	owner := cmp.Or(longestTemplate(templates, uri), soleUserOfScheme(append(listed, templates...), uri))
 	return offer{owner, uri}, owner != nil
 }
@@ -96,7 +96,7 @@ func (r *Relay) Subscribe(ctx context.Context, caller wire.Caller, uri string, u
 		return nil, err
 	}
 	alias := strings.TrimSuffix(uri, resource.own)
-	stop, err = s.process.Subscribe(ctx, resource.own, func(update wire.Object) {
+	stop, err = s.process.Subscribe(s.inEraOf(ctx, caller), resource.own, func(update wire.Object) {
 		if slices.ContainsFunc(r.readable(caller, wire.ListResources), func(now *server) bool { return now.process == s.process }) {
 			updated(update.With("uri", wire.Quote(alias+update.Text("uri"))))
 		}

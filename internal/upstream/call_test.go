@@ -128,3 +128,29 @@ func TestAMisshapenReplyFailsItsCall(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAServerOfBothErasIsOpenedAsWished(t *testing.T) {
+	both := wire.Modern + " " + wire.Legacy
+	for _, test := range []struct {
+		speaks string
+		fits   bool
+		want   string
+	}{{both, true, wire.Legacy}, {both, false, wire.Modern}, {wire.Modern, true, wire.Modern}} {
+		s := serve(t, mcptest.Stdio(t, test.speaks, "docs"))
+		if err := s.Start(PreferLegacy(t.Context(), func(*Listing) bool { return test.fits })); err != nil || s.Status().Info.Protocol != test.want {
+			t.Errorf("%+v: got %q, %v", test, s.Status().Info.Protocol, err)
+		}
+		if s.Stop(); s.Start(t.Context()) != nil || s.Status().Info.Protocol != wire.Modern {
+			t.Errorf("%+v: with no wish, got %q", test, s.Status().Info.Protocol)
+		}
+	}
+}
+
+func TestASlowStartDoesNotChangeTheEra(t *testing.T) {
+	t.Parallel()
+	config := mcptest.Stdio(t, wire.Modern+" "+wire.Legacy, "docs")
+	config.Command, config.Args = "sh", append([]string{"-c", `sleep 1.1; exec "$0" "$@"`, config.Command}, config.Args...)
+	if seen, err := newPool(t).Inspect(t.Context(), Spec{Config: config}); err != nil || seen.Info.Protocol != wire.Modern {
+		t.Errorf("got %q, %v", seen.Info.Protocol, err)
+	}
+}

@@ -3,13 +3,11 @@ package upstream
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"interlock/internal/capability"
 	"interlock/internal/wire"
 )
 
@@ -19,94 +17,52 @@ const allAbilities = wire.CanElicitForm | wire.CanElicitURL | wire.CanSample | w
 // probePatience is how long silence after the modern opening may last before the legacy one is tried too.
 const probePatience = time.Second
 
-// dial connects, finding out the server's era unless it is known to be legacy.
-func (s *Server) dial(ctx context.Context, legacy bool) (*conn, error) {
-	transport := s.spec.Config.Transport
-	legacy = legacy || transport == capability.SSE
-	c, err := s.dialOver(ctx, transport, legacy)
-	if err == nil || ctx.Err() != nil {
-		return c, err
-	}
-	if errors.Is(err, errProbeFatal) {
-		return s.dialOver(ctx, transport, true)
-	}
-	// A server of the older transport turns away a POST to the address of its stream.
-	if status, ok := errors.AsType[*statusError](err); ok && transport == capability.HTTP &&
-		slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, status.code) {
-		if c, olderErr := s.dialOver(ctx, capability.SSE, true); olderErr == nil {
-			return c, nil
-		}
-	}
-	return nil, err
-}
-
-// errProbeFatal reports a program that ended after the modern opening, as some legacy ones do.
-var errProbeFatal = errors.New("the server ended when it was probed")
-
-func (s *Server) dialOver(ctx context.Context, transport capability.Transport, legacy bool) (c *conn, err error) {
-	c = newConn(s)
-	switch transport {
-	case capability.Stdio:
-		err = openStdio(c)
-	case capability.HTTP:
-		err = openStreamable(c)
-	case capability.SSE:
-		err = openSSE(ctx, c)
-	default:
-		err = failed("Interlock does not speak the transport %q. It speaks stdio, http and sse.", transport)
-	}
-	if err != nil {
-		c.cancel(err)
-		return nil, err
-	}
-	if legacy {
-		err = c.initialize(ctx)
-	} else {
-		err = c.probe(ctx)
-	}
-	if err != nil {
-		c.close()
-		if refusal, ok := errors.AsType[*wire.Error](err); ok {
-			err = failed("The server refused the handshake: %.300s", refusal.Message)
-		}
-		return nil, err
-	}
-	return c, nil
-}
-
 // probe opens in the modern way, and in the legacy way unless that works.
-func (c *conn) probe(ctx context.Context) error {
+func (c *conn) probe(ctx context.Context, willAnswer bool) error {
 	ex := &exchange{}
 	if err := c.begin(wire.Discover, nil, ex); err != nil {
 		return err
 	}
+	defer c.end(ex)
+	defer c.fail(ex, errStopped) // a probe needs no cancelling
 	brief, cancel := context.WithTimeout(ctx, probePatience)
 	defer cancel()
-	if c.tree == nil {
-		brief = ctx // over HTTP every request gets some answer
+	if willAnswer {
+		brief = ctx
 	}
 	result, err := c.await(brief, ex)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		// The program ignores the probe, or is still starting. Its answer to the other opening tells which.
-		err = c.initialize(ctx)
-		if _, refused := errors.AsType[*wire.Error](err); refused {
-			late, cancel := context.WithTimeout(ctx, probePatience)
-			defer cancel()
-			if result, _ = c.await(late, ex); speaksModern(result) {
-				err = c.adoptModern(ctx, result)
-			}
-		}
-	} else if failure, ok := errors.AsType[*Failure](err); speaksModern(result) {
-		err = c.adoptModern(ctx, result)
-	} else if !ok || failure.Unknown {
+	failure, broken := errors.AsType[*Failure](err)
+	switch {
+	case speaksModern(result):
+		return c.adoptModern(ctx, result)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, context.DeadlineExceeded):
+		err = c.outwaitProbe(ctx, ex)
+	case !broken || failure.Unknown:
 		err = c.initialize(ctx)
 	}
-	c.fail(ex, errStopped) // a probe needs no cancelling
-	c.end(ex)
 	if err != nil && c.tree != nil && c.ctx.Err() != nil {
 		return errProbeFatal
 	}
 	return err
+}
+
+// outwaitProbe tells a program that ignores the probe from one that is slow to
+// start, by what it has answered once it answers the other opening. A server's
+// era must not depend on its speed, since its tools' definitions can differ by era.
+func (c *conn) outwaitProbe(ctx context.Context, probe *exchange) error {
+	err := c.initialize(ctx)
+	late, cancel := context.WithTimeout(ctx, probePatience/10)
+	defer cancel()
+	result, _ := c.await(late, probe)
+	switch {
+	case !speaksModern(result):
+		return err
+	case err == nil:
+		return errProbeLate
+	}
+	return c.adoptModern(ctx, result)
 }
 
 func speaksModern(discovered wire.Object) bool {

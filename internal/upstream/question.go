@@ -25,7 +25,7 @@ func newOpenQuestions(ctx context.Context, c *conn, peer wire.Peer) *openQuestio
 func (q *openQuestions) ask(m *wire.Message) {
 	question := wire.Question{Key: m.Method, Method: m.Method, Params: m.Params}
 	if needs := question.Needs(); q.peer.Abilities()&needs != needs {
-		q.conn.answer(m, nil, wire.Errorf(wire.CodeUnknownMethod, "The client does not support %s.", m.Method))
+		q.conn.answer(m, nil, wire.Errorf(wire.CodeInvalidRequest, "The client does not support %s.", m.Method))
 		return
 	}
 	ctx, cancel := context.WithCancel(q.ctx)

@@ -10,9 +10,6 @@ import (
 )
 
 const (
-	// startTimeout leaves a launcher the time to download its package.
-	startTimeout = 2 * time.Minute
-
 	firstBackOff = 250 * time.Millisecond
 	maxBackOff   = 30 * time.Second
 	// patience is the longest back-off that a request sits out instead of failing at once.
@@ -30,7 +27,7 @@ type Server struct {
 	status   Status
 	run      *run // nil unless it is starting or running
 	failures int  // since it last answered a call
-	legacy   bool // it is known to be of the legacy era, so that a restart need not ask
+	era      era  // as far as it is known, so that a restart need not ask
 	retired  bool
 	events   []Event // not yet reported
 	feeds    map[string]*feed
@@ -120,7 +117,7 @@ func (s *Server) connect(ctx context.Context) (*conn, error) {
 		s.ended(r)
 	}
 	if s.run == nil {
-		if err := s.begin(); err != nil {
+		if err := s.begin(legacyWish(ctx)); err != nil {
 			s.mu.Unlock()
 			return nil, err
 		}
@@ -139,7 +136,7 @@ func (s *Server) connect(ctx context.Context) (*conn, error) {
 }
 
 // begin starts a run. The caller holds mu.
-func (s *Server) begin() error {
+func (s *Server) begin(fits func(*Listing) bool) error {
 	if s.retired {
 		return &Failure{Layer: capability.LayerPolicy, Message: "The server's approval or configuration has changed. Try again."}
 	}
@@ -157,7 +154,7 @@ func (s *Server) begin() error {
 	s.run = &run{stop: stop, ready: make(chan struct{}), gone: make(chan struct{})}
 	s.ending[s.run] = struct{}{}
 	s.become(Starting, s.status.Failure, nil)
-	go s.supervise(ctx, s.run, wait, s.legacy)
+	go s.supervise(ctx, s.run, opening{wait, s.era, fits})
 	return nil
 }
 
@@ -170,10 +167,10 @@ func (s *Server) backOff() time.Duration {
 }
 
 // supervise lives as long as the run does.
-func (s *Server) supervise(ctx context.Context, r *run, wait time.Duration, legacy bool) {
+func (s *Server) supervise(ctx context.Context, r *run, how opening) {
 	defer close(r.gone)
 	defer r.stop()
-	c, listing, err := s.open(ctx, wait, legacy)
+	c, listing, err := s.open(ctx, how)
 
 	s.mu.Lock()
 	if r.conn = c; err != nil {
@@ -186,11 +183,15 @@ func (s *Server) supervise(ctx context.Context, r *run, wait time.Duration, lega
 	switch {
 	case s.run != r:
 	case err != nil:
-		s.run, s.legacy = nil, false
+		s.run, s.era = nil, unknownEra
 		s.failures++
 		s.become(Failed, r.err, nil)
 	default:
-		s.legacy, s.status.Info = !c.modern(), c.info
+		if s.status.Info = c.info; c.modern() {
+			s.era = modernEra
+		} else if how.fits == nil {
+			s.era = legacyEra
+		}
 		s.become(Running, nil, listing)
 	}
 	s.mu.Unlock()
@@ -207,31 +208,6 @@ func (s *Server) supervise(ctx context.Context, r *run, wait time.Duration, lega
 	defer s.mu.Unlock()
 	s.ended(r)
 	delete(s.ending, r)
-}
-
-func (s *Server) open(ctx context.Context, wait time.Duration, legacy bool) (*conn, *Listing, error) {
-	if !sleep(ctx, wait) {
-		return nil, nil, errStopped
-	}
-	if s.spec.Verify != nil {
-		if err := s.spec.Verify(); err != nil {
-			return nil, nil, &Failure{Layer: capability.LayerPolicy, Message: err.Error()}
-		}
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, failed("The server did not finish starting within two minutes."))
-	defer cancel()
-	c, err := s.dial(ctx, legacy)
-	if err == nil {
-		var listing *Listing
-		if listing, err = c.tools(ctx); err == nil {
-			return c, listing, nil
-		}
-		c.close()
-	}
-	if errors.Is(err, context.Canceled) {
-		err = errStopped
-	}
-	return nil, nil, err
 }
 
 // ended records that a run's connection is of no more use. The caller holds mu.

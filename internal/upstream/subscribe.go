@@ -27,7 +27,7 @@ func (s *Server) Subscribe(ctx context.Context, uri string, updated func(wire.Ob
 	s.mu.Lock()
 	f := s.feeds[uri]
 	if f == nil {
-		feedCtx, cancel := context.WithCancel(context.Background())
+		feedCtx, cancel := context.WithCancel(PreferLegacy(context.Background(), legacyWish(ctx)))
 		f = &feed{stop: cancel, ready: make(chan struct{}), subscribers: map[*func(wire.Object)]struct{}{}}
 		s.feeds[uri] = f
 		go s.keepFeed(feedCtx, uri, f)
