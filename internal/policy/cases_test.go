@@ -83,3 +83,15 @@ func TestLabelledLines(t *testing.T) {
 		})
 	}
 }
+
+func TestOrdinaryCommandsRaiseNoAsk(t *testing.T) {
+	lines := strings.Split(strings.TrimSpace(string(read(t, "ordinary.txt"))), "\n")
+	if len(lines) < 200 {
+		t.Fatalf("only %d commands", len(lines))
+	}
+	for _, line := range lines {
+		if v := decide(policy.Stack{}, strings.ReplaceAll(line, "⏎", "\n")); v.Decision != policy.Allow {
+			t.Errorf("%q: %s", line, v.Reason)
+		}
+	}
+}
