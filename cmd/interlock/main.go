@@ -33,6 +33,7 @@ func rootCommand() *cobra.Command {
 		serveCommand(),
 		setupCommand(),
 		scanCommand(),
+		checkCommand(),
 		connectCommand(),
 		disconnectCommand(),
 		hookCommand(),

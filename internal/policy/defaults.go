@@ -71,7 +71,7 @@ const regenerated = "node_modules dist dist-* build builds _build .build out out
 // disposable reports whether a path is temporary, or is build output or a cache
 // inside the project.
 func (e *Env) disposable(f file) bool {
-	if f.open || path.Base(f.name()) == "*" && slices.Contains(e.Temp, path.Dir(f.real)) {
+	if f.open || strings.Trim(path.Base(f.name()), "*…") == "" && slices.Contains(e.Temp, path.Dir(f.real)) {
 		return false
 	}
 	if !e.inside(f.real, e.Project) {

@@ -85,6 +85,7 @@ func (l *lineJudge) script(c *shell.Command, name shell.Word) {
 	l.checkPins(&step, strings.ToLower(path.Base(f.real)), s.isScript)
 	if !name.Literal() {
 		l.doubt(&step, Scripts, strictKey, "its path", func(*entry) bool { return true })
+		l.doubt(&step, Skills, strictKey, "its path", func(*entry) bool { return f.open })
 	}
 	// An approved skill's script counts as that skill, unless a rule or a Deny is about it.
 	skill, ok := l.skill(c, f)
@@ -120,7 +121,7 @@ func (l *lineJudge) skill(c *shell.Command, f file) (Step, bool) {
 // and Interlock's secrets.
 func (l *lineJudge) mentions(c *shell.Command) {
 	words := c.Inputs
-	if c.Program != "" && !c.NamesOnly() {
+	if c.Program != "" && !c.NamesOnly() && !c.Thin {
 		words = c.Argv[1:]
 	}
 	for _, w := range words {
@@ -128,19 +129,29 @@ func (l *lineJudge) mentions(c *shell.Command) {
 		if c.Opens() && !strings.HasPrefix(string(w), "-") {
 			l.protectOpened(c, w)
 		}
-		if base := shell.Word(path.Base(string(w))); base.Open() || !base.Could("SKILL.md") && !strings.EqualFold(string(base), "SKILL.md") {
-			continue
+		if base := shell.Word(path.Base(string(w))); !base.Open() && base.Could(skillFile) || isSkillFile(string(w)) {
+			for _, name := range c.Paths(w) {
+				l.readsSkill(c, name)
+			}
 		}
-		for _, name := range c.Paths(w) {
-			matches, _ := l.expand(name)
-			if name.Literal() {
-				matches = []string{string(name)}
-			}
-			for _, match := range matches {
-				if strings.EqualFold(path.Base(match), "SKILL.md") {
-					l.skill(c, l.env.file(shell.Write{Path: shell.Word(match)}))
-				}
-			}
+	}
+}
+
+const skillFile = "SKILL.md"
+
+func isSkillFile(name string) bool { return strings.EqualFold(path.Base(name), skillFile) }
+
+func (l *lineJudge) readsSkill(c *shell.Command, name shell.Word) {
+	matches, complete := l.expand(name)
+	if name.Literal() {
+		matches = []string{string(name)}
+	}
+	if !complete && !c.Far && isSkillFile(string(name)) {
+		l.note(c, l.unreadable(Skills, name.String(), "Reading "+name.String()+" needs approval: which skill it is, is only known when the line runs."))
+	}
+	for _, match := range matches {
+		if isSkillFile(match) {
+			l.skill(c, l.env.file(shell.Write{Path: shell.Word(match)}))
 		}
 	}
 }

@@ -248,6 +248,6 @@ func (c *Command) hasRole(r role) bool { return c.values(r) != nil }
 
 // asksForHelp reports whether the command only prints its usage or version.
 func (c *Command) asksForHelp() bool {
-	return len(c.flags) == 1 && len(c.words) == c.depth &&
+	return len(c.flags) == 1 && c.flags[0].value == "" && len(c.words) == c.depth &&
 		(Listed("--help -help", c.flags[0].name) || c.depth == 0 && Listed("--version -version -V -h", c.flags[0].name))
 }

@@ -107,7 +107,10 @@ func (r *reader) targets(c *Command) ([]Word, Write) {
 		if c.hasRole(roleCode) {
 			return operands, Write{}
 		}
-		return slices.DeleteFunc(slices.Clone(rest), func(w Word) bool { return len(operands) > 2 && operands[0] == "" && w == operands[1] }), Write{}
+		if len(rest) > 0 && operands[0] == "" { // BSD's sed -i ''
+			return rest[1:], Write{}
+		}
+		return rest, Write{}
 	}
 	return nil, Write{}
 }

@@ -104,25 +104,39 @@ func (s *scope) merge(mark int, widen bool) (changed bool) {
 			continue
 		}
 		seen[c.name], kept = true, append(kept, c)
-		before, now := c.was.values, s.vars[c.name]
-		if before == nil || c.was.era != now.era && c.name != "PWD" {
-			before = []Word{anyText}
+		now := s.vars[c.name]
+		if now.values == nil && c.was.values == nil {
+			continue
 		}
-		merged := slices.Clone(before)
-		for _, value := range now.values {
-			if !slices.Contains(merged, value) {
-				merged = append(merged, value)
-			}
-		}
-		grew := len(merged) > len(before) && !slices.Contains(before, anyText)
-		if c.name[0] != ' ' && (len(merged) > maxValues || grew && widen) {
-			merged = []Word{anyText}
-		}
-		changed = changed || grew && c.name[0] != ' ' || c.was.values == nil && c.name[0] == ' '
-		s.vars[c.name] = variable{merged[max(0, len(merged)-maxValues):], now.era}
+		merged, grew := union(c, now, widen)
+		s.vars[c.name], changed = variable{merged, now.era}, changed || grew
 	}
 	s.log = kept
 	return changed
+}
+
+// union returns the values of a name that may or may not have been changed, and
+// whether they say more than was possible before.
+func union(c change, now variable, widen bool) (values []Word, grew bool) {
+	ordinary := c.name[0] != ' '
+	before := c.was.values
+	if before == nil || c.was.era != now.era && c.name != "PWD" {
+		before = []Word{anyText}
+	}
+	values = slices.Clone(before)
+	for _, value := range now.values {
+		if !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	grew = len(values) > len(before) && !slices.Contains(before, anyText)
+	if len(values) > maxValues || grew && widen {
+		if ordinary {
+			return []Word{anyText}, grew
+		}
+		values = append(values[max(0, len(values)-maxValues+1):], anyText)
+	}
+	return values, grew || !ordinary && c.was.values == nil
 }
 
 // altering lists the variables that change which program a name starts, or

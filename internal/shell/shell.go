@@ -100,7 +100,8 @@ func (c *Command) NamesOnly() bool { return c.node != nil && c.node.inherits(nam
 
 // Administers reports whether the command is one of Interlock's that change it.
 func (c *Command) Administers() bool {
-	return c.Program == "interlock" && !c.Far && len(c.words) > 0 && !c.node.has(harmless) && !c.asksForHelp()
+	help := len(c.flags) == 1 && c.Argv[len(c.Argv)-1] == "--help"
+	return c.Program == "interlock" && !c.Far && (len(c.words) > 0 || c.openFlags) && !c.node.has(harmless) && !help
 }
 
 // Opens reports whether the command may change any file that it names.

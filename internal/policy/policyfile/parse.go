@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -37,6 +38,24 @@ func (f File) Over(present policy.Policy) policy.Policy {
 		}
 	}
 	return result
+}
+
+// Read parses the file at path. Its errors name the file.
+func Read(path string) (File, error) {
+	raw, err := os.Open(path)
+	if err != nil {
+		return File{}, fault.New(fault.NotFound, "Cannot read the policy file: %v.", err)
+	}
+	defer raw.Close()
+	text, err := io.ReadAll(io.LimitReader(raw, MaxSize+1))
+	if err != nil {
+		return File{}, fault.New(fault.Invalid, "Cannot read the policy file: %v.", err)
+	}
+	f, err := Parse(text)
+	if err != nil {
+		return File{}, fault.New(fault.Public(err).Kind, "%s: %s", path, err)
+	}
+	return f, nil
 }
 
 // Parse reads a policy file. Its errors are for people, and name the line.
