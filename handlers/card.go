@@ -32,6 +32,11 @@ func (h *Handlers) Card(c echo.Context) error {
 		return goTo(c, views.CardURL(card.Ref), "")
 	}
 	page := views.CardPage{Card: card, Names: h.names(), AllFiles: c.QueryParam("files") == "all"}
+	if card.Connected {
+		if page.Moves, err = h.station.Catalog.Moves(ctx(c), actor(c), card.Name); err != nil {
+			return err
+		}
+	}
 	queue, err := h.station.Catalog.List(ctx(c), actor(c), catalog.Filter{Review: true})
 	if err != nil {
 		return err
@@ -109,12 +114,4 @@ func (h *Handlers) CardRevoke(c echo.Context) error {
 func (h *Handlers) CardRequest(c echo.Context) error {
 	_, err := h.station.Catalog.Request(ctx(c), actor(c), cardRef(c), catalog.Wish{Reason: c.FormValue("reason")})
 	return outcome(c, err, "It waits for a reviewer.")
-}
-
-// CardRemove takes a server from behind the endpoint.
-func (h *Handlers) CardRemove(c echo.Context) error {
-	if err := h.station.Catalog.RemoveServer(ctx(c), actor(c), cardRef(c).Name); err != nil {
-		return err
-	}
-	return goTo(c, "/catalog", "Removed.")
 }

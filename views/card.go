@@ -2,12 +2,14 @@ package views
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/policy"
@@ -23,7 +25,8 @@ const filesShown = 100
 type CardPage struct {
 	catalog.Card
 	Names    Names
-	Next     *catalog.Ref // the next in the review queue
+	Moves    []catalog.Move // that brought it behind the endpoint
+	Next     *catalog.Ref   // the next in the review queue
 	AllFiles bool
 }
 
@@ -74,6 +77,17 @@ func (p CardPage) warnings() []string {
 // withheld reports whether the endpoint keeps back a tool of an approved server.
 func (p CardPage) withheld(tool catalog.CardTool) bool {
 	return p.Connected && !tool.Approved && (p.Approval != nil || p.Before != nil)
+}
+
+// noTestCall says why no tool has a test call, or is empty.
+func (p CardPage) noTestCall(ctx context.Context) string {
+	switch {
+	case !p.Connected:
+		return "Interlock calls only the servers that it serves."
+	case p.Approval == nil:
+		return "This version is not approved."
+	}
+	return whyNot(ctx, account.ManageAgent)
 }
 
 func (p CardPage) claimsRead() int {

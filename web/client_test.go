@@ -47,7 +47,7 @@ func loginForm(name, next string) string {
 }
 
 // signedIn adds a user who is called as their role is, and returns them with a session and a token.
-func signedIn(t *testing.T, s *station.Station, role account.Role) visitor {
+func signedIn(t testing.TB, s *station.Station, role account.Role) visitor {
 	t.Helper()
 	must(t, s.Accounts.AddUser(t.Context(), account.System, account.NewUser{Name: string(role), Role: role, Password: password}))
 	server := Handler(s)

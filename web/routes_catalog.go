@@ -23,6 +23,13 @@ func catalogRoutes(h *handlers.Handlers) []route {
 		{post, "/catalog/:kind/reject", account.Review, h.CardReject},
 		{post, "/catalog/:kind/revoke", account.Review, h.CardRevoke},
 		{post, "/catalog/:kind/remove", account.ManageAgent, h.CardRemove},
+		{post, "/catalog/:kind/process", account.ManageAgent, h.CardProcess},
+		{get, "/catalog/:kind/test", account.ManageAgent, h.CardTestForm},
+		{post, "/catalog/:kind/test", account.ManageAgent, h.CardTest},
+		{post, "/catalog/:kind/diagnose", account.Read, h.CardDiagnose},
+		{post, "/catalog/places/:place/preview", account.ManageAgent, h.ServePreview},
+		{post, "/catalog/places/:place/serve", account.ManageAgent, h.Serve},
+		{post, "/catalog/moves/:id/undo", account.ManageAgent, h.ServeUndo},
 
 		{get, "/projects", account.Read, h.Projects},
 		{post, "/projects", account.ManageAgent, h.ProjectAdd},
