@@ -68,7 +68,7 @@ func (c *claudeApp) project(dir string) layer {
 		approvals = append(approvals, doc.Get())
 	}
 	if c.want&wantServers != 0 {
-		for _, server := range c.servers(c.read(plainJSON, dir, ".mcp.json").Get("mcpServers"), at, claudeVars(dir)) {
+		for _, server := range c.sharedServers(dir) {
 			if !slices.ContainsFunc(approvals, func(n configfile.Node) bool {
 				return n.Get("enableAllProjectMcpServers").Is(true) || slices.Contains(n.Get("enabledMcpjsonServers").Texts(), server.Name)
 			}) {
@@ -79,6 +79,22 @@ func (c *claudeApp) project(dir string) layer {
 	}
 	c.ownSkills(&l, at, filepath.Join(dir, ".claude"))
 	return l
+}
+
+// around prepares to read the folders of one project, the innermost first. Only one
+// of them has its local settings used, and above them only .mcp.json counts.
+func (c *claudeApp) around(project, above []string) layer {
+	nearest := slices.IndexFunc(project, func(dir string) bool { return c.projects[dir].Exists() })
+	maps.DeleteFunc(c.projects, func(dir string, _ configfile.Node) bool { return nearest < 0 || dir != project[nearest] })
+	var l layer
+	for _, dir := range above {
+		l.servers = append(l.servers, c.sharedServers(dir)...)
+	}
+	return l
+}
+
+func (c *claudeApp) sharedServers(dir string) []Server {
+	return c.servers(c.read(plainJSON, dir, ".mcp.json").Get("mcpServers"), c.at(ScopeProject, dir, rankProject), claudeVars(dir))
 }
 
 func claudeVars(dir string) map[string]string { return map[string]string{"CLAUDE_PROJECT_DIR": dir} }

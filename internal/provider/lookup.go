@@ -104,19 +104,22 @@ func (e *Entry) compare(other *Entry) int {
 }
 
 // read takes dir and the folders above it as projects: up to the root of its
-// repository, or all of them if it is in none.
+// repository, or all of them if it is in none. Gemini CLI reads only dir.
 func (l Lookup) read(w want) layer {
 	r := &reader{disk: l.scanner.newDisk(w), provider: l.provider, present: true}
 	app := newApp(r)
 	layers := []layer{r.userLayer(app)}
 	dirs := lineage(l.dir)
-	// Claude Code looks for .mcp.json above a repository as well.
-	if w != wantServers || l.provider != capability.Claude {
-		if root := slices.IndexFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, ".git")) }); root >= 0 {
-			dirs = dirs[:root+1]
-		}
+	reach := len(dirs)
+	if l.provider == capability.Gemini {
+		reach = min(reach, 1)
+	} else if root := slices.IndexFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, ".git")) }); root >= 0 {
+		reach = root + 1
 	}
-	for _, dir := range slices.Backward(dirs) {
+	if claude, ok := app.(*claudeApp); ok && w&wantServers != 0 {
+		layers = append(layers, claude.around(dirs[:reach], dirs[reach:]))
+	}
+	for _, dir := range slices.Backward(dirs[:reach]) {
 		layers = append(layers, app.project(dir))
 	}
 	return resolve(layers...)

@@ -139,6 +139,8 @@ func (r *reader) refusal(doc *configfile.Document, accepts syntax) *configfile.E
 	switch {
 	case doc.Wide:
 		return &configfile.Error{Path: doc.Path, Message: "is saved as UTF-16, not UTF-8" + ignores}
+	case doc.Marked && r.provider == capability.Gemini:
+		return &configfile.Error{Path: doc.Path, Line: 1, Message: "it starts with a byte order mark" + ignores}
 	case doc.Comments > 0 && accepts < withComments:
 		return &configfile.Error{Path: doc.Path, Line: doc.Comments, Message: "a comment is not standard JSON" + ignores}
 	case doc.Commas > 0 && accepts < withAnything:

@@ -152,6 +152,30 @@ func TestLookupAnswersForAFolderBelowTheProject(t *testing.T) {
 	}
 }
 
+func TestLookupReadsOnlyTheFoldersThatTheProviderDoes(t *testing.T) {
+	c := newComputer(t, `
+-- home/.claude.json --
+{"mcpServers": {"docs": {"command": "user"}}, "projects": {"@/up": {"mcpServers": {"docs": {"command": "another project's"}}}}}
+-- up/.mcp.json --
+{"mcpServers": {"above": {"command": "above"}}}
+-- up/repo/.git --
+-- up/repo/.gemini/settings.json --
+`+"\ufeff"+`{"mcpServers": {"parent": {"command": "parent"}}}
+`)
+	var got []string
+	for _, p := range []capability.Provider{capability.Claude, capability.Gemini} {
+		for _, server := range c.In(p, c.path("up/repo/src")).Servers() {
+			got = append(got, server.Config.Command)
+		}
+	}
+	if !slices.Equal(got, []string{"above", "user"}) {
+		t.Errorf("got %q", got)
+	}
+	if report := c.report(c.Scan(c.path("up/repo"))); !strings.Contains(report, "gemini mcp parent") || !strings.Contains(report, "byte order mark") {
+		t.Error(report)
+	}
+}
+
 func TestInstallsRestOnEvidence(t *testing.T) {
 	c := newComputer(t, "-- home/.local/bin/codex --\n-- home/.codex/auth.json --\nnot even JSON\n-- home/.gemini/settings.json --\n")
 	var got []string
