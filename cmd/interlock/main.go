@@ -46,6 +46,7 @@ func rootCommand() *cobra.Command {
 		serverCommand(),
 		approveCommand(),
 		revokeCommand(),
+		diagnoseCommand(),
 		asksCommand(),
 		answerCommand(),
 		eventsCommand(),

@@ -18,7 +18,8 @@ import (
 )
 
 func serverCommand() *cobra.Command {
-	return parent("server", "Put MCP servers behind the endpoint", serverAddCommand(), serverImportCommand(), serverInspectCommand(), serverRemoveCommand())
+	return parent("server", "Put MCP servers behind the endpoint", serverAddCommand(), serverImportCommand(), serverInspectCommand(), serverRemoveCommand(),
+		serverMoveCommand(), serverMoveBackCommand())
 }
 
 // placementFlags gives a command the flags that say how a server is offered.
