@@ -128,7 +128,10 @@ func (l *lineJudge) judged(s command, name string, narrowest Rule) Step {
 	unweighed := step
 	l.levels(&step, s)
 	// Outdoing a named Ask takes all of the command's words.
-	if s.category != Scripts && s.host.name == "" && step.Decision == Ask && slices.ContainsFunc(step.Trace, isNamedAsk) {
+	hasWords := func(a Answer) bool {
+		return a.Decision == Ask && a.Rule != nil && (s.host.name == "" || strings.Contains(a.Rule.Name, " "))
+	}
+	if s.category != Scripts && step.Decision == Ask && slices.ContainsFunc(step.Trace, hasWords) {
 		step = unweighed
 		step.narrowest = Rule{Name: c.ExactRule()}
 		l.levels(&step, s)
@@ -137,13 +140,11 @@ func (l *lineJudge) judged(s command, name string, narrowest Rule) Step {
 		step.narrowest = Rule{}
 	}
 	l.doubtWords(&step, s)
-	if s.category == Shell {
+	if s.category == Shell || s.category == Scripts {
 		l.otherCategories(&step, s)
 	}
 	return step
 }
-
-func isNamedAsk(a Answer) bool { return a.Decision == Ask && a.Rule != nil }
 
 // deniesCommand matches a provider's deny as the provider does: by the words as typed.
 func deniesCommand(deny NativeDeny, c *shell.Command) bool {

@@ -82,7 +82,9 @@ func (l *lineJudge) script(c *shell.Command, name shell.Word) {
 		narrowest = Rule{Name: shell.Quote(escapeGlob(shown)), Digest: s.digest}
 	}
 	step := l.judged(s, shown, narrowest)
-	l.checkPins(&step, strings.ToLower(path.Base(f.real)), s.isScript)
+	if step.Category == Scripts {
+		l.checkPins(&step, strings.ToLower(path.Base(f.real)), s.isScript)
+	}
 	if !name.Literal() {
 		l.doubt(&step, Scripts, strictKey, "its path", func(*entry) bool { return true })
 		l.doubt(&step, Skills, strictKey, "its path", func(*entry) bool { return f.open })

@@ -101,7 +101,7 @@ func (p Pattern) Permits(c *Command) bool {
 	if !Wildcard(p.c.Program, c.Program) || p.flags(c, false) != Yes {
 		return false
 	}
-	wanted := p.words(c)
+	wanted := p.c.words
 	if c.node.hasAny(writesAll, removes) && len(wanted) > 0 {
 		return len(c.words) > 0 && !slices.ContainsFunc(c.words, func(w positional) bool {
 			return !slices.ContainsFunc(wanted, w.permittedBy)
@@ -138,7 +138,7 @@ func (p Pattern) Catches(c *Command) Match {
 func (p Pattern) words(c *Command) []positional {
 	isValue := func(w positional) bool {
 		value, _ := c.value(w.after)
-		return w.after != "" && value == w.Word && !slices.Contains(c.words, w)
+		return w.after != "" && value == w.Word
 	}
 	if !slices.ContainsFunc(p.c.words, isValue) {
 		return p.c.words
