@@ -38,7 +38,9 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "interlock")
-	if output, err := exec.Command("go", "build", "-ldflags=-s", "-o", binary, "interlock/cmd/interlock").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-ldflags=-s", "-o", binary, "interlock/cmd/interlock")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is shipped
+	if output, err := build.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "building: %v\n%s", err, output)
 		return 1
 	}
