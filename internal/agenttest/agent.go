@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"interlock/internal/provider"
 )
 
 // The programs that can be driven.
@@ -49,6 +51,7 @@ func New(t testing.TB, name, home string) *Agent {
 	}
 	a.Env = []string{
 		"HOME=" + home, "TMPDIR=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8",
+		provider.SystemRootVariable + "=" + t.TempDir(), // for the hooks that it runs
 		"HTTP_PROXY=" + a.Model.URL, "HTTPS_PROXY=" + a.Model.URL, "NO_PROXY=127.0.0.1,localhost",
 	}
 	a.Put("project/.git/HEAD", "ref: refs/heads/main\n")

@@ -62,9 +62,16 @@ func (a *Agent) Skill(name string) Step {
 	return Step{Tool: "Skill", Input: `{"skill":` + Quote(name) + `}`}
 }
 
-// AddServer adds an MCP server to the user's settings with the agent's own
-// command. The target is a URL, or a program and its arguments.
+// AddServer is Configure, and then Permit.
 func (a *Agent) AddServer(name string, target ...string) {
+	a.t.Helper()
+	a.Configure(name, target...)
+	a.Permit(name)
+}
+
+// Configure adds an MCP server to the user's settings with the agent's own
+// command. The target is a URL, or a program and its arguments.
+func (a *Agent) Configure(name string, target ...string) {
 	a.t.Helper()
 	args, remote := []string{"mcp", "add"}, strings.HasPrefix(target[0], "http://")
 	switch {
@@ -82,7 +89,6 @@ func (a *Agent) AddServer(name string, target ...string) {
 	if output, err := a.Command(append(args, target...)...).CombinedOutput(); err != nil {
 		a.t.Fatalf("%s mcp add: %v\n%s", a.Name, err, output)
 	}
-	a.Permit(name)
 }
 
 // Permit turns off the agent's own prompt for the tools of a server that it has.
