@@ -16,8 +16,8 @@ import (
 // Endpoint is what this process serves at /mcp.
 type Endpoint interface {
 	// Action returns what the endpoint would put to the gate for a call of the
-	// tool whose name the provider spells so, or false if it has no such tool now.
-	Action(tool string, spelling capability.Provider) (gate.Action, bool)
+	// tool with that name, or false if it has no such tool now.
+	Action(tool string) (gate.Action, bool)
 }
 
 // identify resolves the call's names, from the disk as it is now.
@@ -122,7 +122,7 @@ func (s *Service) serverCall(ctx context.Context, c *call, names catalog.Resolve
 			return nil, fault.New(fault.Unavailable, "Interlock is not running, so its endpoint is closed. Have the person start it with `interlock serve`.")
 		}
 		var served bool
-		if action, served = s.Endpoint.Action(resolved.Tool, c.Provider); !served {
+		if action, served = s.Endpoint.Action(resolved.Tool); !served {
 			return nil, nil // the endpoint refuses it, or judges it if it is a resource's read
 		}
 		action.HandOver = true

@@ -60,8 +60,8 @@ type Grant struct {
 	Station bool `json:"station,omitempty"`
 }
 
-// Deciding returns the first step that has the verdict's decision. It is the
-// zero Step for a line that runs nothing.
+// Deciding returns the first of the strictest steps, whatever a person has answered
+// since. It is the zero Step for a line that runs nothing.
 func (v Verdict) Deciding() Step {
 	var deciding Step
 	for i, step := range v.Steps {

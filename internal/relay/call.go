@@ -12,6 +12,7 @@ import (
 	"interlock/internal/gate"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
+	"interlock/internal/provider"
 	"interlock/internal/upstream"
 	"interlock/internal/wire"
 )
@@ -27,9 +28,15 @@ func origin(caller wire.Caller) journal.Caller {
 
 // Action returns what a call of that endpoint tool puts before the gate, less
 // its caller and arguments. It reports false if no connected tool has the name,
-// or if the tool's area is closed.
+// or if the tool's area is closed. The name may be as Codex tells it to a hook.
 func (r *Relay) Action(name string) (gate.Action, bool) {
-	t := r.index.Load().tools().byName[name]
+	tools := r.index.Load().tools()
+	t := tools.byName[name]
+	for i := 0; t == nil && i < len(tools.ordered); i++ {
+		if other := tools.ordered[i]; len(other.exposed) == len(name) && provider.ToolSpelling(capability.Codex, other.exposed) == name {
+			t = other
+		}
+	}
 	if t == nil || !r.Settings.View().Access.Opens(t.area) {
 		return gate.Action{}, false
 	}
