@@ -62,7 +62,7 @@ func TestConformance(t *testing.T) {
 		// A legacy server's questions have no names and come one by one, and it knows
 		// the abilities of its session, not those of each request.
 		"modern client, legacy server": {legacy, wire.Modern, 37, []string{
-			"input-required-result-basic-elicitation", "input-required-result-capability-check",
+			"input-required-result-basic-elicitation",
 			"input-required-result-multiple-input-requests", "server-stateless",
 		}},
 	} {
