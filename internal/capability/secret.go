@@ -10,7 +10,23 @@ const Mask = "[secret]"
 
 // Masked returns the configuration with each secret value replaced by Mask.
 func (s Server) Masked() Server {
-	return s.rewrite(MaskValue)
+	// A short secret may be an ordinary word, and masks elsewhere would give it away.
+	const distinctive = 16
+	var pairs []string
+	masked := s.rewrite(func(key, value string) string {
+		spans := findSecrets(key, value)
+		for _, at := range spans {
+			if at.end-at.start >= distinctive {
+				pairs = append(pairs, value[at.start:at.end], Mask)
+			}
+		}
+		return replaceSpans(value, spans)
+	})
+	if len(pairs) == 0 {
+		return masked
+	}
+	recurring := strings.NewReplacer(pairs...)
+	return masked.rewrite(func(_, value string) string { return recurring.Replace(value) })
 }
 
 // Secrets returns the values that Masked hides, in a fixed order.
@@ -57,10 +73,11 @@ type span struct{ start, end int }
 type finder struct {
 	text  string
 	spans []span
+	whole bool // if the text is one pair, its value runs to the end
 }
 
 func findSecrets(key, value string) []span {
-	f := finder{text: value}
+	f := finder{text: value, whole: key == "-e" || key == "--env" || key == "" && strings.HasPrefix(value, "--")}
 	start, end := 0, len(value)
 	if end > 1 && value[0] == '"' && value[end-1] == '"' {
 		start, end = 1, end-1
@@ -138,9 +155,10 @@ func (f *finder) userinfo() {
 				f.literal(start+colon+1, start+at)
 			}
 		}
-		for i, part := range strings.Split(word, "://") {
+		parts := strings.Split(word, "://")
+		for i, part := range parts {
 			if i > 0 {
-				f.password(start, part)
+				f.password(start, part, strings.HasSuffix(strings.TrimSuffix(parts[i-1], "s"), "http"))
 			}
 			start += len(part) + len("://")
 		}
@@ -148,8 +166,16 @@ func (f *finder) userinfo() {
 }
 
 // password reads what follows a URL's scheme. People leave "@", "/" and "#"
-// unescaped in passwords, so it takes the last "@" that can end one.
-func (f *finder) password(start int, rest string) {
+// unescaped in passwords, so it takes the last "@" that can end one. On the web,
+// a path may hold an "@" too, and a user with no password may be a token.
+func (f *finder) password(start int, rest string, web bool) {
+	ends := "?"
+	if web {
+		ends = "/?"
+		if user, _, ok := strings.Cut(rest, "@"); ok && len(user) >= 8 && !strings.ContainsAny(user, ":/?") {
+			f.literal(start, start+len(user))
+		}
+	}
 	colon := strings.IndexAny(rest, ":/")
 	if from, to := nextPlaceholder(rest); from == 0 {
 		colon = strings.IndexAny(rest[to:], ":/")
@@ -163,7 +189,7 @@ func (f *finder) password(start int, rest string) {
 	}
 	first = max(first, colon)
 	authority := rest
-	if i := strings.IndexAny(rest[first:], "/?"); i >= 0 {
+	if i := strings.IndexAny(rest[first:], ends); i >= 0 {
 		authority = rest[:first+i]
 	}
 	at := strings.LastIndexByte(authority, '@')
@@ -206,6 +232,12 @@ func (f *finder) pairs() {
 		if !bearer && key != "-u" && key != "--user" && !namesSecret(key) {
 			continue
 		}
+		if len(rest) > 1 && strings.Contains("{[", rest[:1]) && strings.Contains("\"\\ \n{", rest[1:2]) {
+			if rest[0] == '{' {
+				continue // an object names its own secrets
+			}
+			rest = strings.TrimLeft(rest[1:], " \n")
+		}
 		from, to := f.value(start, len(f.text)-len(rest))
 		if bearer {
 			key = "authorization"
@@ -239,7 +271,7 @@ func (f *finder) value(key, start int) (int, int) {
 	switch {
 	case key == 0:
 		stops = " \t\r\n" // the whole argument is the pair
-		if strings.Contains(f.text[:start], ":") {
+		if pair := f.text[:start]; strings.Contains(pair, ":") || f.whole && !strings.Contains(pair, " ") {
 			stops = "\r\n"
 		}
 	case f.text[key-1] == ';':

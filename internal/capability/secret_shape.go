@@ -94,7 +94,7 @@ func isSetting(key, value string) bool {
 	case "", "true", "false", "yes", "no", "on", "off", "none", "null", "0", "1", "auto", "oauth", "basic", "bearer":
 		return true
 	}
-	return isPath(value) || strings.HasPrefix(value, "$(") || value[0] == '`' || strings.HasPrefix(value, `{"`) ||
+	return isPath(value) && (value[0] != '/' || strings.ContainsAny(value[1:], "/.")) || strings.HasPrefix(value, "$(") || value[0] == '`' || strings.HasPrefix(value, `{"`) ||
 		key[0] == '-' && isShortFlag(value)
 }
 

@@ -35,14 +35,16 @@ func (h *Hasher) Programs(server capability.Server, site Site) (programs []capab
 	if server.Dir != "" {
 		dirs[0] = site.Resolve(site.Dir, server.Dir)
 	}
-	words := server.Words()
+	words, interpreted := server.Words(), false
 	for i, word := range words {
 		if i > 0 && slices.Contains([]string{"--directory", "--project", "--cwd", "cd"}, words[i-1]) {
 			dirs = append(dirs, site.Resolve(dirs[0], word))
 			continue
 		}
-		script := slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(word))) ||
-			i > 0 && slices.Contains(interpreters, filepath.Base(words[i-1]))
+		script := interpreted || slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(word)))
+		if !strings.HasPrefix(word, "-") {
+			interpreted = slices.Contains(interpreters, filepath.Base(word))
+		}
 		if !script && !strings.ContainsAny(word, `/\$`) {
 			continue
 		}
