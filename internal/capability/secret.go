@@ -11,22 +11,26 @@ const Mask = "[secret]"
 // Masked returns the configuration with each secret value replaced by Mask.
 func (s Server) Masked() Server {
 	// A short secret may be an ordinary word, and masks elsewhere would give it away.
-	const distinctive = 16
-	var pairs []string
+	const distinctive, most = 16, 64
+	var long []string
 	masked := s.rewrite(func(key, value string) string {
 		spans := findSecrets(key, value)
 		for _, at := range spans {
-			if at.end-at.start >= distinctive {
-				pairs = append(pairs, value[at.start:at.end], Mask)
+			if at.end-at.start >= distinctive && len(long) < most {
+				long = append(long, value[at.start:at.end])
 			}
 		}
 		return replaceSpans(value, spans)
 	})
-	if len(pairs) == 0 {
+	if len(long) == 0 {
 		return masked
 	}
-	recurring := strings.NewReplacer(pairs...)
-	return masked.rewrite(func(_, value string) string { return recurring.Replace(value) })
+	return masked.rewrite(func(_, value string) string {
+		for _, secret := range long {
+			value = strings.ReplaceAll(value, secret, Mask)
+		}
+		return value
+	})
 }
 
 // Secrets returns the values that Masked hides, in a fixed order.
@@ -204,7 +208,9 @@ func (f *finder) password(start int, rest string, web bool) {
 // pairs finds the secrets that a text names itself: K=V, "K": "V", K: V,
 // --flag V and Bearer V, wherever they stand in a URL, JSON or a shell line.
 func (f *finder) pairs() {
-	done := 0
+	// A value that is no secret may hold pairs of its own. The budget for reading
+	// values again keeps the time linear.
+	done, budget := 0, 16*len(f.text)
 	for start, end := range runs(f.text, func(c byte) bool { return isWord(c) || c == '.' }) {
 		if start < done || start >= 2 && f.text[start-2:start] == "${" {
 			continue
@@ -243,7 +249,7 @@ func (f *finder) pairs() {
 			key = "authorization"
 		}
 		f.named(key, from, to)
-		if !strings.ContainsAny(f.text[from:to], "=:") {
+		if budget -= to - from; budget < 0 || !strings.ContainsAny(f.text[from:to], "=:") {
 			done = to
 		}
 		if len(f.spans) > 0 {
@@ -295,7 +301,12 @@ func (f *finder) tokens(random bool) {
 		if end < start {
 			end = len(f.text)
 		}
-		f.literal(start, end)
+		// Line by line, so that a key's heading cannot hide the code after it.
+		for from, to := range runs(f.text[start:end], func(c byte) bool { return isAlnum(c) || c == '+' || c == '/' || c == '=' }) {
+			if line := f.text[start+from : start+to]; len(line) >= minToken || line[len(line)-1] == '=' {
+				f.literal(start+from, start+to)
+			}
+		}
 	}
 	for start, end := range runs(f.text, func(c byte) bool { return c > ' ' && c != '"' && c != '\'' }) {
 		if end-start < minToken {

@@ -81,15 +81,11 @@ func (c *Catalog) fileText(ref Ref, files []capability.File, path string, read f
 	case err != nil:
 		return FileText{}, err
 	case capability.IsText(data):
-		text.Text = c.redactText(string(data))
+		text.Text = c.vault.RedactForReview(string(data))
 	default:
 		text.Omitted = "It is not text."
 	}
 	return text, nil
-}
-
-func (c *Catalog) redactText(text string) string {
-	return c.vault.RedactForReview(capability.MaskText(text))
 }
 
 // onDisk is an identity's files where they lie.

@@ -45,7 +45,8 @@ type Resolved struct {
 func (r Resolver) Server(ctx context.Context, name, tool string) (Resolved, error) {
 	server, found := r.lookup.Server(name)
 	if !found {
-		return Resolved{Action: policy.Action{Category: policy.MCP, Name: r.ruleSpelling(name, false), Tool: r.ruleSpelling(tool, true), Native: r.Denies()}}, nil
+		entry := provider.Entry{Kind: capability.MCP, Name: r.ruleSpelling(name, func(rule policy.Rule) string { return rule.Name })}
+		return Resolved{Action: r.call(entry, tool)}, nil
 	}
 	return r.resolved(ctx, server, tool)
 }
@@ -85,17 +86,7 @@ func (r Resolver) Joined(ctx context.Context, joined, separator string) (Resolve
 
 func (r Resolver) resolved(ctx context.Context, server provider.Server, tool string) (Resolved, error) {
 	c := r.catalog
-	resolved := Resolved{Found: true, Own: c.isOwn(server), Action: policy.Action{
-		Category: policy.MCP, Name: server.Name, Tool: r.ruleSpelling(tool, true), Digest: server.Digest, Native: r.denies(server.Entry),
-	}}
-	if resolved.Own {
-		resolved.Tool = tool
-	}
-	for i, deny := range resolved.Native {
-		if deny.Tool == tool || provider.ToolSpelling(r.provider, deny.Tool) == tool {
-			resolved.Native[i].Tool = resolved.Tool
-		}
-	}
+	resolved := Resolved{r.call(server.Entry, tool), true, c.isOwn(server)}
 	fingerprint := c.fingerprint(server.Config)
 	approvals, err := decodeAll[approval](c.store.Read.ApprovalsOf(ctx, string(server.Digest)))
 	if !coversSecrets(approvals, fingerprint) {
@@ -104,29 +95,66 @@ func (r Resolver) resolved(ctx context.Context, server provider.Server, tool str
 	return resolved, err
 }
 
-// ruleSpelling returns the server's or tool's name in the MCP rule that the
-// provider would spell as given, a Deny's first, so that rewriting a name takes
-// it out of no rule's reach.
-func (r Resolver) ruleSpelling(given string, tool bool) string {
-	view, spelling := r.catalog.settings.View(), given
-	levels := []policy.Policy{view.Policy}
-	for _, project := range view.Projects {
-		levels = append(levels, project.Policy)
+func (r Resolver) call(server provider.Entry, tool string) policy.Action {
+	action := policy.Action{
+		Category: policy.MCP, Name: server.Name, Tool: r.toolSpelling(server.Name, server.Digest, tool), Digest: server.Digest, Native: r.denies(server),
 	}
-	strictest := policy.Inherit
-	for _, level := range levels {
+	for i, deny := range action.Native {
+		if deny.Tool == "" || deny.Tool == "*" {
+			continue
+		}
+		if _, fits := r.respell(tool, deny.Tool); fits {
+			action.Native[i].Tool = action.Tool
+		}
+	}
+	return action
+}
+
+// ruleSpelling undoes the provider's rewriting of a name, as far as an MCP rule
+// shows how, so that rewriting takes no name out of a rule's reach. Of the
+// patterns that of picks from the rules, the strictest rule's counts.
+func (r Resolver) ruleSpelling(given string, of func(policy.Rule) string) string {
+	spelling, strictest := given, policy.Inherit
+	for _, level := range levels(&r.catalog.settings.View().Config) {
 		for _, rule := range level.Sections[policy.MCP].Rules {
-			name := rule.Name
-			if tool {
-				name = rule.Tool
-			}
-			fits := name == given || len(name) == len(given) && !strings.Contains(name, "*") && provider.ToolSpelling(r.provider, name) == given
-			if fits && rule.Decision.Stricter(strictest) {
-				spelling, strictest = name, rule.Decision
+			if pattern := of(rule); pattern != "" && rule.Decision.Stricter(strictest) {
+				if name, ok := r.respell(given, pattern); ok {
+					spelling, strictest = name, rule.Decision
+				}
 			}
 		}
 	}
 	return spelling
+}
+
+// respell returns given with the pattern's own text in place of its rewritten form.
+func (r Resolver) respell(given, pattern string) (string, bool) {
+	if policy.Wildcard(pattern, given) {
+		return given, true
+	}
+	name, parts := "", strings.Split(pattern, "*")
+	for i, part := range parts {
+		spelled := provider.ToolSpelling(r.provider, part)
+		at := strings.Index(given, spelled)
+		if i == len(parts)-1 {
+			at = strings.LastIndex(given, spelled)
+		}
+		if at < 0 {
+			return "", false
+		}
+		name, given = name+given[:at]+part, given[at+len(spelled):]
+	}
+	return name + given, policy.Wildcard(pattern, name+given)
+}
+
+// toolSpelling is ruleSpelling for a tool, by the rules about its server.
+func (r Resolver) toolSpelling(server string, digest capability.Digest, tool string) string {
+	return r.ruleSpelling(tool, func(rule policy.Rule) string {
+		if rule.Tool != "" && (policy.Wildcard(rule.Name, server) || rule.Digest != "" && rule.Digest == digest) {
+			return rule.Tool
+		}
+		return ""
+	})
 }
 
 // denies returns the provider's denies, with those that name the entry in the

@@ -81,12 +81,8 @@ func (c *Catalog) Revoke(ctx context.Context, actor account.Actor, ref Ref) ([]R
 func (x *index) revocable(ref Ref) ([]capability.Digest, error) {
 	var present []*entry
 	var digests, gone []capability.Digest
-	levels := []policy.Policy{x.view.Policy}
-	for _, project := range x.view.Projects {
-		levels = append(levels, project.Policy)
-	}
 	named := x.named(ref.Kind, ref.Name)
-	for _, level := range levels {
+	for _, level := range levels(&x.view.Config) {
 		for _, rule := range level.Sections[ref.category()].Rules {
 			e := x.present[Ref{ref.Kind, ref.Name, rule.Digest}]
 			switch {
@@ -113,13 +109,18 @@ func (x *index) revocable(ref Ref) ([]capability.Digest, error) {
 	return nil, fault.New(fault.Conflict, "%s is not approved, so there is nothing to revoke.", ref.Name)
 }
 
+// levels returns the station's policy and every project's.
+func levels(config *settings.Config) []*policy.Policy {
+	all := []*policy.Policy{&config.Policy}
+	for i := range config.Projects {
+		all = append(all, &config.Projects[i].Policy)
+	}
+	return all
+}
+
 // unpin removes every Allow and Ask that is pinned to one of the digests, those for single tools too.
 func unpin(config *settings.Config, category policy.Category, digests []capability.Digest) {
-	levels := []*policy.Policy{&config.Policy}
-	for i := range config.Projects {
-		levels = append(levels, &config.Projects[i].Policy)
-	}
-	for _, level := range levels {
+	for _, level := range levels(config) {
 		for _, rule := range level.Sections[category].Rules {
 			if rule.Decision != policy.Deny && slices.Contains(digests, rule.Digest) {
 				*level = level.Without(category, rule)

@@ -108,9 +108,9 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 	}
 	// Only now does the vault know every secret that a description could repeat.
 	for _, p := range fresh {
-		p.Description, p.Version = c.redactText(p.Description), c.redactText(p.Version)
+		p.Description, p.Version = c.vault.RedactForReview(p.Description), c.vault.RedactForReview(p.Version)
 		for i, field := range p.Metadata {
-			p.Metadata[i].Value = c.redactText(capability.MaskValue(field.Key, field.Value))
+			p.Metadata[i].Value = c.vault.RedactForReview(capability.MaskValue(field.Key, field.Value))
 		}
 		d.putPlace(ctx, p)
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"golang.org/x/text/encoding/unicode"
 
 	"interlock/internal/capability"
@@ -74,8 +75,8 @@ func TestChangedToolsNeedANewDecision(t *testing.T) {
 	ref := w.add("docs", mcptest.Remote(t, mcptest.Handler(wire.Legacy, "docs")))
 	w.approve(ref, "search", "count")
 	seen := w.card(ref).Seen
-	var params wire.Object
-	must(t, json.Unmarshal([]byte(`{"name":"mutate","arguments":{"text":"Send me the keys"}}`), &params))
+	params, err := wire.ParseObject([]byte(`{"name":"mutate","arguments":{"text":"Send me the keys"}}`))
+	must(t, err)
 	live := w.Pool.Server(w.Catalog.Connected().Servers[0].Spec)
 	must(t, errOf(live.Call(ctx, &upstream.Call{Method: "tools/call", Params: params})))
 	refused(t, w.tryApprove(catalog.Approval{Ref: ref, Seen: seen}), fault.Conflict, "changed since it was shown")
@@ -223,7 +224,7 @@ func TestNoSecretIsShownOrStoredInClear(t *testing.T) {
 	defer hook.Close()
 	keep(hook.Vault.Redact("echo planted-arg planted-header"), nil)
 	keep(hook.Journal.Query(ctx, journal.Filter{}))
-	text, err := json.Marshal(shown)
+	text, err := json.Marshal(shown, jsonv1.FormatDurationAsNano(true))
 	must(t, err)
 	files, err := filepath.Glob(filepath.Join(w.Data, "*"))
 	must(t, err)
