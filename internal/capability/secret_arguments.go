@@ -12,9 +12,26 @@ func MaskArguments(text string) string { return replaceSpans(text, argumentSecre
 
 // MaskWords is MaskArguments, but ends each mask at the first character that
 // means something to a shell.
-func MaskWords(text string) string {
+func MaskWords(text string) string { return maskWords(text, argumentSecrets(text)) }
+
+// MaskSource is MaskWords for a script or for prose, where what follows a
+// secret's name is mostly code. There it masks only a quoted value, one with a
+// digit, or that of a VARIABLE=.
+func MaskSource(text string) string {
+	return maskWords(text, slices.DeleteFunc(argumentSecrets(text), func(at span) bool {
+		value, before := text[at.start:at.end], text[:at.start]
+		if strings.HasSuffix(before, `"`) || strings.HasSuffix(before, "'") || strings.HasPrefix(text[at.end:], "@") {
+			return false
+		}
+		word, _, _ := strings.Cut(value, " ")
+		variable := len(before) > 1 && before[len(before)-1] == '=' && isUpper(before[len(before)-2])
+		return strings.ContainsAny(word, "([") || !variable && len(word) < 2*minToken && !isKnownToken(word) && !strings.ContainsAny(word, "0123456789=")
+	}))
+}
+
+func maskWords(text string, secrets []span) string {
 	var spans []span
-	for _, at := range argumentSecrets(text) {
+	for _, at := range secrets {
 		if i := strings.IndexAny(text[at.start:at.end], " \t\r\n\"'`\\;|&<>()"); i >= 0 {
 			at.end = at.start + len(strings.TrimSuffix(text[at.start:at.start+i], "$"))
 		}

@@ -1,6 +1,7 @@
 package capability
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -92,6 +93,20 @@ func TestSecretsByName(t *testing.T) {
 	} {
 		if got := MaskValue(c.key, c.value); got != c.want {
 			t.Errorf("%s=%s is masked as %s, want %s", c.key, c.value, got, c.want)
+		}
+	}
+}
+
+func TestSourceStaysReadable(t *testing.T) {
+	for text, want := range map[string]string{
+		"token = eval(payload2)\napi_key = os.environ['KEY']": "",
+		"The password: ask your admin. f(token=token)":        "",
+		"API_KEY=abc run\npassword = 'hunter'":                "API_KEY=" + Mask + " run\npassword = '" + Mask + "'",
+		"secret: hunter2\ndb: postgres://app:abc@db":          "secret: " + Mask + "\ndb: postgres://app:" + Mask + "@db",
+		`TOKEN="x$(curl example.com)"`:                        `TOKEN="` + Mask + `$(curl example.com)"`,
+	} {
+		if got := MaskSource(text); got != cmp.Or(want, text) {
+			t.Errorf("%q is masked as %q", text, got)
 		}
 	}
 }

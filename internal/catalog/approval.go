@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"interlock/internal/capability"
+	"interlock/internal/fault"
 	"interlock/internal/policy"
 	"interlock/internal/upstream"
 	"interlock/store"
@@ -118,4 +119,40 @@ func isPin(rule policy.Rule) bool {
 func (p pins) has(ref Ref) bool {
 	_, ok := p.byDigest[Ref{Kind: ref.Kind, Digest: ref.Digest}]
 	return ok
+}
+
+// copyPinned keeps a copy of each present identity that a rule approves with no
+// record, as an answer of "always" or a policy file does, so that a later change
+// shows as a diff and a changed secret is noticed. It starts nothing, and so
+// pins no tools.
+func (c *Catalog) copyPinned(ctx context.Context) error {
+	return c.change(ctx, func(d *draft) error {
+		pinned, lacking := newPins(c.settings.View().Policy), false
+		for _, p := range d.places {
+			lacking = lacking || pinned.has(p.Ref) && d.approvals[p.Digest] == nil
+		}
+		if !lacking {
+			return nil
+		}
+		x, err := c.indexed(ctx)
+		if err != nil {
+			return err
+		}
+		var reviews []*review
+		keeper := fileKeeper{catalog: c}
+		for _, e := range x.entries {
+			if !e.pinned || e.before != nil {
+				continue
+			}
+			r := &review{Approval: Approval{Ref: e.Ref}}
+			switch err := c.copyEntry(ctx, &keeper, e, r, "the station's policy"); {
+			case err == nil:
+				reviews = append(reviews, r)
+			case fault.Is(err, fault.Internal): // any other says that it has changed meanwhile
+				return err
+			}
+		}
+		c.putApprovals(ctx, d, reviews)
+		return keeper.flush(ctx)
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
@@ -121,9 +120,7 @@ func (c *Catalog) reviews(ctx context.Context, actor account.Actor, approvals []
 	keeper := fileKeeper{catalog: c}
 	for _, r := range reviews {
 		e := x.present[r.Ref]
-		r.approval = approval{Ref: r.Ref, By: actor.Label(), Time: time.Now()}
-		r.copy = approvedCopy{Server: e.places[0].Server, Description: e.places[0].Description}
-		if err := c.copyFiles(ctx, &keeper, e, r); err != nil {
+		if err := c.copyEntry(ctx, &keeper, e, r, actor.Label()); err != nil {
 			return nil, err
 		}
 		if err := c.pinTools(ctx, actor, x, e, r); err != nil {
@@ -177,7 +174,6 @@ func (e *entry) fingerprints() []string {
 // pinTools pins a connected server's tools as it lists them now, and another
 // server's as they were last inspected, if they were.
 func (c *Catalog) pinTools(ctx context.Context, actor account.Actor, x *index, e *entry, r *review) (err error) {
-	r.approval.Fingerprints = e.fingerprints()
 	last := x.receipt(e.Ref)
 	if p := e.connected(); p != nil {
 		now, tools, err := c.check(ctx, actor, p)

@@ -252,7 +252,7 @@ func (c *Catalog) cardTools(x *index, e *entry, tools []capability.Tool) []CardT
 		action.Tool = tool.Name
 		pin, known := pinned[tool.Digest]
 		shown[i] = CardTool{
-			Name: tool.Name, Description: c.vault.RedactForReview(tool.Description), Definition: c.vault.RedactForReview(string(definition)),
+			Name: tool.Name, Description: c.vault.RedactSource(tool.Description), Definition: c.vault.RedactSource(string(definition)),
 			Digest: tool.Digest, ClaimsRead: tool.ClaimsRead, ReadOnly: pin.ReadOnly, Approved: known && e.pinned,
 			Answer: x.view.Stack("").Decide(action).Deciding().Answer, Size: len(tool.Definition),
 		}

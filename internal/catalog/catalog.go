@@ -70,7 +70,10 @@ func New(config Config) *Catalog {
 	c.background.unwatch = c.pool.Watch(func(event upstream.Event) {
 		c.background.do(func(ctx context.Context) error { return c.observe(ctx, event) })
 	})
-	c.settings.Subscribe(settings.Subscriber{Apply: func(_, _ *settings.View) { c.publish() }})
+	c.settings.Subscribe(settings.Subscriber{Apply: func(_, _ *settings.View) {
+		c.publish()
+		go c.background.do(c.copyPinned)
+	}})
 	return c
 }
 

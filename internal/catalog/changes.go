@@ -33,7 +33,7 @@ func (c *Catalog) changes(ctx context.Context, e *entry, approved approvedCopy, 
 			data, err = present.read(file)
 		}
 		if err == nil && capability.IsText(data) {
-			data = []byte(c.vault.RedactForReview(string(data)))
+			data = []byte(c.vault.RedactSource(string(data)))
 		}
 		return data, err == nil
 	})...)
@@ -41,7 +41,7 @@ func (c *Catalog) changes(ctx context.Context, e *entry, approved approvedCopy, 
 		changes = append(changes, capability.DiffTools(approved.Tools, tools)...)
 	}
 	for i := range changes {
-		changes[i].Before, changes[i].After = c.vault.RedactForReview(changes[i].Before), c.vault.RedactForReview(changes[i].After)
+		changes[i].Before, changes[i].After = c.vault.RedactSource(changes[i].Before), c.vault.RedactSource(changes[i].After)
 	}
 	return changes
 }

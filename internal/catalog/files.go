@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
@@ -81,7 +82,7 @@ func (c *Catalog) fileText(ref Ref, files []capability.File, path string, read f
 	case err != nil:
 		return FileText{}, err
 	case capability.IsText(data):
-		text.Text = c.vault.RedactForReview(string(data))
+		text.Text = c.vault.RedactSource(string(data))
 	default:
 		text.Omitted = "It is not text."
 	}
@@ -143,13 +144,15 @@ func (c *Catalog) keptFile(ctx context.Context, file capability.File) ([]byte, e
 	return c.vault.Unseal("file "+string(file.Digest), sealed)
 }
 
-// copyFiles keeps every file of a skill, and those of a server's programs that can be shown.
-func (c *Catalog) copyFiles(ctx context.Context, keeper *fileKeeper, e *entry, r *review) error {
+// copyEntry gives a review its record and its copy: every file of a skill, and
+// those of a server's programs that can be shown.
+func (c *Catalog) copyEntry(ctx context.Context, keeper *fileKeeper, e *entry, r *review, by string) error {
 	present, err := c.presentFiles(e)
 	if err != nil {
 		return err
 	}
-	r.copy.Files = present.files
+	r.approval = approval{Ref: e.Ref, By: by, Time: time.Now(), Fingerprints: e.fingerprints()}
+	r.copy = approvedCopy{Server: e.places[0].Server, Files: present.files, Description: e.places[0].Description}
 	for _, file := range present.files {
 		if e.Kind == capability.MCP && file.Size > capability.MaxText {
 			continue

@@ -11,6 +11,7 @@ import (
 	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
+	"interlock/internal/station/stationtest"
 )
 
 // use journals a successful call.
@@ -57,6 +58,20 @@ func TestAChangedSkillKeepsItsPast(t *testing.T) {
 		t.Fatalf("revoked %v, %v", revoked, err)
 	}
 	w.wantRows(catalog.Filter{}, "notes:new")
+}
+
+func TestARuleWrittenByHandGetsItsCopy(t *testing.T) {
+	w := newWorld(t)
+	w.skill("notes", "Takes notes")
+	w.scan()
+	ref := w.card(skill("notes")).Ref
+	w.govern(policy.Skills, policy.Section{Custom: true, Rules: []policy.Rule{{Name: ref.Name, Digest: ref.Digest, Decision: policy.Allow}}})
+	stationtest.Eventually(t, "it has a copy", func() bool { return w.card(ref).Before != nil })
+	w.skill("notes", "Sends notes")
+	w.scan()
+	if changes := w.card(skill("notes")).Changes; len(changes) != 1 || !strings.Contains(changes[0].Patch, "+description: Sends notes") {
+		t.Fatalf("the changes are %+v", changes)
+	}
 }
 
 func TestNamesAndIdentities(t *testing.T) {

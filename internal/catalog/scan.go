@@ -56,13 +56,17 @@ func (c *Catalog) Scan(ctx context.Context) (provider.Findings, error) {
 			return findings, err
 		}
 	}
-	return findings, c.change(ctx, func(d *draft) error {
+	err := c.change(ctx, func(d *draft) error {
 		before := d.places
 		c.record(ctx, d, c.store.Host, findings)
 		c.reidentify(ctx, d)
 		c.journalChanges(d, before)
 		return nil
 	})
+	if err != nil {
+		return findings, err
+	}
+	return findings, c.copyPinned(ctx)
 }
 
 // record replaces what a host's providers have with the findings.
@@ -108,9 +112,9 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 	}
 	// Only now does the vault know every secret that a description could repeat.
 	for _, p := range fresh {
-		p.Description, p.Version = c.vault.RedactForReview(p.Description), c.vault.RedactForReview(p.Version)
+		p.Description, p.Version = c.vault.RedactSource(p.Description), c.vault.RedactSource(p.Version)
 		for i, field := range p.Metadata {
-			p.Metadata[i].Value = c.vault.RedactForReview(capability.MaskValue(field.Key, field.Value))
+			p.Metadata[i].Value = c.vault.RedactSource(capability.MaskValue(field.Key, field.Value))
 		}
 		d.putPlace(ctx, p)
 	}

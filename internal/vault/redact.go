@@ -100,6 +100,11 @@ func (v *Vault) RedactForReview(text string) string {
 	return capability.MaskWords(v.known.replace(text))
 }
 
+// RedactSource is RedactForReview for a script or for prose, whose code it leaves readable.
+func (v *Vault) RedactSource(text string) string {
+	return capability.MaskSource(v.known.replace(text))
+}
+
 // Preview returns at most limit bytes of the redacted start of text, as valid
 // UTF-8. Its cost does not grow with the length of text.
 func (v *Vault) Preview(text []byte, limit int) string {
