@@ -137,7 +137,7 @@ func (c command) runs(rule *entry) bool {
 		return false
 	case rule.Decision == Allow:
 		// A script that is allowed by its path is allowed only there.
-		return !(c.category == Scripts && c.Altered != "") && t.pattern.Permits(c.Command)
+		return (c.category != Scripts || c.Altered == "") && t.pattern.Permits(c.Command)
 	}
 	return t.pattern.Catches(c.Command) == shell.Yes
 }

@@ -61,6 +61,7 @@ func TestLinesPastALimitAreDenied(t *testing.T) {
 	for text, want := range map[string]string{
 		strings.Repeat("a", shell.MaxLine+1):                                              "1 MiB",
 		strings.Repeat("eval ", shell.MaxShells+1) + "ls":                                 "32 shells",
+		"curl " + strings.Repeat("a ", 257):                                               "256 addresses",
 		"X=ab; " + strings.Repeat("X=$X$X; ", 64):                                         "40 times",
 		strings.Repeat("for a in 1 2 3 4; do ", 20) + "ls" + strings.Repeat("; done", 20): "40 times",
 	} {
@@ -141,7 +142,7 @@ func BenchmarkDecide(b *testing.B) {
 func BenchmarkLongLine(b *testing.B) {
 	for name, shape := range map[string][3]string{
 		"list": {"", "echo a#;", ""}, "chain": {"", "ls # && ", "ls"}, "pipe": {"", "ls # | ", "ls"},
-		"files": {"rm -rf ", "dist/# ", ""}, "options": {"git push ", "--a# b ", ""}, "hosts": {"curl ", "h#.example.com ", ""},
+		"files": {"rm -rf ", "dist/# ", ""}, "options": {"git push ", "--a# b ", ""}, "hosts": {"", "curl h#.example.com; ", ""},
 		"variables": {"", "v#=a; (cd $v#); ", ""}, "document": {"cat <<EOF\n", "text # $a\n", "EOF"}, "braces": {"echo ", "{a,#}", ""},
 		"functions": {"", "f#() { ls; }; ", ""}, "find": {"find . ", "-name a# -exec ls {} + ", ""}, "copies": {"cp ", "-v a# ", "b"},
 		"unknown": {"tool ", "--a# ", ""}, "wrapper": {"sudo ", "A#=1 ", "ls"}, "links": {"", "ln -s a b#; ", ""},

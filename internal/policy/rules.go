@@ -69,8 +69,16 @@ func (r *Rules) index(category Category) index {
 	}
 	lazy := &r.indexes[category.position()]
 	lazy.once.Do(func() {
-		lazy.index = make(index, len(rules))
-		add := func(key string, rule *entry) { lazy.index[key] = append(lazy.index[key], rule) }
+		lazy.index = make(index, 2*len(rules))
+		// Most keys have one rule, so their lists are cut from one allocation.
+		spare := make([]*entry, 2*len(rules)+1)
+		add := func(key string, rule *entry) {
+			list := lazy.index[key]
+			if list == nil {
+				list, spare = spare[:0:1], spare[1:]
+			}
+			lazy.index[key] = append(list, rule)
+		}
 		entries := make([]entry, len(rules))
 		for i := range rules {
 			rule := &entries[i]
@@ -94,7 +102,7 @@ const (
 	strictKey = "\x01" // every Ask and Deny, for what is too little known to look up
 )
 
-func digestKey(digest capability.Digest) string { return "\x00" + string(digest) }
+func digestKey(digest capability.Digest) string { return string(digest) }
 
 func ruleKey(category Category, name string) string {
 	switch category {

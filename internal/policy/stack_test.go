@@ -105,6 +105,8 @@ func precedenceCases() map[string][]precedenceCase {
 			{listed, ``, line("/usr/bin/ls"), allow},
 			{listed, ``, line("git -c core.fsmonitor=tool status"), ask},
 			{listed, ``, line("sudo ls"), ask},
+			{listed, ``, line("export A=1; ls"), allow},
+			{listed, ``, line("declare -p"), ask},
 		},
 		"programs that the table does not have": {
 			{`shell: {deny: [tool wipe]}`, ``, line("tool --profile a wipe"), deny},

@@ -164,7 +164,7 @@ func (c *Command) descend(subs []string) {
 // parseOption adds the flags of one word, and returns how many later words it took.
 func (c *Command) parseOption(w Word, later []Word) int {
 	name, value, attached := w.cut("=")
-	if !name.Literal() && (w.starts("--") || !Word(w[:min(len(w), 1+len(anyText))]).Literal()) {
+	if !name.Literal() && (w.starts("--") || !w[:min(len(w), 1+len(anyText))].Literal()) {
 		c.openFlags = true
 	}
 	c.openFlags = c.openFlags || w.has(anyWords)
@@ -180,7 +180,15 @@ func (c *Command) parseOption(w Word, later []Word) int {
 	if long || single || known && len(name) > 2 || len(w) == 1 || w.starts("+") && !c.node.has(isShell) {
 		return c.addFlag(o, known, string(name), value, attached, later)
 	}
-	for cluster := w[1:]; cluster != ""; {
+	return c.parseCluster(w[1:], later)
+}
+
+// maxLetters bounds the flags that one huge word of unknown letters can add.
+const maxLetters = 256
+
+// parseCluster adds the flags of a word such as -rf or -n5.
+func (c *Command) parseCluster(cluster Word, later []Word) int {
+	for seen := ""; cluster != ""; {
 		_, size := utf8.DecodeRuneInString(string(cluster))
 		letter := "-" + string(cluster[:size])
 		cluster = cluster[size:]
@@ -188,15 +196,13 @@ func (c *Command) parseOption(w Word, later []Word) int {
 		if o.value || o.attached || cluster.starts("=") {
 			return c.addFlag(o, known, letter, Word(strings.TrimPrefix(string(cluster), "=")), cluster != "", later)
 		}
-		if len(c.flags) < maxLetters || !c.hasFlag(letter) && known {
+		if !strings.Contains(seen, letter) && (known || len(seen) < maxLetters) {
+			seen += letter
 			c.addFlag(o, known, letter, "", true, nil)
 		}
 	}
 	return 0
 }
-
-// maxLetters bounds the flags that a huge word of unknown letters can add.
-const maxLetters = 256
 
 func (c *Command) addFlag(o option, known bool, spelling string, value Word, attached bool, later []Word) (taken int) {
 	if !known {

@@ -43,6 +43,9 @@ func (r *reader) hosts(c *Command) {
 	if proxy := r.last(proxyKey); proxy != "" {
 		c.Hosts = append(c.Hosts, proxy)
 	}
+	if len(c.Hosts) > maxHosts {
+		c.Hosts, r.err = nil, ErrTooManyHosts
+	}
 }
 
 // isRemote reports whether an operand of scp or rsync may be "host:path".
@@ -130,33 +133,36 @@ func (c *Command) archived() []Word {
 	return nil
 }
 
-// copies notes the writes of cp, mv, ln and the like, whose last operand is
-// either the new name or a folder.
-func (r *reader) copies(c *Command) {
+// destination splits the operands of cp, mv, ln and the like. It is empty if
+// nothing is written on this computer.
+func (c *Command) destination() (sources []Word, destination Word) {
 	sources, into := c.operands, c.values(roleInto)
-	var destination Word
 	switch last := len(sources) - 1; {
 	case into != nil:
-		destination = into[0] + "/"
+		return sources, into[0] + "/"
 	case last == 0 && c.Program == "ln":
-		destination = "./"
+		return sources, "./"
 	case last == 0 && sources[0].has(anyWords):
-		destination = anyText
-	case last < 1 || c.Program == "install" && c.hasFlag("--directory"):
-		return
+		return sources, anyText
+	case last < 1, c.Program == "install" && c.hasFlag("--directory"),
+		c.node.has(hostColon) && isRemote(sources[last]) && !sources[last].Open():
+		return nil, ""
 	default:
-		sources, destination = sources[:last], sources[last].single()
+		return sources[:last], sources[last].single()
 	}
-	if c.node.has(hostColon) && isRemote(destination) && !destination.Open() {
-		return
-	}
+}
+
+// copies notes the writes of a command whose destination is either the new
+// name or a folder.
+func (r *reader) copies(c *Command) {
+	sources, destination := c.destination()
 	folder := !c.hasFlag("--no-target-directory") && (len(sources) > 1 || r.isFolder(c, destination))
-	kind := Write{Entry: c.Program == "ln" || c.Program == "mv"}
+	recursive, deletes := c.Program == "mv" || c.hasFlag("--recursive"), c.hasFlag("--delete")
+	fromLink := c.hasFlag("--symbolic") && !c.hasFlag("--relative")
 	for _, source := range sources {
-		target := destination
-		kind.Tree = c.Program == "mv" || c.hasFlag("--recursive")
-		if contents := strings.HasSuffix(string(source), "/.") || source == "." || c.Program == "rsync" && strings.HasSuffix(string(source), "/"); contents {
-			kind.Tree = c.hasFlag("--delete")
+		target, kind := destination, Write{Entry: c.Program == "ln" || c.Program == "mv", Tree: recursive}
+		if path.Base(string(source)) == "." || c.Program == "rsync" && strings.HasSuffix(string(source), "/") {
+			kind.Tree = deletes // its contents go into the destination
 		} else if folder {
 			target = Word(strings.TrimSuffix(string(destination), "/")) + "/" + source.base()
 		}
@@ -165,7 +171,7 @@ func (r *reader) copies(c *Command) {
 		case "mv":
 			r.write(c, source, kind)
 		case "ln":
-			r.link(c, source, target)
+			r.link(c, source, target, fromLink)
 		}
 	}
 }
@@ -177,14 +183,15 @@ func (r *reader) isFolder(c *Command, name Word) bool {
 	return r.env.IsDir != nil && slices.ContainsFunc(c.Paths(name), func(p Word) bool { return p.Literal() && r.env.IsDir(string(p)) })
 }
 
-// link remembers a link that the line makes, for the writes after it.
-func (r *reader) link(c *Command, source, name Word) {
+// link remembers a link that the line makes, for the writes after it. With
+// fromLink, a relative source starts at the link's own folder.
+func (r *reader) link(c *Command, source, name Word, fromLink bool) {
 	if r.links == nil {
 		r.links = map[Word]Word{}
 	}
 	for _, at := range c.Paths(name) {
 		from := c.Dirs
-		if c.hasFlag("--symbolic") && !c.hasFlag("--relative") {
+		if fromLink {
 			from = []Word{Word(path.Dir(string(at)))}
 		}
 		r.links[Word(path.Clean(string(at)))] = locate(from, source)[0]

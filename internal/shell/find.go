@@ -74,14 +74,14 @@ func namePattern(pattern string) Word {
 }
 
 func (r *reader) findActions(c *Command) (reads []func()) {
-	paths := c.found()
+	paths, inPlace := c.found(), c.hasFlag("-execdir") || c.hasFlag("-okdir")
 	for _, action := range c.actions {
 		for _, found := range paths {
 			if len(action) == 0 || !r.spend(len(action)) {
 				break
 			}
 			reads = append(reads, func() {
-				if c.hasFlag("-execdir") || c.hasFlag("-okdir") {
+				if inPlace {
 					r.set("PWD", r.moved(c.Dirs, found+"/..")...)
 					found = "./" + found.base()
 				}

@@ -16,15 +16,18 @@ func (r *reader) inner(c *Command) (reads []func()) {
 	for _, line := range c.values(roleLine) {
 		reads = append(reads, func() { r.innerShell(c, line, nil) })
 	}
-	switch {
-	case c.Program == "git":
-		reads = append(reads, r.gitConfig(c)...)
-	case c.Program == "find":
+	switch c.Name {
+	case "find":
 		return r.findActions(c)
-	case c.Program == "xargs", c.Program == "parallel", c.Program == "fd":
+	case "xargs", "parallel", "fd":
 		return r.withInput(c)
-	case c.Program == "ssh":
+	case "ssh":
 		reads = append(reads, r.sshOptions(c)...)
+	case "pnpm", "yarn", "bun":
+		reads = append(reads, r.installedProgram(c)...)
+	}
+	if c.Program == "git" {
+		reads = append(reads, r.gitConfig(c)...)
 	}
 	switch {
 	case c.node.has(foreign):
@@ -199,6 +202,20 @@ func (r *reader) beyond(c *Command, reads []func()) []func() {
 		}
 	}
 	return reads
+}
+
+// installedProgram reads "yarn vercel", which runs a package's program without
+// saying exec. Only the programs that deploy or remove are told from tasks.
+func (r *reader) installedProgram(c *Command) []func() {
+	if len(c.words) == 0 {
+		return nil
+	}
+	first := c.words[0].Word
+	if n := lookup(string(first)); !n.leadsTo(Deploy) && !n.has(removes) {
+		return nil
+	}
+	argv := c.Argv[slices.Index(c.Argv[1:], first)+1:]
+	return []func(){func() { r.run(argv, string(join(argv))) }}
 }
 
 // packageProgram returns the program that "npx @scope/name@1.2" would start.

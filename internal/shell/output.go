@@ -43,6 +43,13 @@ func (r *reader) printed(c *Command) Word {
 		}
 	case "git rev-parse":
 		return r.revParse(c)
+	}
+	return r.printedFiles(c)
+}
+
+// printedFiles knows the commands that list files, and those that pass a list on.
+func (r *reader) printedFiles(c *Command) Word {
+	switch c.Name {
 	case "sort", "uniq", "head", "tail", "tac", "grep", "rg":
 		searches := c.Program == "grep" || c.Program == "rg"
 		if searches && c.hasFlag("--files-with-matches") || c.hasFlag("--files") {

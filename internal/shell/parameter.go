@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -117,6 +118,11 @@ func (r *reader) assignment(a *syntax.Assign) {
 
 // declare reads export, local, declare and readonly.
 func (r *reader) declare(clause *syntax.DeclClause) {
+	// Assigning is no command of its own, unless a rule names it. Listing is.
+	c := parse([]Word{Word(clause.Variant.Value)})
+	c.Text, c.Parent, c.Far = r.span(clause), r.parent, r.far
+	c.Thin = slices.ContainsFunc(clause.Args, func(a *syntax.Assign) bool { return a.Name != nil })
+	r.visit(c)
 	for _, a := range clause.Assigns {
 		r.assignment(a)
 	}

@@ -11,13 +11,15 @@ import (
 const (
 	MaxLine   = 1 << 20 // bytes
 	MaxShells = 32      // shells started inside one another
+	maxHosts  = 256     // addresses in one command
 )
 
 // The errors of Read. Each means that the line was not read to its end.
 var (
-	ErrTooLong = errors.New("the line is longer than the limit of 1 MiB")
-	ErrTooDeep = errors.New("the line nests more than the limit of 32 shells")
-	ErrTooMuch = errors.New("the line expands to more than the limit of 40 times its length")
+	ErrTooLong      = errors.New("the line is longer than the limit of 1 MiB")
+	ErrTooDeep      = errors.New("the line nests more than the limit of 32 shells")
+	ErrTooManyHosts = errors.New("a command names more than the limit of 256 addresses")
+	ErrTooMuch      = errors.New("the line expands to more than the limit of 40 times its length")
 )
 
 // Env is where a line runs. Paths are absolute, with forward slashes; an empty

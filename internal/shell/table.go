@@ -230,7 +230,7 @@ func (n *node) sub(w Word) (*node, Word) {
 			if name == string(w) {
 				return sub, Word(sub.names[0])
 			}
-			if Wildcard(name, string(w)) {
+			if strings.Contains(name, "*") && Wildcard(name, string(w)) {
 				return sub, w
 			}
 		}

@@ -46,9 +46,8 @@ func Read(path string) (File, error) {
 	if err != nil {
 		return File{}, fault.New(fault.NotFound, "Cannot read the policy file: %v.", err)
 	}
-	defer raw.Close()
 	text, err := io.ReadAll(io.LimitReader(raw, MaxSize+1))
-	if err != nil {
+	if err = errors.Join(err, raw.Close()); err != nil {
 		return File{}, fault.New(fault.Invalid, "Cannot read the policy file: %v.", err)
 	}
 	f, err := Parse(text)
