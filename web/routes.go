@@ -3,6 +3,7 @@ package web
 import (
 	"io/fs"
 	"net/http"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -27,7 +28,7 @@ const (
 )
 
 func pageRoutes(h *handlers.Handlers) []route {
-	return append(catalogRoutes(h), []route{
+	return slices.Concat(catalogRoutes(h), governanceRoutes(h), []route{
 		{get, "/healthz", public, health},
 		{get, "/static/:version/*", public, asset},
 		{get, "/setup", public, h.SetupPage},
@@ -71,7 +72,7 @@ func pageRoutes(h *handlers.Handlers) []route {
 		{post, "/account/password", account.Read, h.AccountPassword},
 		{post, "/account/tokens", account.Read, h.AccountToken},
 		{post, "/account/credentials/:id/revoke", account.Read, h.AccountRevoke},
-	}...)
+	})
 }
 
 // notFound is a route so that somebody who is signed in gets its page with the navigation.

@@ -26,6 +26,8 @@ func apiRoutes(s *station.Station) []route {
 		operation(s, api.PreviewServe, account.ManageAgent),
 		operation(s, api.Serve, account.ManageAgent),
 		operation(s, api.UndoServe, account.ManageAgent),
+		operation(s, api.ExportPolicy, account.Read),
+		operation(s, api.ApplyPolicy, account.Administer),
 		operation(s, api.ListAsks, account.ManageAgent),
 		operation(s, api.AnswerAsk, account.ManageAgent),
 		operation(s, api.ListEvents, account.Read),

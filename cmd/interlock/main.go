@@ -50,7 +50,7 @@ func rootCommand() *cobra.Command {
 		asksCommand(),
 		answerCommand(),
 		eventsCommand(),
-		projectCommand(),
+		policyCommand(), projectCommand(),
 		userCommand(),
 	)
 	return root

@@ -13,21 +13,25 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/gate"
+	"interlock/internal/governance"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
 	"interlock/internal/relay"
 	"interlock/internal/settings"
+	"interlock/internal/vault"
 	"interlock/internal/wire"
 )
 
 // Operations are what the tools call.
 type Operations struct {
-	Host     string
-	Machine  provider.Machine
-	Journal  *journal.Journal
-	Settings *settings.Settings
-	Gate     *gate.Gate
-	Catalog  *catalog.Catalog
+	Host       string
+	Machine    provider.Machine
+	Journal    *journal.Journal
+	Settings   *settings.Settings
+	Gate       *gate.Gate
+	Catalog    *catalog.Catalog
+	Governance *governance.Service
+	Vault      *vault.Vault
 }
 
 // Service adds the areas' tools to the connected servers' service.
@@ -50,6 +54,8 @@ func New(connected *relay.Relay, operations Operations) *Service {
 			s.requestTools(),
 			s.serverTools(),
 			s.processTools(),
+			s.governanceTools(),
+			s.shellTools(),
 		)
 	})
 	return s
@@ -103,11 +109,11 @@ func (s *Service) Handle(ctx context.Context, request *wire.Request) (wire.Objec
 }
 
 // Action returns what a call of the tool puts before the gate, less its caller
-// and arguments, or false if no open area has the tool.
+// and arguments, or false if no open area has the tool or that depends on its arguments.
 func (s *Service) Action(name string) (gate.Action, bool) {
 	for _, t := range s.tools() {
 		if t.Name == name {
-			return t.action(), s.Settings.View().Access.Opens(t.Area)
+			return t.action(), !t.admitsItself && s.Settings.View().Access.Opens(t.Area)
 		}
 	}
 	return s.Relay.Action(name)

@@ -19,6 +19,8 @@ import (
 type tool struct {
 	Tool
 	run func(ctx context.Context, c caller, arguments jsontext.Value) (string, error)
+	// admitsItself marks a tool that goes to the gate with what it would really do.
+	admitsItself bool
 }
 
 // define makes a tool of a function. In's fields are its arguments (see schemaOf).
@@ -29,7 +31,7 @@ func define[In, Out any](area capability.AreaID, name, description string, run f
 	if described, ok := capability.FindArea(area); !ok || described.Tier == capability.TierRead {
 		definition = definition.With("annotations", jsontext.Value(`{"readOnlyHint":true}`))
 	}
-	return tool{Tool{area, name, description, definition.Encode()}, func(ctx context.Context, c caller, arguments jsontext.Value) (string, error) {
+	return tool{Tool: Tool{area, name, description, definition.Encode()}, run: func(ctx context.Context, c caller, arguments jsontext.Value) (string, error) {
 		in, err := decode[In](arguments)
 		if err != nil {
 			return "", err
@@ -55,9 +57,13 @@ func (s *Service) call(ctx context.Context, t tool, request *wire.Request) (wire
 	}
 	action, arguments := t.action(), request.Params.Get("arguments")
 	action.Caller, action.Arguments = c.origin, arguments
-	ticket, err := s.Gate.Begin(ctx, action)
-	if refusal, refused := errors.AsType[*gate.Refusal](err); refused {
-		return wire.ErrorResult(refusal.Reason), nil
+	finish := func(journal.Outcome) {}
+	if !t.admitsItself {
+		ticket, err := s.Gate.Begin(ctx, action)
+		if refusal, refused := errors.AsType[*gate.Refusal](err); refused {
+			return wire.ErrorResult(refusal.Reason), nil
+		}
+		finish = ticket.Finish
 	}
 	text, err := t.run(ctx, c, arguments)
 	if err != nil {
@@ -65,9 +71,9 @@ func (s *Service) call(ctx context.Context, t tool, request *wire.Request) (wire
 		if public.Kind == fault.Internal {
 			slog.Error("a tool failed", "tool", t.Name, "error", err)
 		}
-		ticket.Finish(journal.Outcome{Result: journal.Error, Layer: capability.LayerExecution, Detail: public.Message})
+		finish(journal.Outcome{Result: journal.Error, Layer: capability.LayerExecution, Detail: public.Message})
 		return wire.ErrorResult(public.Message), nil
 	}
-	ticket.Finish(journal.Outcome{Result: journal.Success})
+	finish(journal.Outcome{Result: journal.Success})
 	return wire.TextResult(text), nil
 }

@@ -11,6 +11,7 @@ import (
 	"interlock/internal/areas"
 	"interlock/internal/catalog"
 	"interlock/internal/gate"
+	"interlock/internal/governance"
 	"interlock/internal/hook"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
@@ -34,18 +35,19 @@ func (c Config) Installer() hook.Installer { return hook.Installer{Machine: c.Ma
 // Station is an open data folder. Opening it starts nothing and listens nowhere.
 type Station struct {
 	Config
-	Store    *store.Store
-	Vault    *vault.Vault
-	Journal  *journal.Journal
-	Accounts *account.Service
-	Settings *settings.Settings
-	Asks     *gate.Asks // nil after OpenExisting
-	Gate     *gate.Gate
-	Pool     *upstream.Pool
-	Catalog  *catalog.Catalog
-	Relay    *relay.Relay
-	Areas    *areas.Service // what the endpoint serves
-	Hooks    *hook.Service
+	Store      *store.Store
+	Vault      *vault.Vault
+	Journal    *journal.Journal
+	Accounts   *account.Service
+	Settings   *settings.Settings
+	Asks       *gate.Asks // nil after OpenExisting
+	Gate       *gate.Gate
+	Pool       *upstream.Pool
+	Catalog    *catalog.Catalog
+	Relay      *relay.Relay
+	Governance *governance.Service
+	Areas      *areas.Service // what the endpoint serves
+	Hooks      *hook.Service
 
 	// Endpoint is set by the process that serves the station, before it serves the pages.
 	Endpoint interface{ Problem() error }
@@ -100,13 +102,17 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.onClose(s.Pool.Close)
 	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool})
 	s.onClose(s.Catalog.Close)
+	s.Governance = governance.New(governance.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Home: s.Machine.Home})
 	s.Relay = relay.New(relay.Config{
 		Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog, Pool: s.Pool,
 		Reserved: func(name string) bool {
 			return slices.ContainsFunc(s.Areas.BuiltIn(), func(t areas.Tool) bool { return t.Name == name })
 		},
 	})
-	s.Areas = areas.New(s.Relay, areas.Operations{Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate, Catalog: s.Catalog})
+	s.Areas = areas.New(s.Relay, areas.Operations{
+		Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate,
+		Catalog: s.Catalog, Governance: s.Governance, Vault: s.Vault,
+	})
 	s.Hooks = &hook.Service{Installer: s.Installer(), Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog}
 	if err := s.Catalog.RememberSecrets(ctx); err != nil {
 		return err

@@ -23,6 +23,19 @@ type Journal struct {
 	Chain  []byte
 }
 
+type Proposal struct {
+	ID       int64
+	Project  string
+	Category string
+	Name     string
+	Tool     string
+	Decision string
+	Reason   string
+	Author   string
+	Created  int64
+	Declined int64
+}
+
 type User struct {
 	ID       int64
 	Name     string
