@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -53,6 +54,7 @@ func scanCommand() *cobra.Command {
 				return err
 			}
 		}
+		debug.SetGCPercent(400) // the process is short, and keeps most of what it allocates
 		scan := provider.NewScanner(machine).Scan
 		if *known {
 			scan = provider.NewScanner(machine).ScanKnown

@@ -88,6 +88,26 @@ func (d desk) undo(move catalog.Move) (exact bool) {
 	return undone.Exact
 }
 
+func (d desk) undoExactly(move catalog.Move, files map[string]string) {
+	d.t.Helper()
+	exact := d.undo(move)
+	for file, content := range files {
+		if got := d.read(file); got != content || !exact {
+			d.t.Errorf("%s is now %q (exact: %t)", file, got, exact)
+		}
+	}
+}
+
+func (d desk) storesNo(secret string) {
+	d.t.Helper()
+	stored, _ := filepath.Glob(filepath.Join(d.Data, "*"))
+	for _, file := range stored {
+		if content, _ := os.ReadFile(file); bytes.Contains(content, []byte(secret)) {
+			d.t.Errorf("%s holds the secret in clear", file)
+		}
+	}
+}
+
 func TestAMoveIsUndoneExactlyAndLeaksNoSecret(t *testing.T) {
 	const entry = `{"docs": {"command": "docs", "args": ["--token", "hunter2hunter2"]}}`
 	const claudeProject = `{"projects": {"~/app": {}}}`
@@ -123,20 +143,8 @@ func TestAMoveIsUndoneExactlyAndLeaksNoSecret(t *testing.T) {
 			if !strings.Contains(d.read(c.endpoint), url) || len(d.Catalog.Connected().Servers) > 0 {
 				t.Errorf("the endpoint's entry is missing, or the move approved the server:\n%s", d.read(c.endpoint))
 			}
-			stored, _ := filepath.Glob(filepath.Join(d.Data, "*"))
-			for _, file := range stored {
-				if content, _ := os.ReadFile(file); bytes.Contains(content, []byte("hunter2")) {
-					t.Errorf("%s holds the secret in clear", file)
-				}
-			}
-			if !d.undo(move) {
-				t.Error("the undo was not exact")
-			}
-			for file, content := range c.files {
-				if got := d.read(file); got != content {
-					t.Errorf("%s is now %q", file, got)
-				}
-			}
+			d.storesNo("hunter2")
+			d.undoExactly(move, c.files)
 			if places := d.places("docs"); len(places) != 1 || places[0].Connected() {
 				t.Errorf("it is now at %+v", places)
 			}

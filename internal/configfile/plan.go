@@ -84,7 +84,7 @@ func (p Plan) replace(target string) error {
 		if err != nil {
 			return err
 		}
-		defer os.Remove(staged)
+		defer func() { _ = os.Remove(staged) }() // after the rename there is nothing to remove
 		commit = func() error { return os.Rename(staged, target) }
 	}
 	// The comparison comes after the slow write, to leave another writer the least room.

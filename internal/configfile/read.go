@@ -82,7 +82,7 @@ func ReadBytes(path string) ([]byte, error) {
 	if err != nil {
 		return nil, Unreadable(path, err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	raw := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := raw.ReadFrom(io.LimitReader(file, MaxSize+1)); err != nil {
 		return nil, Unreadable(path, err)

@@ -6,10 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"interlock/internal/capability"
@@ -60,22 +57,6 @@ func (h *Hasher) Bundle(dir string) (capability.Bundle, error) {
 		h.bundles.put(dir, &walked{bundle, w.entries})
 	}
 	return bundle, nil
-}
-
-// Bundles identifies many folders in parallel. Each has a bundle or an error at its own index.
-func (h *Hasher) Bundles(dirs []string) ([]capability.Bundle, []error) {
-	bundles, errs := make([]capability.Bundle, len(dirs)), make([]error, len(dirs))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(dirs)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(dirs); i = int(next.Add(1)) - 1 {
-				bundles[i], errs[i] = h.Bundle(dirs[i])
-			}
-		})
-	}
-	workers.Wait()
-	return bundles, errs
 }
 
 // holds needs to list no folder: adding, removing or renaming a file changes its folder's stamp.

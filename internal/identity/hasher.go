@@ -21,6 +21,10 @@ const maxRemembered = 500_000
 // Hasher remembers digests by file metadata. The zero value is ready, and it is
 // safe for concurrent use.
 type Hasher struct {
+	// Saw, if set, is shown each small file as it is hashed, which spares reading it
+	// again. It may be called concurrently, and must not keep content.
+	Saw func(path string, digest capability.Digest, content []byte)
+
 	files   memory[hashed]
 	bundles memory[*walked]
 }
@@ -88,7 +92,7 @@ func (h *Hasher) file(path string, at stamp, now time.Time) (capability.File, er
 	}
 	known, ok := h.files.get(path)
 	if !ok || known.stamp != at {
-		digest, err := hash(path, at.size)
+		digest, err := h.hash(path, at.size)
 		if err != nil {
 			return capability.File{}, err
 		}
@@ -103,7 +107,7 @@ func (h *Hasher) file(path string, at stamp, now time.Time) (capability.File, er
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 // hash reads a file of that size. One that keeps growing is refused, not followed.
-func hash(path string, size int64) (capability.Digest, error) {
+func (h *Hasher) hash(path string, size int64) (capability.Digest, error) {
 	file, err := open(path)
 	if err != nil {
 		return "", err
@@ -117,7 +121,11 @@ func hash(path string, size int64) (capability.Digest, error) {
 		sum.Write(buffer[:n])
 		read += int64(n)
 		if read == size && n < len(buffer) {
-			return capability.FromSum(sum.Sum(buffer[:0])), nil
+			digest := capability.FromSum(sum.Sum(nil))
+			if h.Saw != nil && int64(n) == size {
+				h.Saw(path, digest, buffer[:n])
+			}
+			return digest, nil
 		}
 		if errors.Is(err, io.EOF) {
 			break

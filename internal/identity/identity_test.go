@@ -132,9 +132,9 @@ func TestBundlesWithNoDigest(t *testing.T) {
 	} {
 		dir := skill(t)
 		must(t, spoil(dir))
-		bundles, errs := new(Hasher).Bundles([]string{dir, skill(t)})
-		if errs[0] == nil || !strings.Contains(errs[0].Error(), want) || bundles[0].Digest != "" || bundles[1].Digest == "" {
-			t.Errorf("%s: got %v", want, errs)
+		bundle, err := new(Hasher).Bundle(dir)
+		if err == nil || !strings.Contains(err.Error(), want) || bundle.Digest != "" {
+			t.Errorf("%s: got %v", want, err)
 		}
 	}
 }

@@ -49,7 +49,11 @@ func (c *matterCache) read(path string, digest capability.Digest) *frontMatter {
 		}
 		return &frontMatter{warning: skillFile + " " + placed.Message}
 	}
-	matter = parseFrontMatter(configfile.Text(raw[:min(len(raw), maxFrontMatter)]))
+	return c.parse(raw, digest)
+}
+
+func (c *matterCache) parse(raw []byte, digest capability.Digest) *frontMatter {
+	matter := parseFrontMatter(configfile.Text(raw[:min(len(raw), maxFrontMatter)]))
 	if digest != "" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -159,7 +163,6 @@ func (m *frontMatter) set(key, value string) {
 	case "version", "metadata.version":
 		m.version = capability.MaskText(value)
 	default:
-		masked := capability.Server{Env: map[string]string{key: value}}.Masked() // the key may say that it is a secret
-		m.rest = append(m.rest, Field{key, masked.Env[key]})
+		m.rest = append(m.rest, Field{key, capability.MaskValue(key, value)})
 	}
 }

@@ -50,7 +50,15 @@ type Scanner struct {
 }
 
 // NewScanner returns a scanner of m that remembers nothing yet.
-func NewScanner(m Machine) *Scanner { return &Scanner{Machine: m, Hasher: new(identity.Hasher)} }
+func NewScanner(m Machine) *Scanner {
+	s := &Scanner{Machine: m}
+	s.Hasher = &identity.Hasher{Saw: func(path string, digest capability.Digest, content []byte) {
+		if filepath.Base(path) == skillFile {
+			s.matter.parse(content, digest)
+		}
+	}}
+	return s
+}
 
 // Scan reads the user's and the machine's settings, and those in the given
 // project folders.

@@ -3,6 +3,7 @@ package watch
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -51,7 +52,7 @@ func (w *Watcher) Run(ctx context.Context) {
 	var overflows <-chan error
 	notify, err := fsnotify.NewWatcher()
 	if err == nil { // otherwise the system has no watches left, and polling takes over
-		defer notify.Close()
+		defer func() { _ = notify.Close() }()
 		events, overflows = notify.Events, notify.Errors
 	}
 	var (
@@ -79,7 +80,8 @@ func (w *Watcher) Run(ctx context.Context) {
 			}
 			settled, rest = nil, idleShare*time.Since(start)
 			clear(changed)
-		case <-overflows:
+		case err := <-overflows:
+			slog.Warn("changes to files may have been missed, so they are scanned again", "error", err)
 			due.Reset(w.Settle)
 		case <-w.Wake:
 			due.Reset(0)
