@@ -48,7 +48,7 @@ func (h *Handlers) Catalog(c echo.Context) error {
 
 func (h *Handlers) names() views.Names {
 	host, _ := os.Hostname()
-	names := views.Names{HostID: h.station.Store.Host, HostName: cmp.Or(host, "This computer")}
+	names := views.Names{HostID: h.station.Store.Host, HostName: cmp.Or(host, "This computer"), Home: h.station.Machine.Home}
 	for _, project := range h.station.Settings.View().Projects {
 		names.Projects = append(names.Projects, views.Option{Value: project.ID, Label: views.PlainText(project.Name)})
 	}

@@ -13,7 +13,6 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/policy"
-	"interlock/internal/provider"
 	"interlock/internal/relay"
 	"interlock/internal/upstream"
 )
@@ -117,13 +116,13 @@ func (p CardPage) eventsURL() string {
 
 func orNotReported(text string) string { return cmp.Or(text, "Not reported") }
 
-// fields returns a table's entries in order.
-func fields(table map[string]string) []provider.Field {
-	var list []provider.Field
+// pairs spells a table's entries, in order.
+func pairs(table map[string]string, separator string) []string {
+	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		list = append(list, provider.Field{Key: key, Value: table[key]})
+		lines = append(lines, key+separator+table[key])
 	}
-	return list
+	return lines
 }
 
 func placeSource(place catalog.Place) string {
@@ -178,7 +177,14 @@ func processTone(state upstream.State) Tone {
 	}
 }
 
-// prefixed makes lines of a unified diff of a field's value.
+// patchOf returns a file's hunks, or a field's two values in the same form.
+func patchOf(change capability.Change) string {
+	if _, hunks, found := strings.Cut(change.Patch, "\n@@"); found {
+		return "@@" + hunks
+	}
+	return prefixed("-", change.Before) + prefixed("+", change.After)
+}
+
 func prefixed(sign, value string) string {
 	if value == "" {
 		return ""

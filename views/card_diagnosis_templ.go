@@ -55,7 +55,7 @@ func Diagnoses(diagnoses []catalog.Diagnosis, names Names) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Text("on "+names.host(d.Host)+" · "+d.Source).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Text("on "+names.host(d.Host)+" · "+names.path(d.Source)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

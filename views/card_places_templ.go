@@ -61,7 +61,7 @@ func placesSection(p CardPage) templ.Component {
 				}
 			}
 			for _, move := range p.Moves {
-				templ_7745c5c3_Err = moveRow(move).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = moveRow(move, p.Names).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -114,7 +114,7 @@ func placeRow(p CardPage, place catalog.Place) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Text(p.Names.placeScope(place)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Text("· "+p.Names.placeScope(place)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -128,7 +128,7 @@ func placeRow(p CardPage, place catalog.Place) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = Mono(placeSource(place)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Mono(p.Names.path(placeSource(place))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -277,7 +277,7 @@ func placeRemarks(place catalog.Place) []string {
 	return remarks
 }
 
-func moveRow(move catalog.Move) templ.Component {
+func moveRow(move catalog.Move, names Names) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -328,7 +328,7 @@ func moveRow(move catalog.Move) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Mono(move.Source).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Mono(names.path(move.Source)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -415,12 +415,12 @@ func ServePreview(preview catalog.ServePreview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, " will reach it through Interlock's endpoint ")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, " will reach it through Interlock's endpoint. ")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if preview.Project != "" {
-			templ_7745c5c3_Err = Text(" and only in "+preview.Project).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Text(" It stays limited to the project "+preview.Project+".").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -430,9 +430,9 @@ func ServePreview(preview catalog.ServePreview) templ.Component {
 			}
 		}
 		var templ_7745c5c3_Var16 string
-		templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(" from now on. The original is kept encrypted, and the move can be undone.")
+		templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(" The original is kept encrypted, and the move can be undone.")
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `card_places.templ`, Line: 100, Col: 79}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `card_places.templ`, Line: 100, Col: 66}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 		if templ_7745c5c3_Err != nil {

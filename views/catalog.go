@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ const CatalogPageSize = 50
 // Names gives people's names to the ids of hosts and projects.
 type Names struct {
 	HostID, HostName string // this computer's
+	Home             string // the user's folder on it
 	Projects         []Option
 }
 
@@ -25,6 +27,14 @@ func (n Names) host(id string) string {
 		return n.HostName
 	}
 	return id
+}
+
+// path spells a path in the home folder as a shell would.
+func (n Names) path(path string) string {
+	if rest, inside := strings.CutPrefix(path, n.Home+string(filepath.Separator)); inside {
+		return "~" + string(filepath.Separator) + rest
+	}
+	return path
 }
 
 func (n Names) project(id string) string {
@@ -191,3 +201,12 @@ func (n Names) whereabouts(places []catalog.Place) []string {
 
 // excerpt bounds outside text in a list. The card has all of it.
 func excerpt(text string) string { return startOf(text, 300) }
+
+// settingLines returns what a server is given besides its command or URL.
+func settingLines(server *capability.Server) []string {
+	var lines []string
+	if server.Dir != "" {
+		lines = append(lines, "in "+server.Dir)
+	}
+	return slices.Concat(lines, pairs(server.Env, "="), pairs(server.Headers, ": "), pairs(server.Permissions, ": "))
+}

@@ -56,7 +56,7 @@ func Catalog(p CatalogPage) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = PageHeader(Header{Title: "Catalog", Lead: "Every MCP server, skill and shell command that agents can reach, by its exact identity.", Guide: "review"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = PageHeader(Header{Title: "Catalog", Lead: "The MCP servers, skills and shell commands that Interlock knows of, each by its exact identity.", Guide: "review"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -596,7 +596,7 @@ func emptyCatalog(p CatalogPage) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Empty(IconTerminal, "No command yet", "A command is listed once a rule names it, or a connected provider is about to run it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Empty(IconTerminal, "No command yet", "A command is listed once a rule of yours names it, or a connected provider is about to run it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

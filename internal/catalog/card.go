@@ -28,7 +28,6 @@ type Card struct {
 	Metadata      []provider.Field // native: a skill's front matter, or what a server says of itself
 	Authorization []string         // how a server is given credentials, without them
 
-	Server   *capability.Server // masked
 	Reach    capability.Reach
 	Unpinned *capability.Unpinned
 	Process  *upstream.Process // a connected server's

@@ -34,15 +34,16 @@ type Filter struct {
 // Row is one identity under one name.
 type Row struct {
 	Ref
-	Description string          `json:"description,omitzero"`
-	Target      string          `json:"target,omitzero"` // a server's command line or URL, masked
-	State       State           `json:"state"`
-	Changed     string          `json:"changed,omitzero"` // why its approval does not cover it
-	Decision    policy.Decision `json:"decision"`         // the station's
-	Category    policy.Category `json:"category"`
-	Places      []Place         `json:"places,omitempty"`
-	Connected   bool            `json:"connected,omitzero"`
-	Request     *Request        `json:"request,omitzero"` // the newest that is open, or else the newest
+	Description string             `json:"description,omitzero"`
+	Target      string             `json:"target,omitzero"` // a server's command line or URL, masked
+	Server      *capability.Server `json:"-"`               // masked
+	State       State              `json:"state"`
+	Changed     string             `json:"changed,omitzero"` // why its approval does not cover it
+	Decision    policy.Decision    `json:"decision"`         // the station's
+	Category    policy.Category    `json:"category"`
+	Places      []Place            `json:"places,omitempty"`
+	Connected   bool               `json:"connected,omitzero"`
+	Request     *Request           `json:"request,omitzero"` // the newest that is open, or else the newest
 	// Seen goes into an Approval of this row as it stands.
 	Seen string `json:"seen,omitzero"`
 	// NeedsInspection is true of a connected server whose tools nobody has seen.
@@ -128,7 +129,7 @@ func (c *Catalog) row(x *index, e *entry, used usage) Row {
 	for _, p := range e.places {
 		row.Places, row.Description = append(row.Places, p.Place), cmp.Or(row.Description, p.Description)
 		if p.Server != nil {
-			row.Target = p.Server.Target()
+			row.Server, row.Target = p.Server, p.Server.Target()
 		}
 	}
 	if r := x.receipt(e.Ref); r != nil {

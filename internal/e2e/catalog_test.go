@@ -188,6 +188,7 @@ func TestOutsideTextStaysTextAndSecretsStayHidden(t *testing.T) {
 	s.Write(".claude/skills/odd/"+markup, markup)
 	s.Write(".cursor/mcp.json", fmt.Sprintf(`{"mcpServers": {%q: {"command": %[1]q, "env": {%[1]q: "1"}}}}`, markup+"&name=a/../#\u200b"))
 	s.Run("catalog", "--refresh")
+	s.Run("policy", "apply", s.Write("policy.yaml", "shell:\n  default: allow\n  deny: [sudo]\n"))
 	p := s.SignIn("admin")
 	p.Go("/catalog")
 	p.WaitText("U+202E")
@@ -201,7 +202,9 @@ func TestOutsideTextStaysTextAndSecretsStayHidden(t *testing.T) {
 		}
 		p.Wait(`!document.querySelector("#injected, main img")`)
 	}
-	p.Go("/catalog?view=review&provider=cursor")
+	p.Go("/catalog/shell?name=sudo")
+	p.Review("card-shell")
+	p.Go("/catalog?view=review&kind=mcp&q=injected")
 	p.Keys("jxa")
 	p.WaitText("Nothing matches")
 	p.Go("/catalog?q=" + planted)
