@@ -93,9 +93,9 @@ func connections(url string) []connection {
 		return fmt.Sprintf("{\n  %q: {\n    \"interlock\": {\n      %s\n    }\n  }\n}", list, fields)
 	}
 	return []connection{
-		{"Claude Code", run, "claude mcp add --scope user --transport http interlock " + url, ""},
+		{"Claude Code", run, "claude mcp add -s user -t http interlock " + url, ""},
 		{"Codex", run, "codex mcp add interlock --url " + url, "Codex looks at the list of tools again only in a new session."},
-		{"Gemini CLI", run, "gemini mcp add --scope user --transport http interlock " + url, ""},
+		{"Gemini CLI", run, "gemini mcp add -s user -t http interlock " + url, ""},
 		{"Cursor", "Add to ~/.cursor/mcp.json:", entry("mcpServers", fmt.Sprintf(`"url": %q`, url)), ""},
 		{"VS Code", "Add to .vscode/mcp.json:", entry("servers", fmt.Sprintf("\"type\": \"http\",\n      \"url\": %q", url)), ""},
 		{

@@ -503,7 +503,7 @@ func askCard(ask gate.Ask, changed []catalog.Card) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = Pill(Neutral, ask.Category.Title()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Pill(Neutral, cmp.Or(ask.Verdict.Deciding().Category, ask.Category).Title()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -75,7 +75,7 @@ func (p HomePage) hookConcerns() []concern {
 	connected := false
 	for _, standing := range p.Standings {
 		name := standing.Provider.Title()
-		connected = connected || standing.Line != ""
+		connected = connected || standing.Line != "" || !standing.Seen.IsZero()
 		switch {
 		case !standing.Present || standing.State == hook.Enforced || standing.State == hook.Unsupported:
 		case standing.Line == "" && standing.Problem == "":

@@ -66,15 +66,17 @@ func TestApprovalsFromTheKeyboard(t *testing.T) {
 	p.waitAsk("git push origin main # U+202Eok")
 	publish := s.hookFor("npm publish --access public")
 	p.Wait(`document.title.startsWith("(2) ")`)
+	p.WaitText("2 waiting")
 	p.Keys("j")
 	p.waitAsk("npm publish")
-	p.Keys("nNot before the release")
+	p.Shortcut("n")
+	p.Keys("Not before the release")
 	sudo := s.hookFor("sudo make install")
 	p.WaitText("3 waiting")
 	p.Keys(", sorry.")
 	p.Review("approvals")
 	p.Keys("\r")
-	publish.wantAnswer(`"deny"`, "Not before the release, sorry.")
+	publish.wantAnswer(`"deny"`, "note: Not before the release, sorry.")
 
 	p.waitAsk("git push")
 	p.Keys("r")
@@ -118,12 +120,22 @@ func TestAShiftingListNeverAnswersAnotherAsk(t *testing.T) {
 	second := s.hookFor("npm publish")
 	p.WaitText("2 waiting")
 
+	// The Ask is withdrawn in the middle of a note, whose next letters are the keys for "next" and "allow".
+	p.Type("[name=note]", "no, ")
+	p.Wait(`!new MutationObserver((_, observer) => {
+		if (document.querySelector("[data-ask]")) return;
+		observer.disconnect();
+		document.addEventListener("click", () => window.pressed = true);
+		for (const key of "ja") document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+		window.sentenceEnded = true;
+	}).observe(document.body, {subtree: true, childList: true})`)
+	p.Wait(`setInterval(() => document.querySelector("[name=note]")?.dispatchEvent(new KeyboardEvent("keydown", {key: " ", bubbles: true})), 50)`)
 	must(t, first.cmd.Process.Kill())
 	_ = first.cmd.Wait() // it was killed
 	p.WaitText("This Ask is no longer waiting")
-	p.Keys("a")
+	p.Wait(`window.sentenceEnded && !window.pressed`)
 	p.Review("approvals-gone")
-	p.Keys("j")
+	p.Press("Show the next")
 	p.waitAsk("npm publish")
 	p.Press("Deny")
 	second.wantAnswer(`"deny"`)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/go-json-experiment/json"
@@ -250,6 +251,14 @@ func (p *Page) Keys(keys string) {
 	p.t.Helper()
 	p.Wait(painted)
 	p.do(chromedp.KeyEvent(keys))
+}
+
+// Shortcut presses a key that moves the focus to a field. Keys would go on to type it there, whatever the page says.
+func (p *Page) Shortcut(key string) {
+	p.t.Helper()
+	p.Wait(painted)
+	_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: key, Text: key})
+	must(p.t, err)
 }
 
 // Set gives a select its value, or pastes a long text into a field.
