@@ -79,7 +79,7 @@ func TestApprovalsFromTheKeyboard(t *testing.T) {
 	publish.wantAnswer(`"deny"`, "note: Not before the release, sorry.")
 
 	p.waitAsk("git push")
-	p.Keys("r")
+	p.Keys("yr") // "y" saves nothing before the rule is shown
 	p.WaitText("Deploy, for the station")
 	p.Review("approvals-always")
 	p.Keys("y")

@@ -1,4 +1,4 @@
-// Shortcuts. "/" goes to the page's search, or else the Guide's; data-key on a control makes a key press it.
+// Shortcuts. "/" goes to the page's search, or else the Guide's; data-key on a visible control makes a key press it.
 
 // The field last typed in. If it is taken off the page, as a withdrawn Ask's note is, the rest of the
 // sentence must not act as shortcuts, so they wait for a pause.
@@ -16,7 +16,7 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   const scope = document.querySelector("dialog[open]") ?? document;
-  const control = scope.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+  const control = [...scope.querySelectorAll(`[data-key="${CSS.escape(event.key)}"]`)].find((each) => each.getClientRects().length);
   if (control) {
     event.preventDefault();
     if (control.matches("input")) control.focus();
