@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // maxValues is how many possible values of a variable are told apart.
@@ -151,10 +153,11 @@ const commandVariables = "PAGER GIT_PAGER MANPAGER EDITOR VISUAL GIT_EDITOR GIT_
 
 // assign sets a variable, and notes what that does beyond giving it a value.
 func (r *reader) assign(name string, value Word) {
-	if name == "" {
-		return
+	if syntax.ValidName(name) {
+		r.set(name, value)
+	} else { // such as "X+" or "X[0]", given to export in quotes
+		r.set(blindKey, "")
 	}
-	r.set(name, value)
 	switch {
 	case len(name) < 3:
 	case name == "PWD":

@@ -253,7 +253,7 @@ func (r *reader) loop(clause *syntax.ForClause) {
 // arithmetic expression or a parameter expansion.
 func (r *reader) embedded(node syntax.Node) {
 	counted := func(target syntax.ArithmExpr) {
-		if w, ok := target.(*syntax.Word); ok && w.Lit() != "" {
+		if w, ok := target.(*syntax.Word); ok && syntax.ValidName(w.Lit()) {
 			r.assign(w.Lit(), someName)
 		}
 	}

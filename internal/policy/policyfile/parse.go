@@ -74,7 +74,8 @@ func Parse(raw []byte) (File, error) {
 		}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return File{}, fault.New(fault.Invalid, "This is not valid YAML: %s.", strings.TrimPrefix(err.Error(), "yaml: "))
+		return File{}, fault.New(fault.Invalid, "This is not valid YAML: %s. Look for a tab, a no-break space, a ``` fence or a leading * without quotes.",
+			strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	keys := []string{"tests"}
 	for _, category := range policy.Categories {
