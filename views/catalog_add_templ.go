@@ -102,7 +102,7 @@ func AddServer(names Names) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(Input{Name: "snippet", Label: "The snippet from its README", Rows: 10, Placeholder: snippetExample, Hint: "For any coding app. Secrets in it are stored encrypted and never shown again."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Field(Input{Name: "snippet", Label: "The snippet from its README", Rows: 10, Placeholder: snippetExample, Hint: "For any coding app. It is stored encrypted, and the secrets that Interlock recognises are masked."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -156,7 +156,7 @@ func AddServer(names Names) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(Input{Name: "headers", Label: "Headers", Rows: 2, Placeholder: "Name: value", Hint: "Optional; one on each line. Secrets are stored encrypted and never shown again."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Field(Input{Name: "headers", Label: "Headers", Rows: 2, Placeholder: "Name: value", Hint: "Optional; one on each line. They are stored encrypted."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -164,7 +164,7 @@ func AddServer(names Names) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(Input{Name: "name", Label: "Name", Hint: "Its tools are called name__tool. A snippet may bring its own.", Attrs: templ.Attributes{"autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Field(Input{Name: "name", Label: "Name", Hint: "Optional if the snippet names it.", Attrs: templ.Attributes{"autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -154,6 +154,8 @@ func (w *witness) used() capability.Observation {
 	switch {
 	case w.calls > 0:
 		return capability.Observation{Finding: capability.Yes, Time: w.lastUsed, Source: "the journal", Detail: fmt.Sprintf("Confirmed calls: %d.", w.calls)}
+	case w.provider == capability.Interlock && w.place == nil:
+		return capability.Observation{Finding: capability.Unknown, Detail: "No call was observed.", Next: "Serve it through Interlock, then make a test call."}
 	case w.provider == capability.Interlock:
 		return capability.Observation{Finding: capability.Unknown, Detail: "No call was observed.", Next: "Make a test call."}
 	}
