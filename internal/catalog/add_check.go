@@ -37,6 +37,8 @@ func checkServer(s capability.Server) error {
 		return checkURL(s.URL)
 	case strings.TrimSpace(s.Command) == "":
 		return fault.Field("command", "Give the command that starts the server, or its URL.")
+	case strings.TrimSpace(s.Command) != s.Command:
+		return fault.Field("command", "The command has a space at one end. Remove it.")
 	case len(s.Headers) > 0:
 		return fault.Field("headers", "Only a server at a URL takes headers.")
 	case slices.ContainsFunc(append([]string{s.Command, s.Dir}, s.Args...), func(word string) bool { return strings.ContainsRune(word, 0) }):

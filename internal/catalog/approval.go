@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"interlock/internal/capability"
@@ -96,20 +97,31 @@ func (c *Catalog) putApprovals(ctx context.Context, d *draft, reviews []*review)
 type pins struct {
 	byDigest map[Ref]policy.Rule         // keys have no name
 	byName   map[Ref][]capability.Digest // keys have no digest
+	denies   map[string]bool             // the names and digests of the Denies, with "*" for any wildcard
 }
 
 func newPins(p policy.Policy) pins {
-	pins := pins{map[Ref]policy.Rule{}, map[Ref][]capability.Digest{}}
+	pins := pins{map[Ref]policy.Rule{}, map[Ref][]capability.Digest{}, map[string]bool{}}
 	for _, kind := range []capability.Kind{capability.MCP, capability.Skill} {
 		for _, rule := range p.Sections[Ref{Kind: kind}.category()].Rules {
-			if isPin(rule) {
+			switch {
+			case isPin(rule):
 				name := Ref{Kind: kind, Name: rule.Name}
 				pins.byDigest[Ref{Kind: kind, Digest: rule.Digest}] = rule
 				pins.byName[name] = append(pins.byName[name], rule.Digest)
+			case rule.Decision == policy.Deny && strings.Contains(rule.Name, "*"):
+				pins.denies["*"] = true
+			case rule.Decision == policy.Deny:
+				pins.denies[rule.Name], pins.denies[string(rule.Digest)] = true, true
 			}
 		}
 	}
 	return pins
+}
+
+// mayDeny spares most entries a decision. A Deny can reach an approved one by an earlier name.
+func (p pins) mayDeny(e *entry) bool {
+	return len(p.denies) > 0 && (e.pinned || p.denies["*"] || p.denies[e.Name] || p.denies[string(e.Digest)])
 }
 
 func isPin(rule policy.Rule) bool {

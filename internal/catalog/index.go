@@ -3,8 +3,10 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"interlock/internal/capability"
 	"interlock/internal/fault"
@@ -38,12 +40,12 @@ type entry struct {
 	Ref
 	places  []*place
 	state   State
-	changed string    // why an approval does not cover it
-	pinned  bool      // the station's policy approves its digest
-	before  *approval // the approval that a change is measured from
-	request *Request  // the newest
-	answer  policy.Answer
-	text    string // what a search reads, in lower case
+	changed string        // why an approval does not cover it
+	pinned  bool          // the station's policy approves its digest
+	before  *approval     // the approval that a change is measured from
+	request *Request      // the newest
+	answer  policy.Answer // the station's, if a Deny could name it
+	text    string        // what a search reads, in lower case
 }
 
 // connected returns its place behind the endpoint, or nil.
@@ -77,37 +79,54 @@ func (c *Catalog) indexed(ctx context.Context) (*index, error) {
 }
 
 func newIndex(s *state, view *settings.View, host string) *index {
-	x := &index{state: s, view: view, host: host, pins: newPins(view.Policy), present: make(map[Ref]*entry, len(s.places))}
-	for _, p := range s.places {
-		e := x.present[p.Ref]
-		if e == nil {
-			e = &entry{Ref: p.Ref}
-			x.present[p.Ref], x.entries = e, append(x.entries, e)
-		}
-		e.places = append(e.places, p)
+	entries := slices.Clone(s.grouped())
+	x := &index{
+		state: s, view: view, host: host, pins: newPins(view.Policy),
+		entries: make([]*entry, len(entries)), present: make(map[Ref]*entry, len(entries)),
+	}
+	for i := range entries {
+		x.entries[i], x.present[entries[i].Ref] = &entries[i], &entries[i]
 	}
 	for _, request := range s.requests {
 		if e := x.present[request.Ref]; e != nil && (e.request == nil || !e.request.Open() || request.Open()) {
 			e.request = request
 		}
 	}
-	slices.SortFunc(x.entries, func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Digest, b.Digest))
-	})
 	for _, e := range x.entries {
-		slices.SortFunc(e.places, func(a, b *place) int {
-			return cmp.Or(cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID))
-		})
 		x.judge(e)
-		words := []string{e.Name, string(e.Digest), e.places[0].Description}
-		for _, p := range e.places {
-			if words = append(words, p.Source, p.Plugin); p.Server != nil {
-				words = append(words, p.Server.Target())
-			}
-		}
-		e.text = strings.ToLower(strings.Join(words, "\n"))
 	}
 	return x
+}
+
+// grouping returns a function that sorts the places into entries, once. They
+// are not judged, so that they outlast changes of anything but the places.
+func grouping(places map[string]*place) func() []entry {
+	return sync.OnceValue(func() []entry {
+		sorted := slices.SortedFunc(maps.Values(places), func(a, b *place) int {
+			if order := cmp.Or(strings.Compare(string(a.Kind), string(b.Kind)), strings.Compare(a.Name, b.Name)); order != 0 {
+				return order
+			}
+			return cmp.Or(cmp.Compare(a.Digest, b.Digest), cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID))
+		})
+		entries := make([]entry, 0, len(sorted))
+		for _, p := range sorted {
+			if len(entries) == 0 || entries[len(entries)-1].Ref != p.Ref {
+				entries = append(entries, entry{Ref: p.Ref})
+			}
+			e := &entries[len(entries)-1]
+			e.places, e.text = append(e.places, p), e.text+p.text
+		}
+		return entries
+	})
+}
+
+// searchText returns what a search reads of a place.
+func (p *place) searchText() string {
+	words := []string{p.Name, string(p.Digest), p.Description, p.Source, p.Plugin}
+	if p.Server != nil {
+		words = append(words, p.Server.Target())
+	}
+	return strings.ToLower(strings.Join(words, "\n") + "\n")
 }
 
 // judge gives an entry its state.
@@ -118,7 +137,9 @@ func (x *index) judge(e *entry) {
 	} else if digest, ok := x.predecessor(e); ok {
 		e.before, e.changed = newestApproval(x.approvals[digest], e.Name), "It has changed since it was approved."
 	}
-	e.answer = x.view.Stack("").Decide(e.action()).Deciding().Answer
+	if x.pins.mayDeny(e) {
+		e.answer = x.view.Stack("").Decide(e.action()).Deciding().Answer
+	}
 	switch rule := e.answer.Rule; {
 	case e.answer.Decision == policy.Deny && rule != nil && rule.Name == "":
 		e.state = StateRejected

@@ -123,7 +123,7 @@ func (f Filter) selectsPlace(p *place) bool {
 
 func (c *Catalog) row(x *index, e *entry, used usage) Row {
 	row := Row{
-		Ref: e.Ref, State: e.state, Changed: e.changed, Decision: e.answer.Decision, Category: e.category(),
+		Ref: e.Ref, State: e.state, Changed: e.changed, Decision: x.view.Stack("").Decide(e.action()).Decision, Category: e.category(),
 		Connected: e.connected() != nil, Request: e.request, Seen: c.seen(x, e), NeedsInspection: x.needsInspection(e),
 	}
 	for _, p := range e.places {

@@ -59,6 +59,7 @@ type place struct {
 
 	sealed  []byte // the server's configuration as written
 	secrets []byte // its secret values, sealed; nil if it has none
+	text    string // its searchText
 }
 
 const (
@@ -137,7 +138,7 @@ func (c *Catalog) site(p *place) identity.Site {
 
 // putPlace stores a place, carrying over the history of the one that it replaces.
 func (d *draft) putPlace(ctx context.Context, p *place) {
-	p.Since = time.Now()
+	p.Since, p.text = time.Now(), p.searchText()
 	if was := d.places[p.ID]; was != nil {
 		p.Former = was.Former
 		if was.Digest == p.Digest {

@@ -138,6 +138,9 @@ func TestAnApprovalNeverOverridesADeny(t *testing.T) {
 	} {
 		w.govern(policy.Skills, section)
 		refused(t, w.tryApprove(catalog.Approval{Ref: ref}), fault.Conflict, "admin")
+		if section.Custom {
+			w.wantRows(catalog.Filter{}, "notes:denied")
+		}
 	}
 	w.govern(policy.Skills, policy.Section{Custom: true, Default: policy.Deny})
 	must(t, w.tryApprove(catalog.Approval{Ref: ref, Ask: true}))
@@ -223,6 +226,7 @@ func BenchmarkList(b *testing.B) {
 	}
 	w.write(".cursor/mcp.json", `{"mcpServers": {`+strings.Join(servers, ",")+`}}`)
 	w.scan()
+	w.list(catalog.Filter{})
 	for name, filter := range map[string]catalog.Filter{"page": {Offset: 5000}, "search": {Text: "archive 777"}} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

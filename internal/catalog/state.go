@@ -18,7 +18,8 @@ type state struct {
 	scans     map[string]*scan  // by host
 	approvals map[capability.Digest][]*approval
 	receipts  map[receiptKey]*receipt
-	requests  []*Request // oldest first
+	requests  []*Request     // oldest first
+	grouped   func() []entry // the places
 }
 
 func (c *Catalog) loaded(ctx context.Context) (*state, error) {
@@ -39,6 +40,7 @@ func (c *Catalog) loaded(ctx context.Context) (*state, error) {
 			return nil, fmt.Errorf("reading the catalog: %w", err)
 		}
 	}
+	s.grouped = grouping(s.places)
 	c.state.Store(s)
 	c.publish()
 	return s, nil
@@ -54,7 +56,7 @@ func (c *Catalog) loadPlaces(ctx context.Context, s *state) error {
 		if err := json.Unmarshal(row.Body, p); err != nil {
 			return err
 		}
-		s.places[p.ID] = p
+		s.places[p.ID], p.text = p, p.searchText()
 	}
 	return nil
 }
@@ -125,6 +127,9 @@ func (c *Catalog) change(ctx context.Context, edit func(*draft) error) error {
 	d := &draft{state: *present}
 	if err := edit(d); err != nil || len(d.writes) == 0 && d.commit == nil {
 		return err
+	}
+	if d.ownPlaces {
+		d.grouped = grouping(d.places)
 	}
 	if d.commit == nil {
 		d.commit = func(write func(*store.Tx) error) error { return c.store.Write(ctx, write) }
