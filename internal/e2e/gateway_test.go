@@ -105,7 +105,6 @@ func TestRealAgentsCallAConnectedTool(t *testing.T) {
 			must(t, os.Mkdir(home, 0o700))
 			agent := agenttest.New(t, name, home)
 			agent.AddServer("interlock", url)
-			agent.Permit("interlock")
 			echo := func(word string, before func()) agenttest.Step {
 				step := agent.MCP("interlock", "everything__echo", `{"message":"`+word+`"}`)
 				step.Before = before
