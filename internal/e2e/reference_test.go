@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"interlock/internal/mcptest"
 	"interlock/internal/wire"
@@ -103,6 +104,18 @@ func TestReferenceServersAnswerAsTheyDoAlone(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAClientsRootsDoNotReplaceTheApprovedFolders(t *testing.T) {
+	s, approved, other := start(t), t.TempDir(), t.TempDir()
+	url := s.connect("files", "--", peer(t, ".bin/mcp-server-filesystem"), approved)
+	session := mcptest.Connect(t, url, wire.Legacy, nil, &mcp.Root{URI: "file://" + other})
+	for range 3 {
+		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "files__list_allowed_directories"})
+		if must(t, err); !strings.Contains(mcptest.Text(result), approved) || strings.Contains(mcptest.Text(result), other) {
+			t.Fatalf("the server says %q", mcptest.Text(result))
+		}
 	}
 }
 

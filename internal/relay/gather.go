@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -90,6 +91,16 @@ func (r *Relay) gather(ctx context.Context, caller wire.Caller, servers []*serve
 		}
 	}
 	return items
+}
+
+// search looks among the servers that answer in time. Only if that finds
+// nothing does it wait for the late ones, one of which may be starting.
+func search(servers []*server, look func(waitForAll bool) offer) (offer, bool) {
+	found := look(len(servers) == 1)
+	if found.server == nil && slices.ContainsFunc(servers, func(s *server) bool { return s.late.Load() > 0 }) {
+		found = look(true)
+	}
+	return found, found.server != nil
 }
 
 // fetch returns nothing for a server that fails: its card says why.

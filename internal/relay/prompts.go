@@ -31,12 +31,14 @@ func (r *Relay) findPrompt(ctx context.Context, caller wire.Caller, name string)
 	servers := slices.DeleteFunc(r.readable(caller, wire.ListPrompts), func(s *server) bool {
 		return !s.NoPrefix && !strings.HasPrefix(name, s.Name+separator) && !strings.HasPrefix(name, stem(s.Name)+separator)
 	})
-	items := r.gather(ctx, caller, servers, wire.ListPrompts, len(servers) == 1)
-	namePrompts(items)
-	if i := slices.IndexFunc(items, func(each item) bool { return each.exposed == name }); i >= 0 {
-		return items[i].offer, true
-	}
-	return offer{}, false
+	return search(servers, func(waitForAll bool) offer {
+		items := r.gather(ctx, caller, servers, wire.ListPrompts, waitForAll)
+		namePrompts(items)
+		if i := slices.IndexFunc(items, func(each item) bool { return each.exposed == name }); i >= 0 {
+			return items[i].offer
+		}
+		return offer{}
+	})
 }
 
 // readAction describes a request that is not a tool's. Rules name it by its method.

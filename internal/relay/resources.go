@@ -33,13 +33,14 @@ func (r *Relay) findResource(ctx context.Context, caller wire.Caller, uri string
 	if len(servers) == 1 {
 		return offer{servers[0], uri}, true
 	}
-	listed := r.gather(ctx, caller, servers, wire.ListResources, false)
-	if i := slices.IndexFunc(listed, func(each item) bool { return each.own == uri }); i >= 0 {
-		return listed[i].offer, true
-	}
-	templates := r.gather(ctx, caller, servers, wire.ListTemplates, false)
-	owner := cmp.Or(longestTemplate(templates, uri), soleUserOfScheme(append(listed, templates...), uri))
-	return offer{owner, uri}, owner != nil
+	return search(servers, func(waitForAll bool) offer {
+		listed := r.gather(ctx, caller, servers, wire.ListResources, waitForAll)
+		if i := slices.IndexFunc(listed, func(each item) bool { return each.own == uri }); i >= 0 {
+			return listed[i].offer
+		}
+		templates := r.gather(ctx, caller, servers, wire.ListTemplates, waitForAll)
+		return offer{cmp.Or(longestTemplate(templates, uri), soleUserOfScheme(append(listed, templates...), uri)), uri}
+	})
 }
 
 // longestTemplate compares what precedes each template's first variable.

@@ -40,7 +40,7 @@ type conn struct {
 	ctx    context.Context // ends with the connection
 	cancel context.CancelCauseFunc
 	done   <-chan struct{}
-	lost   atomic.Bool // it takes no new requests, and ends with the last old one
+	lost   atomic.Pointer[error] // why it takes no new requests, and ends with the last old one
 
 	mu        sync.Mutex
 	lastID    uint64
@@ -81,12 +81,12 @@ func (c *conn) protocol() string {
 
 func (c *conn) modern() bool { return c.protocol() == wire.Modern }
 
-func (c *conn) usable() bool { return !c.lost.Load() && c.ctx.Err() == nil }
+func (c *conn) usable() bool { return c.lost.Load() == nil && c.ctx.Err() == nil }
 
 // cause says why the connection is not usable.
 func (c *conn) cause() error {
-	if c.lost.Load() {
-		return errSessionLost
+	if lost := c.lost.Load(); lost != nil {
+		return *lost
 	}
 	return context.Cause(c.ctx)
 }
@@ -168,8 +168,8 @@ func (c *conn) end(ex *exchange) {
 	if ex.hangUp != nil && unfinished {
 		ex.hangUp()
 	}
-	if idle && c.lost.Load() {
-		c.cancel(errSessionLost)
+	if lost := c.lost.Load(); idle && lost != nil {
+		c.cancel(*lost)
 	}
 }
 
@@ -179,6 +179,9 @@ func (c *conn) request(ctx context.Context, method string, params wire.Object) (
 }
 
 func (c *conn) roundTrip(ctx context.Context, method string, params wire.Object, ex *exchange) (wire.Object, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	if err := c.begin(method, params, ex); err != nil {
 		return nil, err
 	}
@@ -223,8 +226,8 @@ func (c *conn) answer(question *wire.Message, result wire.Object, failure *wire.
 
 // fail ends an exchange that has no reply yet.
 func (c *conn) fail(ex *exchange, err error) {
-	if errors.Is(err, errSessionLost) {
-		c.lost.Store(true)
+	if failure, ok := errors.AsType[*Failure](err); ok && failure.unreachable || errors.Is(err, errSessionLost) {
+		c.lost.CompareAndSwap(nil, &err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -64,7 +64,11 @@ func (s *Server) openIn(ctx context.Context, known era) (*conn, *Listing, error)
 	c, err := s.dial(ctx, known)
 	if err == nil {
 		var listing *Listing
-		if listing, err = c.tools(ctx); err == nil {
+		if _, err = c.tools(ctx); err == nil {
+			// Some servers add tools once they are initialized. This reads again if one has said so.
+			listing, err = c.tools(ctx)
+		}
+		if err == nil {
 			return c, listing, nil
 		}
 		c.close()

@@ -110,7 +110,9 @@ func (r *remote) doOnce(ctx context.Context, method string, address *url.URL, he
 	if left.Load() {
 		return nil, unknown(failed("The connection to the server broke: %v.", err))
 	}
-	return nil, failed("The server could not be reached: %v.", err)
+	failure := failed("The server could not be reached: %v.", err)
+	failure.unreachable = ctx.Err() == nil
+	return nil, failure
 }
 
 // statusError is a response that is neither a success nor a JSON-RPC error.

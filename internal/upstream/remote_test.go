@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,6 +44,19 @@ func TestAForgottenSessionIsReplacedAndTheCallRunsOnce(t *testing.T) {
 	if got := textOf(t, s, toolCall("count", "")); got != "1" {
 		t.Errorf("the restarted server counted %s calls", got)
 	}
+}
+
+func TestAnUnreachableServerShowsAsFailed(t *testing.T) {
+	server := httptest.NewUnstartedServer(mcptest.Handler(wire.Legacy, "docs"))
+	server.Config.SetKeepAlivesEnabled(false)
+	server.Start()
+	s := serve(t, capability.Server{Transport: capability.HTTP, URL: server.URL})
+	textOf(t, s, toolCall("count", ""))
+	_ = server.Config.Close()
+	if failure := failureOf(t, s, toolCall("count", "")); failure.Unknown || !strings.Contains(failure.Message, "could not be reached") {
+		t.Errorf("the failure is %#v", failure)
+	}
+	eventually(t, "its state says so", func() bool { return s.Status().State == Failed })
 }
 
 func TestAnUnknownOutcomeIsNotRepeated(t *testing.T) {

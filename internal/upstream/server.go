@@ -108,6 +108,9 @@ func (s *Server) retire() {
 
 // connect returns the running connection, starting the server if need be.
 func (s *Server) connect(ctx context.Context) (*conn, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	s.mu.Lock()
 	if r := s.run; r != nil && r.conn != nil {
 		if r.conn.usable() {
@@ -160,7 +163,7 @@ func (s *Server) begin(fits func(*Listing) bool) error {
 
 // backOff returns how long the next start must still wait. The first restart does not.
 func (s *Server) backOff() time.Duration {
-	if s.failures < 2 {
+	if s.failures < 2 || s.status.State != Failed {
 		return 0
 	}
 	return time.Until(s.status.Since.Add(min(firstBackOff<<min(s.failures-2, 10), maxBackOff)))

@@ -55,6 +55,8 @@ type Failure struct {
 	Output  string // the last words of a server that ended: for people, not for agents
 	Unknown bool   // the server may have acted on the request, so it must not be repeated
 	SignIn  bool   // the server wants credentials
+
+	unreachable bool
 }
 
 func (f *Failure) Error() string {

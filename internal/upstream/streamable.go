@@ -204,7 +204,7 @@ func (l *streamable) listen(opened func()) error {
 
 func (l *streamable) close() {
 	defer l.client.CloseIdleConnections()
-	if l.session.Load() == nil || l.conn.lost.Load() {
+	if l.session.Load() == nil || l.conn.lost.Load() != nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)

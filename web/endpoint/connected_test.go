@@ -1,10 +1,12 @@
 package endpoint_test
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"interlock/internal/capability"
@@ -82,6 +84,32 @@ func TestAServerDiesDuringACall(t *testing.T) {
 		expect(t, "the outcome", string(event.Result)+" "+string(event.Layer), "unknown transport")
 		expect(t, "the next call", c.Call("docs__count", ""), "1")
 	})
+}
+
+func TestALateServersPartIsAnnouncedAndAwaitedOnlyForItself(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	var held sync.RWMutex
+	slow := mcptest.Handler(wire.Modern, "slow")
+	config := mcptest.Remote(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		held.RLock()
+		held.RUnlock() //nolint:staticcheck // it only waits
+		slow.ServeHTTP(w, request)
+	}))
+	r.connect("slow", config)
+	r.connect("good", mcptest.Stdio(t, wire.Legacy, "good"))
+	c := r.dial(wire.Legacy)
+	expect(t, "the good one", c.Call("good__count", ""), "1")
+	stream := listen(t, c, wire.Legacy)
+	held.Lock()
+	expect(t, "at first", strings.Join(c.List(wire.ListResources, "uri"), " "), "test://good/readme")
+	read := make(chan *wire.Message)
+	go func() { read <- c.Request(wire.GetPrompt, `{"name":"slow__docs"}`) }()
+	expect(t, "the good one's resource", len(c.Request(wire.ReadResource, `{"uri":"test://good/readme"}`).Result.Array("contents")), 1)
+	held.Unlock()
+	expect(t, "the slow one's prompt", (<-read).Result.Text("description"), "slow")
+	expect(t, "the notice", stream.Next().Method, wire.PromptsChanged)
+	expect(t, "then", len(c.List(wire.ListResources, "uri")), 2)
 }
 
 func TestBrokenServersDelayNoOther(t *testing.T) {

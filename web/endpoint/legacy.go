@@ -3,6 +3,7 @@ package endpoint
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -51,6 +52,11 @@ func (l *listener) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Me
 		c := &call{Request: wire.Request{Method: m.Method, Params: m.Params, Caller: caller}, session: s.id, id: m.ID}
 		c.Peer = &legacyPeer{&l.questions, s, level, res}
 		reply.Result, reply.Error = l.callLegacy(r.Context(), c)
+		if errors.Is(context.Cause(c.ctx), errCancelled) && res.canStream {
+			// The client has forgotten the request, and would take a reply for a fault.
+			res.stayAlive()
+			reply = nil
+		}
 	case m.Method == wire.Ping:
 	case m.Method != wire.SetLogLevel && m.Method != wire.Subscribe && m.Method != wire.Unsubscribe:
 		reply.Error = unknownMethod(m.Method)

@@ -126,7 +126,7 @@ func TestTheLimitOfCallsInFlight(t *testing.T) {
 	expectPart(t, "one more", c.Call("docs__count", ""), "limit of 256 calls")
 	c.Send(t.Context(), http.MethodPost, cancellation, nil)
 	for _, said := range calls {
-		said()
+		expect(t, "a cancelled call", said(), "no reply")
 	}
 	expect(t, "once they have ended", c.Call("docs__count", ""), "1")
 }
