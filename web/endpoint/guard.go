@@ -1,12 +1,12 @@
 package endpoint
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"interlock/internal/journal"
 	"interlock/internal/loopback"
@@ -94,9 +94,9 @@ func (l *listener) post(w http.ResponseWriter, r *http.Request, project string) 
 		fail(w, http.StatusUnsupportedMediaType, nil, wire.Errorf(wire.CodeInvalidRequest, "The Content-Type must be application/json."))
 		return
 	}
-	body, err := readBody(w, r)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		fail(w, http.StatusRequestEntityTooLarge, nil, wire.Errorf(wire.CodeInvalidRequest, "The request is larger than the limit of 16 MiB."))
+	body, err := readBody(r)
+	if r.ContentLength > maxRequest || len(body) > maxRequest {
+		refuseTooLarge(w, r)
 		return
 	} else if err != nil {
 		fail(w, http.StatusBadRequest, nil, wire.Errorf(wire.CodeParse, "The request was cut short."))
@@ -116,12 +116,24 @@ func (l *listener) post(w http.ResponseWriter, r *http.Request, project string) 
 	}
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+// refuseTooLarge answers at once, then reads on for a while: closing on a client
+// that is still sending would reset the connection before it has seen why.
+func refuseTooLarge(w http.ResponseWriter, r *http.Request) {
+	control := http.NewResponseController(w)
+	_ = control.EnableFullDuplex()
+	w.Header().Set("Connection", "close")
+	fail(w, http.StatusRequestEntityTooLarge, nil, wire.Errorf(wire.CodeInvalidRequest, "The request is larger than the limit of 16 MiB."))
+	_, _ = control.Flush(), control.SetReadDeadline(time.Now().Add(5*time.Second))
+	_, _ = io.Copy(io.Discard, r.Body)
+}
+
+// readBody reads no more than shows that the request is too large.
+func readBody(r *http.Request) ([]byte, error) {
 	switch {
 	case r.ContentLength > maxRequest:
-		return nil, &http.MaxBytesError{Limit: maxRequest}
+		return nil, nil
 	case r.ContentLength < 0:
-		return io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
+		return io.ReadAll(io.LimitReader(r.Body, maxRequest+1))
 	}
 	body := make([]byte, r.ContentLength)
 	_, err := io.ReadFull(r.Body, body)
