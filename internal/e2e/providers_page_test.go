@@ -46,6 +46,7 @@ func TestProvidersPage(t *testing.T) {
 	p.Press("Connect")
 	p.WaitText("Codex is not enforcing yet")
 	s.Run("connect", "gemini", "--yes")
+	hook("gemini", "SessionStart", "")
 	hook("gemini", "AfterTool", `,"tool_name":"write_file","tool_input":{"file_path":"a"},"tool_response":{}`)
 	p.WaitText("Observed only")
 	p.Review("providers")

@@ -90,10 +90,19 @@ func (s *Service) weigh(ctx context.Context, st *Standing, inProject bool) error
 	if err != nil {
 		return err
 	}
+	// A report of what has already run does not show that the hook is asked first.
+	asked := seen
+	for _, filter := range []journal.Filter{{Decision: policy.Allow}, {Decision: policy.Deny}, {Kind: journal.KindObservation}} {
+		if asked.ID == 0 || asked.Result == journal.RanUnchecked {
+			if asked, err = latest(filter); err != nil {
+				return err
+			}
+		}
+	}
 	_, missing := os.Stat(s.StableProgram())
 	ours := st.Line == s.Machine.HookLine(s.command(st.Provider, st.Terminal))
 	st.Seen, st.Current = seen.Time, ours && st.Complete && missing == nil
-	st.Finding = st.overall(seen, inProject, ours && missing != nil)
+	st.Finding = st.overall(seen, asked, inProject, ours && missing != nil)
 	for _, category := range policy.Categories {
 		finding := st.Finding
 		if finding.State == Enforced {
@@ -106,7 +115,7 @@ func (s *Service) weigh(ctx context.Context, st *Standing, inProject bool) error
 	return nil
 }
 
-func (st *Standing) overall(seen journal.Entry, inProject, programGone bool) Finding {
+func (st *Standing) overall(seen, asked journal.Entry, inProject, programGone bool) Finding {
 	unknown := func(next string) Finding { return Finding{State: Unknown, Why: next} }
 	off := slices.IndexFunc(st.Off, func(off provider.HookSwitch) bool { return off.Folder == "" || inProject })
 	switch {
@@ -126,8 +135,10 @@ func (st *Standing) overall(seen journal.Entry, inProject, programGone bool) Fin
 		return unknown("The hook has not run yet. Start a new session of " + st.Provider.Title() + ".")
 	case !st.Guarding:
 		return Finding{ObservedOnly, "The hook runs after tools, but not before every one. Connect it again.", seen.ID}
+	case asked.ID == 0:
+		return Finding{ObservedOnly, "The hook has been seen only after tools ran.", seen.ID}
 	}
-	return Finding{Enforced, "The hook is installed and switched on, and has run.", seen.ID}
+	return Finding{Enforced, "The hook is installed and switched on, and has run.", asked.ID}
 }
 
 // inCategory looks for evidence against a hook that is otherwise enforcing. A

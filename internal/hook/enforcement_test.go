@@ -68,6 +68,8 @@ func TestEnforcementClaimsNoMoreThanAHookCanDo(t *testing.T) {
 	r.put(".claude/settings.json", `{"hooks":{"PostToolUse":[{"hooks":[{"type":"command","command":"interlock hook claude"}]}]}}`)
 	r.passes(claude, after(r.shell(claude, "ls")))
 	r.stands(claude, "", policy.MCP, hook.ObservedOnly, "not before")
+	r.connect(claude)
+	r.stands(claude, "", policy.MCP, hook.ObservedOnly, "only after")
 
 	r.connect(cursor)
 	r.passes(cursor, r.shell(cursor, "ls"))
