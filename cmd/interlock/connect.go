@@ -60,13 +60,12 @@ func disconnectCommand() *cobra.Command {
 
 func (c *connecting) connect(config station.Config) (err error) {
 	ctx, title := c.cmd.Context(), c.provider.Title()
+	s, err := station.OpenExisting(ctx, config)
 	// A hook denies everything until there is data to decide with, so connecting creates it.
-	open := station.Open
-	if c.dryRun {
-		open = station.OpenExisting
+	if fault.Is(err, fault.NotFound) && !c.dryRun {
+		s, err = station.Open(ctx, config)
 	}
 	var access settings.Access
-	s, err := open(ctx, config)
 	if err == nil {
 		defer func() { err = errors.Join(err, s.Close()) }()
 		access = s.Settings.View().Access

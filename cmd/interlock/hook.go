@@ -2,7 +2,8 @@ package main
 
 import (
 	"context"
-	"io"
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,43 +11,51 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/hook"
 	"interlock/internal/hook/courier"
+	"interlock/internal/provider"
 	"interlock/internal/station"
 )
 
-// hookCommand is reached only when the courier has not answered at the start of the process.
+// hookCommand serves the spellings that the courier does not recognise at the start of the process.
 func hookCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "hook PROVIDER", Short: "Answer a provider's hook (connect installs this)"}
-	// A provider lets the call through when its hook exits with 1, and blocks it at 2.
-	block := func(cmd *cobra.Command, err error) error {
-		if err != nil {
-			cmd.PrintErrln("interlock:", printableLines(err.Error()))
-			os.Exit(2)
-		}
-		return nil
-	}
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return block(cmd, usageError(cmd, err.Error())) })
-	cmd.Args = func(cmd *cobra.Command, args []string) error { return block(cmd, providerArgument(cmd, args)) }
-
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return endHook(usageError(cmd, err.Error())) })
 	var request courier.Request
 	cmd.Flags().DurationVar(&request.Wait, "wait", courier.DefaultWait, "how long an Ask is held; keep it below the hook's time-out")
 	cmd.Flags().BoolVar(&request.Terminal, "ask-in-terminal", false, "leave an Ask to Claude Code's own prompt")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		data, err := dataFolderOf(cmd)
+		if err := errors.Join(providerArgument(cmd, args), err); err != nil {
+			return endHook(err)
+		}
 		request.Provider = args[0]
-		config, configErr := stationConfig(cmd)
-		reply := hook.Run(cmd.Context(), config.Data, request, cmd.InOrStdin(), func(ctx context.Context) (*hook.Service, io.Closer, error) {
-			if configErr != nil {
-				return nil, nil, configErr
-			}
-			s, err := station.OpenExisting(ctx, config)
-			if err != nil {
-				return nil, nil, err
-			}
-			return s.Hooks, s, nil
-		})
-		_, err := cmd.OutOrStdout().Write(reply)
-		return block(cmd, err)
+		return endHook(answerHook(cmd.Context(), data, request))
 	}
 	return cmd
+}
+
+func answerHook(ctx context.Context, data string, request courier.Request) error {
+	_, err := os.Stdout.Write(hook.Run(ctx, data, request, os.Stdin, func(ctx context.Context) (*hook.Service, func() error, error) {
+		machine, err := provider.ThisMachine()
+		if err != nil {
+			return nil, nil, err
+		}
+		s, err := station.OpenExisting(ctx, station.Config{Data: data, Machine: machine})
+		if err != nil {
+			return nil, nil, err
+		}
+		return s.Hooks, func() error { return errors.Join(s.Journal.Close(), s.Store.Leave()) }, nil
+	}))
+	return err
+}
+
+// endHook ends the process on an error. A provider lets the call through when its
+// hook exits with 1, and blocks it at 2.
+func endHook(err error) error {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "interlock:", printableLines(err.Error()))
+		os.Exit(2)
+	}
+	return nil
 }
 
 func providerArgument(cmd *cobra.Command, args []string) error {

@@ -121,7 +121,7 @@ func (i Installer) testRun(ctx context.Context, command provider.HookCommand) er
 	ctx, cancel := context.WithTimeout(ctx, transferTime)
 	defer cancel()
 	shell := i.Machine.HookShell(command.Provider, i.Machine.HookLine(command))
-	run := exec.CommandContext(ctx, shell[0], shell[1:]...) //nolint:gosec // the program's own copy, quoted
+	run := exec.CommandContext(ctx, shell[0], shell[1:]...)
 	run.Env, run.Stdin = proc.MinimalEnv(), strings.NewReader(`{"hook_event_name":"`+probeEvent+`"}`)
 	output, err := run.CombinedOutput()
 	if string(output) == probeReply && err == nil {

@@ -81,7 +81,7 @@ func TestAHookNeitherCreatesNorMigratesData(t *testing.T) {
 // sendToServer fails the test if the hook turns to the database.
 func (r *rig) sendToServer(p capability.Provider, payload string) string {
 	return string(hook.Run(r.t.Context(), r.Data, courier.Request{Provider: string(p), Wait: r.wait}, strings.NewReader(payload),
-		func(ctx context.Context) (*hook.Service, io.Closer, error) {
+		func(ctx context.Context) (*hook.Service, func() error, error) {
 			r.t.Error("the hook opened the database")
 			return r.openExisting(ctx)
 		}))

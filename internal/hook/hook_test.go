@@ -3,7 +3,6 @@ package hook_test
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -97,12 +96,12 @@ func after(payload string) string {
 	return strings.NewReplacer(`"PreToolUse"`, `"PostToolUse"`, `"preToolUse"`, `"postToolUse"`, `"BeforeTool"`, `"AfterTool","tool_response":{}`).Replace(payload)
 }
 
-func (r *rig) openExisting(ctx context.Context) (*hook.Service, io.Closer, error) {
+func (r *rig) openExisting(ctx context.Context) (*hook.Service, func() error, error) {
 	s, err := station.OpenExisting(ctx, r.Config)
 	if err != nil {
 		return nil, nil, err
 	}
-	return s.Hooks, s, nil
+	return s.Hooks, s.Close, nil
 }
 
 // send does what the process of the hook installed for p does, and returns its output.

@@ -10,8 +10,8 @@ import (
 	"interlock/internal/hook/courier"
 )
 
-// Opener opens the station for a process that is not its server.
-type Opener func(context.Context) (*Service, io.Closer, error)
+// Opener opens the station for a process that is not its server. leave writes what is still to be written.
+type Opener func(context.Context) (s *Service, leave func() error, err error)
 
 // Run is the whole of a hook process: it returns what to print for the payload in
 // input. The server of the data folder answers or, only if there is none to
@@ -22,17 +22,17 @@ func Run(ctx context.Context, data string, request courier.Request, input io.Rea
 	case err == nil:
 		return reply
 	case !errors.Is(err, courier.ErrNoServer):
-		return Fail(request, fault.New(fault.Unavailable, "The hook failed: %v.", err))
+		return fail(request, fault.New(fault.Unavailable, "The hook failed: %v.", err))
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*decidingTime)
 	defer cancel()
 	return respond(request, data, func(c *call) (answer, error) {
-		s, station, err := open(ctx)
+		s, leave, err := open(ctx)
 		if err != nil {
 			return answer{}, err
 		}
 		defer func() {
-			if err := station.Close(); err != nil { // an action's row is on disk already
+			if err := leave(); err != nil { // an action's row is on disk already
 				slog.Error("cannot close the station", "error", err)
 			}
 		}()
@@ -41,8 +41,8 @@ func Run(ctx context.Context, data string, request courier.Request, input io.Rea
 	})
 }
 
-// Fail returns the refusal, in the caller's dialect, of a request that cannot be decided.
-func Fail(request courier.Request, cause error) []byte {
+// fail returns the refusal, in the caller's dialect, of a request that cannot be decided.
+func fail(request courier.Request, cause error) []byte {
 	c, _ := read(request) // the cause stands, whatever the payload is
 	return c.failure(cause)
 }

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"runtime/debug"
@@ -60,7 +61,7 @@ func read(request courier.Request) (*call, error) {
 	if c.Root == "" && !c.borrowed {
 		c.Root = request.Root
 	}
-	return c, err
+	return c, cmp.Or(CheckProvider(installed), err)
 }
 
 // Answer returns what the hook must print. Whatever goes wrong, that is a refusal with a reason.

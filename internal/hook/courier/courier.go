@@ -39,8 +39,15 @@ type Request struct {
 
 // early is what became of the attempt that init made, if it made one.
 var early struct {
-	payload []byte
+	data    string
+	request Request
 	err     error
+}
+
+// Undelivered returns the data folder and the request of a hook that the start of
+// this process recognised, and could get no reply to.
+func Undelivered() (data string, request Request, ok bool) {
+	return early.data, early.request, early.err != nil
 }
 
 func init() {
@@ -50,7 +57,7 @@ func init() {
 	}
 	reply, err := Deliver(data, &request, os.Stdin)
 	if err != nil {
-		early.payload, early.err = request.Payload, err
+		early.data, early.request, early.err = data, request, err
 		return
 	}
 	if _, err := os.Stdout.Write(reply); err != nil {
@@ -82,18 +89,19 @@ func parse(args []string) (data string, request Request, ok bool) {
 			return "", request, false
 		}
 	}
-	return data, request, data != ""
+	absolute := len(data) > 1 && (os.IsPathSeparator(data[0]) || data[1] == ':')
+	return data, request, absolute
 }
 
 // Deliver completes the request from the environment and from input, and
 // returns the reply of the server of a data folder. A request is sent at most
 // once: if the start of the process already tried, Deliver reports how that failed.
 func Deliver(data string, request *Request, input io.Reader) ([]byte, error) {
-	request.Root = sessionRoot(request.Provider)
 	if early.err != nil {
-		request.Payload = early.payload
+		*request = early.request
 		return nil, early.err
 	}
+	request.Root = sessionRoot(request.Provider)
 	var err error
 	if request.Payload, err = io.ReadAll(io.LimitReader(input, MaxPayload+1)); err != nil {
 		return nil, err
@@ -122,7 +130,7 @@ func Send(data string, request Request) ([]byte, error) {
 	if err != nil {
 		return nil, ErrNoServer
 	}
-	defer conn.Close() //nolint:errcheck // the reply is complete, or already lost
+	defer conn.Close()
 	if _, err := conn.Write(request.frames()); err != nil {
 		return nil, ErrLost
 	}

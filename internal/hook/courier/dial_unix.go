@@ -15,7 +15,7 @@ func dial(address string) (io.ReadWriteCloser, error) {
 		return nil, err
 	}
 	syscall.CloseOnExec(fd)
-	conn := os.NewFile(uintptr(fd), address) //nolint:gosec // a descriptor is not negative
+	conn := os.NewFile(uintptr(fd), address)
 	limit := syscall.NsecToTimeval(patience.Nanoseconds())
 	for _, option := range [...]int{syscall.SO_RCVTIMEO, syscall.SO_SNDTIMEO} {
 		if err == nil {

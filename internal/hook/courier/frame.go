@@ -21,7 +21,7 @@ const (
 // AppendFrame appends content as one frame.
 func AppendFrame[T string | []byte](frames []byte, content T) []byte {
 	n := len(content)
-	return append(append(frames, byte(n>>24), byte(n>>16), byte(n>>8), byte(n)), content...) //nolint:gosec // a byte at a time
+	return append(append(frames, byte(n>>24), byte(n>>16), byte(n>>8), byte(n)), content...)
 }
 
 func readFrame(r io.Reader) ([]byte, error) {
