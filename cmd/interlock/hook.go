@@ -18,17 +18,20 @@ import (
 // hookCommand serves the spellings that the courier does not recognise at the start of the process.
 func hookCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "hook PROVIDER", Short: "Answer a provider's hook (connect installs this)"}
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return endHook(usageError(cmd, err.Error())) })
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		endHook(usageError(cmd, err.Error()))
+		return nil
+	})
 	var request courier.Request
 	cmd.Flags().DurationVar(&request.Wait, "wait", courier.DefaultWait, "how long an Ask is held; keep it below the hook's time-out")
 	cmd.Flags().BoolVar(&request.Terminal, "ask-in-terminal", false, "leave an Ask to Claude Code's own prompt")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.Run = func(cmd *cobra.Command, args []string) {
 		data, err := dataFolderOf(cmd)
 		if err := errors.Join(providerArgument(cmd, args), err); err != nil {
-			return endHook(err)
+			endHook(err)
 		}
 		request.Provider = args[0]
-		return endHook(answerHook(cmd.Context(), data, request))
+		endHook(answerHook(cmd.Context(), data, request))
 	}
 	return cmd
 }
@@ -48,14 +51,14 @@ func answerHook(ctx context.Context, data string, request courier.Request) error
 	return err
 }
 
-// endHook ends the process on an error. A provider lets the call through when its
+// endHook ends the process. A provider lets the call through when its
 // hook exits with 1, and blocks it at 2.
-func endHook(err error) error {
+func endHook(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "interlock:", printableLines(err.Error()))
 		os.Exit(2)
 	}
-	return nil
+	os.Exit(0)
 }
 
 func providerArgument(cmd *cobra.Command, args []string) error {

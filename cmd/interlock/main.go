@@ -9,9 +9,14 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"interlock/internal/hook/courier"
 )
 
 func main() {
+	if data, request, ok := courier.Undelivered(); ok {
+		endHook(answerHook(context.Background(), data, request))
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if err := rootCommand().ExecuteContext(ctx); err != nil {

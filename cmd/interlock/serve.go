@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"os/exec"
 	"runtime"
@@ -55,7 +56,7 @@ func serve(cmd *cobra.Command, address string, browse bool) (err error) {
 	}
 	defer stopHooks()
 	if err := s.Hooks.RefreshProgram(); err != nil {
-		return err
+		slog.Error("hooks keep running an older copy of the program", "error", err)
 	}
 
 	defer s.Catalog.Watch(ctx)()
