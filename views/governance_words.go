@@ -42,9 +42,9 @@ func textOf(category policy.Category) categoryText {
 		return categoryText{iconPen, "Edits, redirects and known writers", "Allow in the project and temporary folders, Ask elsewhere", "Path", "~/.ssh",
 			"A glob. It covers everything inside what it matches; ~/ is the home folder, and a relative path starts at the project."}
 	case policy.Deploy:
-		return categoryText{iconUpload, "Publishing and other remote changes", "Ask", "Command", "git push", commands}
+		return categoryText{iconUpload, "Publishing and remote changes", "Ask", "Command", "git push", commands}
 	case policy.Network:
-		return categoryText{iconGlobe, "Transfers, remote logins and web fetches", "Ask, but Allow to other programs on this computer", "Host or command", "example.com",
+		return categoryText{iconGlobe, "Transfers, logins and fetches", "Ask, but Allow to other programs on this computer", "Host or command", "example.com",
 			"A host, which covers its subdomains, or a program such as curl or ssh."}
 	default:
 		return categoryText{IconUsers, "Starting sub-agents", "Allow", "Sub-agent", "Explore", "Its name; * stands for any text."}
