@@ -107,21 +107,15 @@ func (f *finder) merged() []span {
 }
 
 // named marks a value if its key says that it is a secret.
-func (f *finder) named(key string, start, end int) bool {
+func (f *finder) named(key string, start, end int) {
 	value := f.text[start:end]
 	if key == "-u" || key == "--user" {
-		user, password, ok := strings.Cut(value, ":")
-		if !ok || isNumber(user) || password == user || strings.Contains(user, "$") {
-			return false
+		if user, password, ok := strings.Cut(value, ":"); ok && !isNumber(user) && password != user && !strings.Contains(user, "$") {
+			f.literal(start+len(user)+1, end)
 		}
-		f.literal(start+len(user)+1, end)
-		return true
+	} else if namesSecret(key) && !isSetting(key, value) {
+		f.literal(start+schemeLength(value), end)
 	}
-	if !namesSecret(key) || isSetting(key, value) {
-		return false
-	}
-	f.literal(start+schemeLength(value), end)
-	return true
 }
 
 // literal marks what is written out in a secret's place: not its placeholders,
@@ -217,25 +211,9 @@ func (f *finder) pairs() {
 		}
 		key := f.text[start:end]
 		bearer := key == "Bearer"
-		after := skip(f.text, end, func(c byte) bool { return c == '\\' || c == '"' || c == '\'' })
-		rest := f.text[skip(f.text, after, func(c byte) bool { return c == ' ' }):]
-		switch {
-		case rest == "":
-			continue
-		case rest[0] == '=':
-			rest = rest[1:]
-			if f.text[end] == ' ' {
-				rest = strings.TrimLeft(rest, " ")
-			}
-		case rest[0] == ':' && !strings.HasPrefix(rest, "://") && (start == 0 || !strings.Contains("/@", f.text[start-1:start])):
-			rest = strings.TrimLeft(rest[1:], " ")
-		case (bearer || key[0] == '-') && f.text[end] == ' ' && rest[0] != '-':
-			rest = strings.TrimLeft(f.text[end:], " ")
-		default:
-			continue
-		}
+		rest, ok := f.afterKey(start, end)
 		// Asked last: most words are followed by no value, and this is the costly test.
-		if !bearer && key != "-u" && key != "--user" && !namesSecret(key) {
+		if !ok || !bearer && key != "-u" && key != "--user" && !namesSecret(key) {
 			continue
 		}
 		if len(rest) > 1 && strings.Contains("{[", rest[:1]) && strings.Contains("\"\\ \n{", rest[1:2]) {
@@ -256,6 +234,28 @@ func (f *finder) pairs() {
 			done = max(done, f.spans[len(f.spans)-1].end)
 		}
 	}
+}
+
+// afterKey returns the text from a word's value on, if something joins a value to the word.
+func (f *finder) afterKey(start, end int) (string, bool) {
+	after := skip(f.text, end, func(c byte) bool { return c == '\\' || c == '"' || c == '\'' })
+	rest := f.text[skip(f.text, after, func(c byte) bool { return c == ' ' }):]
+	switch {
+	case rest == "":
+		return "", false
+	case rest[0] == '=':
+		rest = rest[1:]
+		if f.text[end] == ' ' {
+			rest = strings.TrimLeft(rest, " ")
+		}
+	case rest[0] == ':' && !strings.HasPrefix(rest, "://") && (start == 0 || !strings.Contains("/@", f.text[start-1:start])):
+		rest = strings.TrimLeft(rest[1:], " ")
+	case (f.text[start:end] == "Bearer" || f.text[start] == '-') && f.text[end] == ' ' && rest[0] != '-':
+		rest = strings.TrimLeft(f.text[end:], " ")
+	default:
+		return "", false
+	}
+	return rest, true
 }
 
 // value returns the bounds of the value that begins at start, for the key at key.

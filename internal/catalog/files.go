@@ -128,7 +128,7 @@ func (o onDisk) read(file capability.File) ([]byte, error) {
 	if err != nil {
 		return nil, fault.New(fault.Unavailable, "Cannot read a file of %s: %v.", o.ref.Name, err)
 	}
-	defer opened.Close()
+	defer func() { _ = opened.Close() }() // it was only read
 	data, err := io.ReadAll(io.LimitReader(opened, file.Size+1))
 	if err != nil || capability.Sum(data) != file.Digest {
 		return nil, changedOnDisk(o.ref)

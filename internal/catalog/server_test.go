@@ -221,7 +221,7 @@ func TestNoSecretIsShownOrStoredInClear(t *testing.T) {
 	must(t, w.Close())
 	hook, err := station.OpenExisting(ctx, w.Config)
 	must(t, err)
-	defer hook.Close()
+	defer func() { must(t, hook.Close()) }()
 	keep(hook.Vault.Redact("echo planted-arg planted-header"), nil)
 	keep(hook.Journal.Query(ctx, journal.Filter{}))
 	text, err := json.Marshal(shown, jsonv1.FormatDurationAsNano(true))
