@@ -110,7 +110,7 @@ func TestReferenceServersAnswerAsTheyDoAlone(t *testing.T) {
 func TestAClientsRootsDoNotReplaceTheApprovedFolders(t *testing.T) {
 	s, approved, other := start(t), t.TempDir(), t.TempDir()
 	url := s.connect("files", "--", peer(t, ".bin/mcp-server-filesystem"), approved)
-	session := mcptest.Connect(t, url, wire.Legacy, nil, &mcp.Root{URI: "file://" + other})
+	session := mcptest.Connect(t, url, wire.Legacy, nil, &mcp.Root{URI: "file://" + other}) //nolint:staticcheck // deprecated features are relayed for as long as clients use them
 	for range 3 {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "files__list_allowed_directories"})
 		if must(t, err); !strings.Contains(mcptest.Text(result), approved) || strings.Contains(mcptest.Text(result), other) {

@@ -70,7 +70,7 @@ func (c *Client) Send(ctx context.Context, method, body string, header http.Head
 	maps.Copy(request.Header, header)
 	maps.Copy(request.Header, c.Header)
 	request.Host, request.Close = request.Header.Get("Host"), true
-	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // when the test ends
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return &Response{}
 	}

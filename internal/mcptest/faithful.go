@@ -1,3 +1,4 @@
+//nolint:staticcheck // deprecated features are relayed for as long as clients use them
 package mcptest
 
 import (

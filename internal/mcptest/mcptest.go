@@ -103,6 +103,8 @@ func Kinds() []Kind {
 }
 
 // Connect returns the official client, speaking that revision to url until the test ends.
+//
+//nolint:staticcheck // deprecated features are relayed for as long as clients use them
 func Connect(t testing.TB, url, era string, options *mcp.ClientOptions, roots ...*mcp.Root) *mcp.ClientSession {
 	t.Helper()
 	client := mcp.NewClient(&mcp.Implementation{Name: "mcptest", Version: "1"}, options)

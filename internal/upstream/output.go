@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -32,7 +33,7 @@ func (o *output) Write(data []byte) (int, error) {
 }
 
 func (o *output) line(data []byte) {
-	_, _ = o.Write(append(data[:len(data):len(data)], '\n'))
+	_, _ = o.Write(append(slices.Clip(data), '\n'))
 }
 
 func (o *output) text() string {

@@ -3,6 +3,7 @@ package upstream
 import (
 	"bufio"
 	"errors"
+	"io"
 	"os"
 	"sync"
 	"time"
@@ -39,12 +40,12 @@ func openStdio(c *conn) error {
 	if err != nil {
 		return err
 	}
-	defer stdin.Close()
+	defer func() { _ = stdin.Close() }()
 	fromServer, stdout, err := os.Pipe()
 	if err != nil {
 		return errors.Join(err, toServer.Close())
 	}
-	defer stdout.Close()
+	defer func() { _ = stdout.Close() }()
 	c.tree, err = proc.Start(proc.Command{
 		Program: config.Command, Args: config.Args, Dir: config.Dir, Env: env,
 		Stdin: stdin, Stdout: stdout, Stderr: c.server.output,
@@ -97,7 +98,7 @@ func (l *stdio) write() {
 	}
 }
 
-func (l *stdio) read(fromServer *os.File) {
+func (l *stdio) read(fromServer io.ReadCloser) {
 	defer fromServer.Close()
 	lines := bufio.NewReaderSize(fromServer, 32<<10)
 	for {

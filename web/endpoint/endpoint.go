@@ -146,7 +146,8 @@ func (e *Endpoint) follow() {
 
 // move lets the calls at the old port finish.
 func (e *Endpoint) move(port int) {
-	socket, err := e.prepared, error(nil)
+	var err error
+	socket := e.prepared
 	if socket != nil && socket.Addr().(*net.TCPAddr).Port == port {
 		e.prepared = nil
 	} else if socket, err = bind(port); err != nil {
