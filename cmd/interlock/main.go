@@ -42,6 +42,7 @@ func rootCommand() *cobra.Command {
 		connectCommand(),
 		disconnectCommand(),
 		hookCommand(),
+		serviceCommand(),
 		versionCommand(),
 	)
 	addGroup(root, "With the server running, under your role:",

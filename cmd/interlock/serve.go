@@ -19,24 +19,37 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "serve", Short: "Run the station", Args: arguments(0, 0)}
 	address := cmd.Flags().String("listen", fmt.Sprintf("127.0.0.1:%d", station.DefaultWebPort), "the loopback address of the pages")
 	noBrowser := cmd.Flags().Bool("no-browser", false, "do not open the pages in a browser")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return serve(cmd, *address, !*noBrowser && atTerminal()) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return serve(cmd, serving{address: *address, browse: !*noBrowser && atTerminal()})
+	}
 	return cmd
 }
 
+// serving says how to run the station.
+type serving struct {
+	address   string
+	browse    bool
+	asService bool // wait for the folder, and print no link into a log
+}
+
 // serve runs the station until the command's context ends.
-func serve(cmd *cobra.Command, address string, browse bool) (err error) {
+func serve(cmd *cobra.Command, how serving) (err error) {
 	ctx := cmd.Context()
 	config, err := stationConfig(cmd)
 	if err != nil {
 		return err
 	}
-	claim, err := station.ClaimFolder(ctx, config.Data)
+	claimFolder := station.ClaimFolder
+	if config.AsService = how.asService; how.asService {
+		claimFolder = station.AwaitFolder
+	}
+	claim, err := claimFolder(ctx, config.Data)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, claim.Release()) }()
 
-	listener, err := web.Listen(address)
+	listener, err := web.Listen(how.address)
 	if err != nil {
 		return err
 	}
@@ -61,11 +74,18 @@ func serve(cmd *cobra.Command, address string, browse bool) (err error) {
 
 	defer s.Catalog.Watch(ctx)()
 
+	stopPresence, err := s.ShowPresence(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopPresence()
 	if err := claim.Announce(listener.Addr().String()); err != nil {
 		return err
 	}
-	if err := greet(cmd, s, listener, browse); err != nil {
-		return err
+	if !how.asService {
+		if err := greet(cmd, s, listener, how.browse); err != nil {
+			return err
+		}
 	}
 	return web.Serve(ctx, listener, s)
 }

@@ -140,7 +140,7 @@ func (s *Service) Connect(ctx context.Context, actor account.Actor, p capability
 		if _, err := s.PreviewConnect(p, options, settings.Access{}); err != nil {
 			return Preview{}, err
 		}
-		if err := s.keepProgram(); err != nil {
+		if err := s.KeepProgram(); err != nil {
 			return Preview{}, err
 		}
 		if err := s.testRun(ctx, s.command(p, options.Terminal)); err != nil {

@@ -31,10 +31,11 @@ func (i Installer) RefreshProgram() error {
 	if _, err := os.Stat(filepath.Dir(i.StableProgram())); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return i.keepProgram()
+	return i.KeepProgram()
 }
 
-func (i Installer) keepProgram() error {
+// KeepProgram makes the copy, or brings it up to this version.
+func (i Installer) KeepProgram() error {
 	source, err := i.Program, error(nil)
 	if source == "" {
 		source, err = os.Executable()

@@ -30,6 +30,9 @@ func MinimalEnv() []string {
 	return env
 }
 
+// DesktopEnv returns the environment of a program that talks to the user's session, and may need any of it.
+func DesktopEnv() []string { return withoutToken(os.Environ()) }
+
 // withoutToken never returns nil, which would make the program inherit everything.
 func withoutToken(env []string) []string {
 	return slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {

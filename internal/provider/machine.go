@@ -16,6 +16,14 @@ import (
 // wherever a provider keeps machine-wide files, as in a container or a test.
 const SystemRootVariable = "INTERLOCK_SYSTEM_ROOT"
 
+// PlaceVariables names the variables that say where providers' files are.
+func PlaceVariables() []string {
+	return []string{
+		SystemRootVariable, "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME",
+		"GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "GEMINI_CLI_TRUSTED_FOLDERS_PATH",
+	}
+}
+
 // Machine says where the providers keep their files on one computer.
 type Machine struct {
 	OS         string // as runtime.GOOS

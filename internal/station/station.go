@@ -16,6 +16,7 @@ import (
 	"interlock/internal/journal"
 	"interlock/internal/provider"
 	"interlock/internal/relay"
+	"interlock/internal/service"
 	"interlock/internal/settings"
 	"interlock/internal/upstream"
 	"interlock/internal/vault"
@@ -27,6 +28,8 @@ type Config struct {
 	Data    string // the data folder
 	Machine provider.Machine
 	WebPort int // where its pages are served, if this process serves them
+	// AsService is set in the process that the service manager started.
+	AsService bool
 }
 
 // Installer connects and disconnects providers, which needs no open station.
@@ -48,6 +51,7 @@ type Station struct {
 	Governance *governance.Service
 	Areas      *areas.Service // what the endpoint serves
 	Hooks      *hook.Service
+	Service    *service.Operations
 
 	// Endpoint is set by the process that serves the station, before it serves the pages.
 	Endpoint interface{ Problem() error }
@@ -113,6 +117,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 		Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate,
 		Catalog: s.Catalog, Governance: s.Governance, Vault: s.Vault,
 	})
+	s.Service = &service.Operations{Manager: s.Background(), Journal: s.Journal, Inside: s.AsService}
 	s.Hooks = &hook.Service{Installer: s.Installer(), Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog}
 	if err := s.Catalog.RememberSecrets(ctx); err != nil {
 		return err
