@@ -142,13 +142,13 @@ func TestServersToolsProposalsAndConflicts(t *testing.T) {
 	p := s.SignIn("admin")
 	p.Go("/governance/mcp")
 	p.Click(`.rule[data-name=docs] [value=ask]`)
-	p.Click(`#suggestions [data-tool=echo] .deny`)
+	p.Click(`#suggestions [data-tool=count] .deny`)
 	p.WaitText("2 unsaved changes")
-	p.Type("#try-text", "docs/echo")
+	p.Type("#try-text", "docs/count")
 	p.WaitText("with your draft; Allow until it is saved")
 	p.Review("governance-mcp")
 
-	agent.Request(wire.CallTool, `{"name":"governance_propose","arguments":{"category":"mcp","name":"docs","tool":"echo","decision":"allow","reason":"I need <b>it</b> to read the manual."}}`)
+	agent.Request(wire.CallTool, `{"name":"governance_propose","arguments":{"category":"mcp","name":"docs","tool":"count","decision":"allow","reason":"I need <b>it</b> to read the manual."}}`)
 	reader := s.SignIn("reviewer")
 	reader.Go("/governance")
 	reader.WaitText("I need <b>it</b>")
@@ -167,7 +167,7 @@ func TestServersToolsProposalsAndConflicts(t *testing.T) {
 	p.Press("Keep theirs")
 	p.Press("Save 1 change")
 	p.WaitText("Saved. It holds")
-	s.wantPolicy("tool: echo")
+	s.wantPolicy("tool: count")
 }
 
 func TestImportingThousandsOfRules(t *testing.T) {

@@ -74,7 +74,11 @@ func (s *Service) Rules(ctx context.Context, actor account.Actor, project string
 	page := Rules{Editor: w.Editor, RuleQuery: query, Total: len(rows), Rows: rows[query.Offset:min(len(rows), query.Offset+RulesPerPage)]}
 	page.Inherited = slices.DeleteFunc(w.inherited(query.Category), func(r policy.Rule) bool { return !selects(r) })
 	suggestions, err := s.suggest(ctx, w, known, query.Category, selects)
-	page.Suggestions, page.Suggested = suggestions[:min(len(suggestions), maxSuggestions)], len(suggestions)
+	shown := maxSuggestions
+	if query.Text != "" { // such as a server's name, for all its tools
+		shown = RulesPerPage
+	}
+	page.Suggestions, page.Suggested = suggestions[:min(len(suggestions), shown)], len(suggestions)
 	for i, suggestion := range page.Suggestions {
 		action, _ := policy.Example(query.Category, suggestion.Rule, env) // at worst it names another file than was seen
 		known.identify(&action)
