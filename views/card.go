@@ -179,10 +179,15 @@ func processTone(state upstream.State) Tone {
 
 // patchOf returns a file's hunks, or a field's two values in the same form.
 func patchOf(change capability.Change) string {
-	if _, hunks, found := strings.Cut(change.Patch, "\n@@"); found {
-		return "@@" + hunks
+	return hunks(change.Patch) + prefixed("-", change.Before) + prefixed("+", change.After)
+}
+
+// hunks leaves out the two lines that name the file of a unified diff.
+func hunks(patch string) string {
+	if !strings.HasPrefix(patch, "--- ") {
+		return patch
 	}
-	return prefixed("-", change.Before) + prefixed("+", change.After)
+	return patch[strings.Index(patch, "\n@@")+1:]
 }
 
 func prefixed(sign, value string) string {

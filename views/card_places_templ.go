@@ -451,7 +451,7 @@ func ServePreview(preview catalog.ServePreview) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Diff(edit.Diff).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Diff(hunks(edit.Diff)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
