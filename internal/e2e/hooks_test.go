@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -70,6 +71,19 @@ func (h *hooked) steps() []agenttest.Step {
 	return []agenttest.Step{a.Shell("mkdir made"), a.Write("written.txt", "hi"), a.Skill("greet"), a.MCP("marks", "mark", `{"text":"hi"}`)}
 }
 
+// begin starts a session and returns at its first step: an agent can take longer to start than a page is waited for.
+func (h *hooked) begin(steps ...agenttest.Step) (wait func() string) {
+	begun := make(chan struct{})
+	steps[0].Before = func() { close(begun) }
+	wait = h.agent.Start("go", steps...)
+	select {
+	case <-begun:
+	case <-time.After(4 * patience):
+		h.t.Fatalf("the agent took no step: %s", wait())
+	}
+	return wait
+}
+
 // effects reports which of the steps have really happened.
 func (h *hooked) effects() [4]bool {
 	exists := func(name string) bool { _, err := os.Stat(h.file(name)); return err == nil }
@@ -108,7 +122,7 @@ func TestRealAgentsObeyTheHook(t *testing.T) {
 
 		h.govern("ask")
 		page := h.SignIn("admin")
-		wait := h.agent.Start("go", append(h.steps(), h.agent.Shell("mkdir refused"))...)
+		wait := h.begin(append(h.steps(), h.agent.Shell("mkdir refused"))...)
 		for i, shown := range []string{"mkdir made", "written.txt", "greet", "marks__mark"} {
 			page.Go("/approvals")
 			page.Wait(`document.querySelector("[data-ask]")?.innerText.includes(%s)`, shown)
@@ -172,7 +186,7 @@ func TestACallToTheEndpointIsJudgedAtTheHookAndCountedOnce(t *testing.T) {
 
 		page := h.SignIn("admin")
 		page.Go("/approvals")
-		wait := h.agent.Start("go", h.agent.MCP("interlock", tool, `{"text":"hi"}`), h.agent.MCP("interlock", "guide_search", `{"query":"hooks"}`))
+		wait := h.begin(h.agent.MCP("interlock", tool, `{"text":"hi"}`), h.agent.MCP("interlock", "guide_search", `{"query":"hooks"}`))
 		page.Press("Allow once")
 		wait()
 		calls := h.calls()
@@ -201,7 +215,7 @@ func TestOnlyAPersonsYesSettlesTheProvidersOwnPrompt(t *testing.T) {
 			h.govern("ask")
 			page := h.SignIn("admin")
 			page.Go("/approvals")
-			wait := h.agent.Start("go", h.steps()[3])
+			wait := h.begin(h.steps()[3])
 			page.Press("Allow once")
 			if wait(); !h.effects()[3] {
 				t.Error("a yes did not settle the provider's prompt")
