@@ -160,6 +160,8 @@ func (st *Standing) inCategory(category policy.Category, latest func(journal.Fil
 	switch {
 	case last.Result == journal.DeniedButRan || last.Result == journal.RanUnchecked:
 		return Finding{ObservedOnly, "The latest call reads “" + string(last.Result) + "”.", last.ID}, nil
+	case category == policy.Network && st.Provider == capability.Codex:
+		return Finding{State: Enforced, Why: "For commands. Its web search reaches no hook."}, nil
 	case category == policy.Skills && !st.Complete:
 		return Finding{State: Unknown, Why: "A skill typed in a prompt may not be seen. Connect it again."}, nil
 	case category == policy.Skills && st.Provider == capability.Cursor && last.ID == 0:

@@ -42,6 +42,7 @@ func TestEnforcementFollowsTheEvidence(t *testing.T) {
 	r.stands(codex, "", policy.Shell, hook.Unknown, "has not run yet")
 	r.passes(codex, r.payload(codex, "SessionStart", `"source":"startup"`))
 	r.stands(codex, "", policy.Shell, hook.Enforced, "")
+	r.stands(codex, "", policy.Network, hook.Enforced, "web search reaches no hook")
 	r.stands(claude, "", policy.Shell, hook.Unknown, "Connect it")
 
 	r.passes(codex, after(r.shell(codex, "touch a")))
