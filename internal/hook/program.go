@@ -55,7 +55,7 @@ func copyProgram(source, target string) error {
 	if err != nil {
 		return err
 	}
-	defer from.Close()
+	defer func() { _ = from.Close() }()
 	info, err := from.Stat()
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func copyProgram(source, target string) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(staged.Name())
+	defer func() { _ = os.Remove(staged.Name()) }() // unless it has been moved into place
 	_, err = io.Copy(staged, from)
 	if err := cmp.Or(err, staged.Chmod(0o700), staged.Sync(), staged.Close(), os.Chtimes(staged.Name(), time.Time{}, info.ModTime())); err != nil {
 		return err

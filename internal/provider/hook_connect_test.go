@@ -34,6 +34,15 @@ func (m hookMachine) put(files map[string]string) {
 	}
 }
 
+// putSettings gives the files that connecting edits the content for their format; "-" leaves them absent.
+func (m hookMachine) putSettings(p capability.Provider, json, toml string) {
+	for _, path := range []string{m.HooksFile(p), m.ServersFile(p)} {
+		if content := map[string]string{".json": json, ".toml": toml}[filepath.Ext(path)]; content != "-" {
+			m.put(map[string]string{strings.TrimPrefix(path, m.Home): content})
+		}
+	}
+}
+
 func (m hookMachine) files() map[string]string {
 	files, home := map[string]string{}, os.DirFS(m.Home)
 	_ = fs.WalkDir(home, ".", func(name string, _ fs.DirEntry, _ error) error {
@@ -76,14 +85,7 @@ func TestDisconnectGivesTheOriginalBytesBack(t *testing.T) {
 		for _, p := range Hooked() {
 			t.Run(name+"/"+string(p), func(t *testing.T) {
 				m := newHookMachine(t, nil)
-				for _, path := range []string{m.HooksFile(p), m.ServersFile(p)} {
-					if name, content := strings.TrimPrefix(path, m.Home), c.json; content != "-" {
-						if strings.HasSuffix(name, ".toml") {
-							content = c.toml
-						}
-						m.put(map[string]string{name: content})
-					}
-				}
+				m.putSettings(p, c.json, c.toml)
 				original := m.files()
 				m.apply(m.PlanConnect(fullConnection(p)))
 				if setup := m.HookSetup(p); !setup.Complete || setup.Untrusted || setup.Endpoint != fullConnection(p).Endpoint {

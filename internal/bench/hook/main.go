@@ -39,7 +39,7 @@ func run(ctx context.Context, runs, history int) (err error) {
 		return err
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RULES\tSERVER\tCASE\tEMPTY\tHOOK\tRATIO")
+	_, _ = fmt.Fprintln(table, "RULES\tSERVER\tCASE\tEMPTY\tHOOK\tRATIO") // Flush reports a failure
 	for _, rules := range []int{0, 1000} {
 		b, err := prepare(ctx, dir, rules, history)
 		if err != nil {
@@ -57,7 +57,7 @@ func run(ctx context.Context, runs, history int) (err error) {
 				if empty, hook, err = b.measure(ctx, c, runs); err != nil {
 					break
 				}
-				fmt.Fprintf(table, "%d\t%s\t%s\t%.2f ms\t%.2f ms\t%.1f\n", rules, server, c.name, empty.Seconds()*1000, hook.Seconds()*1000, float64(hook)/float64(empty))
+				_, _ = fmt.Fprintf(table, "%d\t%s\t%s\t%.2f ms\t%.2f ms\t%.1f\n", rules, server, c.name, empty.Seconds()*1000, hook.Seconds()*1000, float64(hook)/float64(empty))
 			}
 			if err := errors.Join(err, stop()); err != nil {
 				return err

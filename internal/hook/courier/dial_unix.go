@@ -22,7 +22,7 @@ func dial(address string) (io.ReadWriteCloser, error) {
 			err = syscall.SetsockoptTimeval(fd, syscall.SOL_SOCKET, option, &limit)
 		}
 	}
-	for again := err == nil; again; again = err == syscall.EINTR { //nolint:errorlint // a bare errno
+	for again := err == nil; again; again = err == syscall.EINTR {
 		err = syscall.Connect(fd, &syscall.SockaddrUnix{Name: address})
 	}
 	if err != nil {

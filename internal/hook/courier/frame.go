@@ -9,7 +9,7 @@ import (
 // request is five frames and a reply is one. Providers run a copy of the
 // program, which may be older than the server, so this layout is fixed.
 
-// Pulse, in place of a frame, says that the server is still at work.
+// Pulse is sent in place of a frame, to say that the server is still at work.
 const Pulse = "\xff\xff\xff\xff"
 
 // A hook gives up on a server that has been silent for several pulses.
