@@ -42,6 +42,7 @@ func rootCommand() *cobra.Command {
 		connectCommand(),
 		disconnectCommand(),
 		hookCommand(),
+		stdioCommand(),
 		serviceCommand(),
 		versionCommand(),
 	)

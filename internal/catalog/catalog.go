@@ -31,6 +31,13 @@ type Config struct {
 	Settings *settings.Settings
 	Machine  provider.Machine
 	Pool     *upstream.Pool // runs the connected servers
+	Program  Program
+}
+
+// Program is the copy of Interlock that providers start.
+type Program interface {
+	StableProgram() string
+	KeepProgram() error
 }
 
 // Catalog is one station's catalog. It is safe for concurrent use. Only the
@@ -42,6 +49,7 @@ type Catalog struct {
 	settings *settings.Settings
 	machine  provider.Machine
 	pool     *upstream.Pool
+	program  Program
 	scanner  *provider.Scanner
 	run      string // tells this process's receipts from those of earlier ones
 
@@ -64,7 +72,7 @@ type Catalog struct {
 func New(config Config) *Catalog {
 	c := &Catalog{
 		store: config.Store, journal: config.Journal, vault: config.Vault, settings: config.Settings,
-		machine: config.Machine, pool: config.Pool, scanner: provider.NewScanner(config.Machine), run: rand.Text(),
+		machine: config.Machine, pool: config.Pool, program: config.Program, scanner: provider.NewScanner(config.Machine), run: rand.Text(),
 	}
 	c.connected.Store(&Connected{})
 	c.background.unwatch = c.pool.Watch(func(event upstream.Event) {

@@ -192,7 +192,11 @@ func (c *Catalog) isOwn(server provider.Server) bool {
 		return err == nil && u.Scheme == "http" && u.Path == "/mcp" && u.Port() == strconv.Itoa(c.settings.View().Access.Port) &&
 			slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, u.Hostname())
 	}
-	if !slices.Equal(config.Args, []string{"stdio"}) && !slices.Equal(config.Args, []string{"stdio", "--data", c.store.Dir}) || len(config.Env) > 0 {
+	args := config.Args
+	if n := len(args); n > 2 && args[n-2] == "--project" {
+		args = args[:n-2]
+	}
+	if !slices.Equal(args, []string{"stdio"}) && !slices.Equal(args, []string{"stdio", "--data", c.store.Dir}) || len(config.Env) > 0 {
 		return false
 	}
 	program, err := exec.LookPath(config.Command)

@@ -56,6 +56,11 @@ func (c *Catalog) Serve(ctx context.Context, actor account.Actor, placeID, seen 
 	if s.Seen != seen {
 		return Move{}, fault.New(fault.Conflict, "%s or its file has changed since the preview. Nothing was moved: look at the preview again.", s.Name)
 	}
+	if s.server.NeedsBridge() {
+		if err := c.program.KeepProgram(); err != nil {
+			return Move{}, err
+		}
+	}
 	others, err := c.moves(ctx)
 	if err != nil {
 		return Move{}, err

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -103,19 +102,16 @@ func (c *Catalog) planServe(ctx context.Context, actor account.Actor, placeID st
 		}
 		s.place = was
 	}
-	door := provider.Door{URL: x.view.Access.URL()}
+	door := provider.Door{URL: x.view.Access.URL(), Bridge: []string{c.program.StableProgram(), "stdio", "--data", c.store.Dir}}
 	if from.Project != "" {
 		project, err := x.view.Project(from.Project)
 		if err != nil {
 			return serving{}, err
 		}
 		s.Project, door.URL = project.Name, x.view.ProjectURL(project.ID)
+		// By name, since not every provider starts a server in the project's folder.
+		door.Bridge = append(door.Bridge, "--project", project.Name)
 	}
-	program, err := os.Executable()
-	if err != nil {
-		return serving{}, err
-	}
-	door.Bridge = []string{program, "stdio", "--data", c.store.Dir}
 	if s.move, err = c.machine.PlanMove(&s.server, door); err != nil {
 		return serving{}, err
 	}
@@ -260,10 +256,7 @@ func (c *Catalog) servingChanges(s *serving, findings provider.Findings) (notes 
 	for _, key := range []string{"envFile", "headersHelper", "http_headers_helper", "oauth", "auth", "authProviderType"} {
 		note(config.Permissions[key] != "", "Interlock does not act on its "+key+" setting, so it may not start or sign in.")
 	}
-	shared := from.Scope == provider.ScopeProject
-	note(shared, from.Source+" may be shared with other people and apps, which lose this server too.")
-	note(shared && s.move.Endpoint.File == from.Source, "That file will hold the project's key, which is a secret. Keep it out of version control.")
-	note(from.Provider == capability.ClaudeDesktop, "Claude Desktop will start this copy of Interlock to reach the endpoint, so keep the program where it is.")
+	note(from.Scope == provider.ScopeProject, from.Source+" may be shared with other people and apps, which lose this server too.")
 	note(from.Folder == "" && config.Command != "" && config.Dir == "", "It will start in your home folder, not in the folder where the agent works.")
 	note(len(from.Except) > 0, "Some projects have their own server of this name. Their agents will have this one as well.")
 	for _, other := range findings.Servers {

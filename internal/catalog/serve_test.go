@@ -121,6 +121,8 @@ func TestAMoveIsUndoneExactlyAndLeaksNoSecret(t *testing.T) {
 		"claude project": {map[string]string{".claude.json": claudeProject, "app/.mcp.json": `{"mcpServers": ` + entry + "}"}, ".claude.json", true},
 		"codex":          {map[string]string{".codex/config.toml": "# mine\r\n[mcp_servers.docs]\r\ncommand = 'docs'\r\n[mcp_servers.docs.env]\r\nTOKEN = 'hunter2hunter2'"}, ".codex/config.toml", false},
 		"gemini project": {map[string]string{".claude.json": claudeProject, "app/.gemini/settings.json": "// mine\n{\"mcpServers\": " + entry + "}"}, "app/.gemini/settings.json", true},
+		"codex project":  {map[string]string{".claude.json": claudeProject, "app/.codex/config.toml": "[mcp_servers.docs]\ncommand = 'docs'\n", ".codex/config.toml": "[projects.'~/app']\ntrust_level = 'trusted'\n"}, "app/.codex/config.toml", true},
+		"cursor project": {map[string]string{".claude.json": claudeProject, "app/.cursor/mcp.json": `{"mcpServers": ` + entry + "}"}, "app/.cursor/mcp.json", true},
 		"vs code":        {map[string]string{".claude.json": claudeProject, "app/.vscode/mcp.json": `{"servers": ` + entry + ",}"}, "app/.vscode/mcp.json", true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -139,6 +141,14 @@ func TestAMoveIsUndoneExactlyAndLeaksNoSecret(t *testing.T) {
 			places := d.places("docs")
 			if len(places) != 1 || !places[0].Connected() || places[0].Digest != preview.Digest || (places[0].Project != "") != c.scoped {
 				t.Errorf("it is now at %+v", places)
+			}
+			if strings.HasPrefix(c.endpoint, "app/") {
+				if written := d.read(c.endpoint); strings.Contains(written, "ilp_") || !strings.Contains(written, "--project") {
+					t.Errorf("the project's own file has its key, or not its name:\n%s", written)
+				}
+				url = d.Installer().StableProgram()
+				_, err := os.Stat(url)
+				stationtest.Must(t, err)
 			}
 			if !strings.Contains(d.read(c.endpoint), url) || len(d.Catalog.Connected().Servers) > 0 {
 				t.Errorf("the endpoint's entry is missing, or the move approved the server:\n%s", d.read(c.endpoint))

@@ -44,7 +44,7 @@ func (i Installer) KeepProgram() error {
 		err = copyProgram(source, i.StableProgram())
 	}
 	if err != nil {
-		return fault.New(fault.Unavailable, "Cannot keep a copy of the program for hooks to run: %v.", err)
+		return fault.New(fault.Unavailable, "Cannot keep a copy of the program for providers to run: %v.", err)
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 // Door is how a provider reaches Interlock's endpoint.
 type Door struct {
 	URL    string   // with the project's key, for a project's server
-	Bridge []string // the command that relays standard input to it, for a provider that only starts programs
+	Bridge []string // the command that relays standard input to it, which holds no secret
 }
 
 // Spot is one entry of one settings file.
@@ -35,6 +35,13 @@ type Move struct {
 // Movable reports whether entries of this scope are in files that are the user's to edit.
 func (s Scope) Movable() bool { return s == ScopeUser || s == ScopeProject || s == ScopeLocal }
 
+// NeedsBridge reports whether the endpoint's URL cannot take the server's place:
+// Claude Desktop only starts programs, and a project's URL holds its key, which
+// only Claude Code can keep outside the project's own files.
+func (s *Server) NeedsBridge() bool {
+	return s.Provider == capability.ClaudeDesktop || s.Project != "" && s.Provider != capability.Claude
+}
+
 // PlanMove returns the edits that take a server out of its provider's settings and
 // put the endpoint in the same scope. It writes nothing.
 func (m Machine) PlanMove(s *Server, door Door) (Move, error) {
@@ -45,16 +52,10 @@ func (m Machine) PlanMove(s *Server, door Door) (Move, error) {
 	var e editor
 	e.edit(move.Endpoint.File, func(file *configfile.Edit) error {
 		move.Added = !file.Get(move.Endpoint.Key...).Exists()
-		switch {
-		case s.Provider != capability.ClaudeDesktop:
-			return e.addEndpoint(file, s.Provider, move.Endpoint.Key, door.URL)
-		case move.Added:
-			return file.Set(struct {
-				Command string   `json:"command"`
-				Args    []string `json:"args"`
-			}{door.Bridge[0], door.Bridge[1:]}, move.Endpoint.Key...)
+		if s.NeedsBridge() {
+			return e.addBridge(file, s.Provider, move.Endpoint.Key, door.Bridge)
 		}
-		return nil
+		return e.addEndpoint(file, s.Provider, move.Endpoint.Key, door.URL)
 	})
 	e.edit(s.Source, func(file *configfile.Edit) error {
 		shown := s.Config.Masked()
@@ -67,6 +68,28 @@ func (m Machine) PlanMove(s *Server, door Door) (Move, error) {
 	}
 	move.Plans = changes.Plans
 	return move, err
+}
+
+func (e *editor) addBridge(file *configfile.Edit, p capability.Provider, key, command []string) error {
+	present := file.Get(key...)
+	config := capability.Server{Command: present.Get("command").Text(), Args: present.Get("args").Texts(), URL: present.Get("url").Text()}
+	switch {
+	case config.Command == command[0] && slices.Equal(config.Args, command[1:]):
+		return nil
+	case present.Exists() && !isEndpoint(config):
+		e.notes = append(e.notes, present.File()+` has another server called "interlock".`)
+		return nil
+	}
+	entry := struct {
+		Type    capability.Transport `json:"type,omitzero" toml:"-"`
+		Command string               `json:"command" toml:"command"`
+		Args    []string             `json:"args" toml:"args"`
+	}{Command: command[0], Args: command[1:]}
+	if p != capability.Codex && p != capability.Gemini && p != capability.ClaudeDesktop {
+		entry.Type = capability.Stdio
+	}
+	file.Show(command...)
+	return file.Set(entry, key...)
 }
 
 // PlanUndo returns the edits that put the server back. A file that is as the move

@@ -75,6 +75,15 @@ func Open(ctx context.Context, s *store.Store, j *journal.Journal, v *vault.Vaul
 	return settings, err
 }
 
+// Read returns the present revision, for a process that decides and changes nothing.
+func Read(ctx context.Context, s *store.Store, v *vault.Vault) (*View, error) {
+	settings, err := Open(ctx, s, nil, v, nil)
+	if err != nil {
+		return nil, err
+	}
+	return settings.View(), nil
+}
+
 // View returns the present revision.
 func (s *Settings) View() *View { return s.view.Load() }
 

@@ -104,7 +104,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.Gate = gate.New(s.Settings, s.Journal, asker(s))
 	s.Pool = upstream.NewPool(s.Vault.Redact)
 	s.onClose(s.Pool.Close)
-	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool})
+	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool, Program: s.Installer()})
 	s.onClose(s.Catalog.Close)
 	s.Governance = governance.New(governance.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Home: s.Machine.Home})
 	s.Relay = relay.New(relay.Config{

@@ -65,6 +65,9 @@ const (
 // ListChanges are the notifications that a list has changed.
 var ListChanges = []string{ToolsChanged, PromptsChanged, ResourcesChanged}
 
+// ListFilters are what a modern client calls each of ListChanges when it asks for them.
+var ListFilters = []string{"toolsListChanged", "promptsListChanged", "resourcesListChanged"}
+
 // The "_meta" keys of the modern era.
 const (
 	MetaVersion      = "io.modelcontextprotocol/protocolVersion"

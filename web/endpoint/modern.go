@@ -116,7 +116,7 @@ func (l *listener) listen(r *http.Request, m *wire.Message, caller wire.Caller, 
 	}
 	var wants []string
 	var granted wire.Object
-	for i, name := range []string{"toolsListChanged", "promptsListChanged", "resourcesListChanged"} {
+	for i, name := range wire.ListFilters {
 		if filter.Bool(name) {
 			wants, granted = append(wants, wire.ListChanges[i]), granted.With(name, filter.Get(name))
 		}
