@@ -16,28 +16,22 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"interlock/internal/bench/rig"
 )
 
 func main() {
 	runs := flag.Int("n", 300, "runs of each case")
 	history := flag.Int("history", 20000, "calls in the journal at the start")
 	flag.Parse()
-	if err := run(context.Background(), *runs, *history); err != nil {
+	ctx := context.Background()
+	err := rig.With(ctx, []string{"interlock/internal/bench/hook/empty"}, func(dir string) error { return run(ctx, dir, *runs, *history) })
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, runs, history int) (err error) {
-	dir, err := os.MkdirTemp("", "hookbench")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	build := exec.CommandContext(ctx, "go", "build", "-o", dir+"/", "interlock/cmd/interlock", "interlock/internal/bench/hook/empty")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err := build.Run(); err != nil {
-		return err
-	}
+func run(ctx context.Context, dir string, runs, history int) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "RULES\tSERVER\tCASE\tEMPTY\tHOOK\tRATIO") // Flush reports a failure
 	for _, rules := range []int{0, 1000} {
@@ -48,9 +42,11 @@ func run(ctx context.Context, runs, history int) (err error) {
 		for _, server := range []string{"running", "stopped"} {
 			stop := func() error { return nil }
 			if server == "running" {
-				if stop, err = b.serve(ctx); err != nil {
+				running, err := b.Serve(ctx)
+				if err != nil {
 					return err
 				}
+				stop = running.Stop
 			}
 			for _, c := range b.cases() {
 				var empty, hook time.Duration
@@ -77,7 +73,7 @@ func (b *bench) cases() []hookCase {
 	return []hookCase{
 		{"command", "Bash", `{"command":"git status --short && go test ./... 2>&1 | tail -20 > test.log"}`, false},
 		{"denied command", "Bash", `{"command":"interlock disconnect claude"}`, true},
-		{"file write", "Write", fmt.Sprintf(`{"file_path":%q,"content":%q}`, filepath.Join(b.project, "main.go"), strings.Repeat("// a line\n", 200)), false},
+		{"file write", "Write", fmt.Sprintf(`{"file_path":%q,"content":%q}`, filepath.Join(b.Project, "main.go"), strings.Repeat("// a line\n", 200)), false},
 	}
 }
 
@@ -86,13 +82,13 @@ func (b *bench) measure(ctx context.Context, c hookCase, runs int) (empty, hook 
 	var empties, hooks []time.Duration
 	for i := range runs {
 		payload := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,"tool_name":%q,"tool_input":%s,"tool_use_id":"call_%d"}`,
-			b.project, c.tool, c.input, i)
-		_, took, err := timed(b.command(ctx, "empty"), payload)
+			b.Project, c.tool, c.input, i)
+		_, took, err := timed(b.Command(ctx, "empty"), payload)
 		if err != nil {
 			return 0, 0, err
 		}
 		empties = append(empties, took)
-		reply, took, err := timed(b.command(ctx, "interlock", "hook", "claude", "--data", b.data), payload)
+		reply, took, err := timed(b.Command(ctx, "interlock", "hook", "claude", "--data", b.Data), payload)
 		if err != nil || bytes.Contains(reply, []byte(" is denied")) != c.denied || !c.denied && len(reply) > 0 {
 			return 0, 0, errors.Join(fmt.Errorf("%s: the hook answered %q", c.name, reply), err)
 		}

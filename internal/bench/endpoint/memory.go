@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"interlock/internal/bench/endpoint/load"
+	"interlock/internal/wire"
+)
+
+// settle lets the work that follows a call end before memory is read.
+const settle = time.Second
+
+// printMemory prints the resident size of the gateway's own process, without its children.
+func (g gateway) printMemory(ctx context.Context, when string) error {
+	time.Sleep(settle)
+	memory, err := (&process.Process{Pid: int32(g.Process.Pid)}).MemoryInfoWithContext(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Printf("%6.1f MiB  %s\n", float64(memory.RSS)/(1<<20), when)
+	return err
+}
+
+func (o options) followMemory(ctx context.Context, g gateway) error {
+	const steps = 10
+	step := load.Work{Clients: 16, Count: o.scaled(1_000_000 / steps), Size: 64}
+	for i := range steps {
+		g.Protocol = o.eras[i%len(o.eras)]
+		if _, err := g.Run(ctx, step); err != nil {
+			return err
+		}
+		if err := g.printMemory(ctx, fmt.Sprintf("after %d calls", (i+1)*step.Count)); err != nil {
+			return err
+		}
+	}
+	g.Protocol = wire.Legacy // the other era has no sessions
+	sessions := o.scaled(1000)
+	for range sessions {
+		if err := g.Abandon(ctx); err != nil {
+			return err
+		}
+	}
+	return g.printMemory(ctx, fmt.Sprintf("after %d abandoned sessions", sessions))
+}
