@@ -42,7 +42,7 @@ func (h *Handlers) SetupPage(c echo.Context) error {
 	return fragment(c, views.Door("Create the admin", views.Setup(key)))
 }
 
-// Setup creates the first admin and signs them in.
+// Setup creates the first admin and signs them in, at the start of the first run.
 func (h *Handlers) Setup(c echo.Context) error {
 	if err := h.station.Accounts.CheckSetupKey(ctx(c), c.FormValue("key")); err != nil {
 		return err
@@ -50,5 +50,5 @@ func (h *Handlers) Setup(c echo.Context) error {
 	if _, err := h.station.Accounts.Setup(ctx(c), c.FormValue("name"), c.FormValue("password")); err != nil {
 		return err
 	}
-	return h.signIn(c, "/")
+	return h.signIn(c, views.StartFound)
 }

@@ -1,6 +1,8 @@
 package handlers
 
 import (
+	"strings"
+
 	"github.com/labstack/echo/v4"
 
 	"interlock/internal/account"
@@ -24,14 +26,17 @@ func connectOptions(c echo.Context) hook.Options {
 	return hook.Options{Terminal: c.FormValue("terminal") != "", PythonCache: c.FormValue("python") != "", Trust: c.FormValue("trust") != ""}
 }
 
+func (h *Handlers) previewConnect(c echo.Context) (hook.Preview, error) {
+	return h.station.Hooks.PreviewConnect(providerOf(c), connectOptions(c), h.station.Settings.View().Access)
+}
+
 // ProviderConnectPage shows what connecting with the options in its URL would change.
 func (h *Handlers) ProviderConnectPage(c echo.Context) error {
-	options := connectOptions(c)
-	preview, err := h.station.Hooks.PreviewConnect(providerOf(c), options, h.station.Settings.View().Access)
+	preview, err := h.previewConnect(c)
 	if err != nil {
 		return err
 	}
-	return h.page(c, "Connect "+preview.Provider.Title(), views.ProviderConnect(preview, options))
+	return h.page(c, "Connect "+preview.Provider.Title(), views.ProviderConnect(views.ProvidersPath, preview, connectOptions(c)))
 }
 
 // ProviderConnect makes the previewed changes and, if asked, approves what the provider has installed.
@@ -51,7 +56,8 @@ func (h *Handlers) ProviderConnect(c echo.Context) error {
 		}
 		toast += " " + views.Plural(len(approved), "approval") + " saved."
 	}
-	return goTo(c, "/providers", toast)
+	list, _, _ := strings.Cut(c.Path(), "/:provider") // the Providers page, or the first run
+	return goTo(c, list, toast)
 }
 
 // ProviderDisconnectPage shows what disconnecting would change.
@@ -68,5 +74,5 @@ func (h *Handlers) ProviderDisconnect(c echo.Context) error {
 	if err := h.station.Hooks.Disconnect(ctx(c), actor(c), providerOf(c), c.FormValue("stamp")); err != nil {
 		return err
 	}
-	return goTo(c, "/providers", providerOf(c).Title()+" is disconnected.")
+	return goTo(c, views.ProvidersPath, providerOf(c).Title()+" is disconnected.")
 }

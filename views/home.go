@@ -2,12 +2,15 @@ package views
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
+	"interlock/internal/governance"
 	"interlock/internal/hook"
 	"interlock/internal/journal"
 	"interlock/internal/relay"
@@ -16,11 +19,12 @@ import (
 
 // HomePage is the state of the station at a glance.
 type HomePage struct {
+	Progress
 	Agent     AgentPage
 	Asks      int
 	Changed   catalog.Listing // the first of the identities that changed since their approval
 	Servers   []relay.Process
-	Standings []hook.Standing
+	Proposals []governance.Proposal
 	Calls     []journal.Entry
 }
 
@@ -30,11 +34,34 @@ type concern struct {
 	glyph       Glyph
 	title, text string // may quote what came from outside
 	step        Step
-	need        account.Permission // for the step
+	need        account.Permission // to settle it
 }
 
-// concerns returns the most urgent first.
-func (p HomePage) concerns() []concern {
+// whose names the roles that can settle it.
+func (c concern) whose() string {
+	var titles []string
+	for _, role := range account.Roles {
+		if (account.Actor{Role: role}).Can(c.need) {
+			titles = append(titles, role.Title())
+		}
+	}
+	return strings.Join(titles, " or ")
+}
+
+// concerns returns, the most urgent first, what the person can settle and what waits for another role.
+func (p HomePage) concerns(ctx context.Context) (mine, others []concern) {
+	for _, c := range slices.Concat(p.agentConcerns(), p.changeConcerns(), p.hookConcerns(), p.decisionConcerns(), p.setupConcerns()) {
+		if Can(ctx, c.need) {
+			mine = append(mine, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return mine, others
+}
+
+// agentConcerns hold an agent up now.
+func (p HomePage) agentConcerns() []concern {
 	var all []concern
 	if p.Asks > 0 {
 		all = append(all, concern{Accent, IconInbox, Plural(p.Asks, "Ask") + " waiting",
@@ -46,51 +73,81 @@ func (p HomePage) concerns() []concern {
 	for _, server := range p.Servers {
 		if server.State == upstream.Failed {
 			card := CardURL(catalog.Ref{Kind: capability.MCP, Name: server.Name, Digest: server.Digest})
-			all = append(all, concern{Bad, IconServer, server.Name + " has failed", Capital(server.Layer) + ": " + server.Error, Step{"Open its card", card}, account.Read})
+			all = append(all, concern{Bad, IconServer, server.Name + " has failed", Capital(server.Layer) + ": " + server.Error, Step{"Open its card", card}, account.ManageAgent})
 		}
 	}
-	return append(append(all, p.catalogConcerns()...), p.hookConcerns()...)
+	return all
 }
 
-func (p HomePage) catalogConcerns() []concern {
+func (p HomePage) changeConcerns() []concern {
 	var all []concern
 	for _, row := range p.Changed.Rows {
 		all = append(all, concern{Warn, IconWarning, row.Name + " has changed since it was approved",
-			cmp.Or(row.Changed, "Its approval does not cover it."), Step{"See the change", CardURL(row.Ref)}, account.Read})
+			cmp.Or(row.Changed, "Its approval does not cover it."), Step{"See the change", CardURL(row.Ref)}, account.Review})
 	}
-	if others := p.Changed.Waiting - len(p.Changed.Rows); others > 0 {
-		all = append(all, concern{Neutral, IconCatalog, fmt.Sprintf("%d to review", others),
-			"Servers and skills that nobody has decided on as they are now.", Step{"Review", "/catalog?view=review"}, account.Read})
-	}
-	if problems := p.Changed.Problems; len(problems) > 0 {
-		all = append(all, concern{Warn, IconFile, Plural(len(problems), "problem") + " in the providers' files",
-			problems[0].Source + ": " + problems[0].Message, Step{"See the Catalog", "/catalog"}, account.Read})
+	if more := p.Changed.Total - len(p.Changed.Rows); more > 0 {
+		all = append(all, concern{Warn, IconWarning, fmt.Sprintf("%d more changed", more), "Their approvals no longer cover them.",
+			Step{"See the changes", catalogURL(catalog.Filter{Review: true, State: catalog.StateChanged})}, account.Review})
 	}
 	return all
 }
 
+// hookConcerns are about providers that are connected, but not known to enforce.
 func (p HomePage) hookConcerns() []concern {
 	var all []concern
-	var unconnected []string
-	connected := false
 	for _, standing := range p.Standings {
-		name := standing.Provider.Title()
-		connected = connected || standing.Line != "" || !standing.Seen.IsZero()
-		switch {
-		case !standing.Present || standing.State == hook.Enforced || standing.State == hook.Unsupported:
-		case standing.Line == "" && standing.Problem == "":
-			unconnected = append(unconnected, name)
-		default:
-			all = append(all, concern{Unsure, IconTerminal, name + ": enforcement is " + string(standing.State), standing.Why, Step{"Check its hooks", "/providers"}, account.Read})
+		if standing.Line == "" && standing.Problem == "" {
+			continue
 		}
-	}
-	connect := Step{"Connect", "/providers"}
-	if len(unconnected) > 0 {
-		all = append(all, concern{Neutral, IconTerminal, "Not connected: " + strings.Join(unconnected, ", "),
-			"Interlock neither sees nor decides their commands and file writes.", connect, account.ManageAgent})
-	} else if !connected && !p.Agent.Access.On {
-		all = append(all, concern{Neutral, IconTerminal, "No agent goes through Interlock yet",
-			"Connect a provider to govern its commands, or turn agent access on to serve it approved tools.", connect, account.ManageAgent})
+		name := standing.Provider.Title()
+		c := concern{Unsure, IconTerminal, name + " is not known to enforce", standing.Why, Step{"Check its hooks", "/providers"}, account.ManageAgent}
+		switch passed := slices.IndexFunc(standing.Categories, func(f hook.Finding) bool { return f.State == hook.ObservedOnly }); {
+		case passed >= 0:
+			c.tone, c.title, c.text = Bad, name+" is observed, not enforced", standing.Categories[passed].Why
+		case standing.State != hook.Enforced:
+		case switchedOffSomewhere(standing):
+			c.tone, c.title, c.text = Warn, name+" runs no hooks in a project", "The project's own settings switch them off."
+		default:
+			continue
+		}
+		all = append(all, c)
 	}
 	return all
+}
+
+func (p HomePage) decisionConcerns() []concern {
+	var all []concern
+	if len(p.Proposals) > 0 {
+		first := p.Proposals[0]
+		all = append(all, concern{Neutral, IconShield, Plural(len(p.Proposals), "rule") + " proposed by agents",
+			"The oldest: " + first.Rule.Decision.Title() + " " + first.Rule.Label() + " in " + first.Category.Title() + ". It does nothing until it is accepted.",
+			Step{"Decide", "/governance#proposals"}, account.Administer})
+	}
+	if unchanged := p.Changed.Waiting - p.Changed.Total; unchanged > 0 {
+		all = append(all, concern{Neutral, IconCatalog, fmt.Sprintf("%d to review", unchanged),
+			"Servers and skills that nobody has decided on.", Step{"Review", catalogURL(catalog.Filter{Review: true})}, account.Review})
+	}
+	if problems := p.Changed.Problems; len(problems) > 0 {
+		all = append(all, concern{Warn, IconFile, Plural(len(problems), "problem") + " in the providers' files",
+			problems[0].Source + ": " + problems[0].Message, Step{"See the Catalog", "/catalog"}, account.ManageAgent})
+	}
+	return all
+}
+
+func (p HomePage) setupConcerns() []concern {
+	if !p.finished() {
+		return []concern{{Accent, IconRight, "The first run is not finished",
+			"Interlock has not seen an agent's call yet. Next step: " + p.Resume().Label + ".", Step{"Continue", p.Resume().URL}, account.ManageAgent}}
+	}
+	var names []string
+	for _, standing := range p.connectable() {
+		if standing.Present && standing.Line == "" && standing.Problem == "" {
+			names = append(names, standing.Provider.Title())
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []concern{{Neutral, IconTerminal, "Not connected: " + strings.Join(names, ", "),
+		"Interlock neither sees nor decides their commands and file writes.", Step{"Connect", "/providers"}, account.ManageAgent}}
 }

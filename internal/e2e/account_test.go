@@ -24,7 +24,8 @@ func TestFirstRunLinkWorksOnce(t *testing.T) {
 	p.WaitText("Use a password of 8 to 256 characters.")
 	p.Review("setup")
 	p.SubmitName("admin", password, "Create the admin")
-	p.WaitLive()
+	p.Press("Finish later")
+	p.WaitText("The first run is not finished")
 	p.Review("home-new")
 
 	p.Go(s.Link)
