@@ -1,0 +1,119 @@
+//go:build !darwin || cgo
+
+// Package tray shows the station's state in the notification area. It only reads
+// the server's presence: it has no credential, and can change and answer nothing.
+package tray
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"fyne.io/systray"
+	"github.com/gofrs/flock"
+
+	"interlock/internal/desktop"
+	"interlock/internal/fault"
+	"interlock/internal/station"
+)
+
+// Run shows the icon of a data folder until ctx ends or the person removes it. Call it from the main goroutine.
+func Run(ctx context.Context, data string) error {
+	lock := flock.New(filepath.Join(data, "tray.lock"))
+	defer lock.Close()
+	if got, err := lock.TryLock(); err != nil {
+		return fault.New(fault.NotFound, "Cannot use the data folder: %v. Run `interlock serve` once to create it.", err)
+	} else if !got {
+		return fault.New(fault.Conflict, "The icon of %s is shown already.", data)
+	}
+	if err := findDesktop(); err != nil {
+		return fault.New(fault.Unavailable, "There is no desktop to show an icon on: %v. Interlock runs without one.", err)
+	}
+	systray.Run(func() {
+		m := newMenu()
+		m.show(present(data))
+		go m.follow(ctx, data)
+	}, nil)
+	return nil
+}
+
+func present(data string) station.Presence {
+	presence, _ := station.Present(data) // no server has no address
+	return presence
+}
+
+type menu struct {
+	state, asks, open, copy, quit *systray.MenuItem
+	shown                         station.Presence
+}
+
+func newMenu() *menu {
+	m := &menu{state: systray.AddMenuItem("", ""), asks: systray.AddMenuItem("", "")}
+	systray.AddSeparator()
+	m.open, m.copy = systray.AddMenuItem("Open Interlock", ""), systray.AddMenuItem("Copy URL", "")
+	systray.AddSeparator()
+	m.quit = systray.AddMenuItem("Remove this icon", "")
+	m.state.Disable()
+	return m
+}
+
+func (m *menu) follow(ctx context.Context, data string) {
+	defer systray.Quit()
+	browse := func(path string) {
+		if address := present(data).Address; address != "" {
+			go desktop.Open("http://" + address + path) //nolint:errcheck // the opener tells the person itself
+		}
+	}
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.quit.ClickedCh:
+			return
+		case <-m.open.ClickedCh:
+			browse("/")
+		case <-m.asks.ClickedCh:
+			browse("/approvals")
+		case <-m.copy.ClickedCh:
+			if err := desktop.Copy(m.shown.Endpoint); err != nil {
+				m.copy.SetTitle(fmt.Sprintf("%s (%v)", m.shown.Endpoint, err))
+			}
+		case <-tick:
+			if now := present(data); now != m.shown {
+				m.show(now)
+			}
+		}
+	}
+}
+
+func (m *menu) show(p station.Presence) {
+	m.shown = p
+	open := p.Open && p.Problem == ""
+	state, asks := "Agent access: Closed", "No Ask is waiting"
+	switch {
+	case p.Address == "":
+		state = "Not running"
+	case open:
+		state = "Agent access: Open"
+	case p.Open:
+		state += " (its port is in use)"
+	}
+	if p.Asks == 1 {
+		asks = "1 Ask is waiting"
+	} else if p.Asks > 1 {
+		asks = fmt.Sprint(p.Asks, " Asks are waiting")
+	}
+	for item, enabled := range map[*systray.MenuItem]bool{m.asks: p.Asks > 0, m.open: p.Address != "", m.copy: open} {
+		if enabled {
+			item.Enable()
+		} else {
+			item.Disable()
+		}
+	}
+	m.state.SetTitle(state)
+	m.asks.SetTitle(asks)
+	m.copy.SetTitle("Copy URL")
+	systray.SetIcon(icon(p.Address != "", open, p.Asks > 0))
+	systray.SetTooltip("Interlock. " + state + ". " + asks + ".")
+}
