@@ -62,7 +62,7 @@ func OpenExisting(ctx context.Context, dir string) (*Store, error) {
 		return nil, fault.New(fault.NotFound, "There is no Interlock data in %s. Run `interlock serve` once to create it.", dir)
 	}
 	return open(ctx, dir, func(context.Context, *Store) error {
-		return fault.New(fault.Conflict, "The data in %s is from an older Interlock. Run `interlock serve` once to upgrade it.", dir)
+		return fault.New(fault.Conflict, "The data in %s is from an older Interlock. Run `interlock update` to upgrade it.", dir)
 	})
 }
 

@@ -44,6 +44,10 @@ func rootCommand() *cobra.Command {
 		hookCommand(),
 		stdioCommand(),
 		serviceCommand(),
+		trayCommand(),
+		doctorCommand(),
+		updateCommand(),
+		uninstallCommand(),
 		versionCommand(),
 	)
 	addGroup(root, "With the server running, under your role:",

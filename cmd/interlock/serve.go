@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"os/exec"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
+	"interlock/internal/desktop"
 	"interlock/internal/station"
 	"interlock/web"
 	"interlock/web/endpoint"
@@ -79,6 +78,7 @@ func serve(cmd *cobra.Command, how serving) (err error) {
 		return err
 	}
 	defer stopPresence()
+	defer s.AnnounceAsks(ctx, "http://"+listener.Addr().String()+"/approvals")()
 	if err := claim.Announce(listener.Addr().String()); err != nil {
 		return err
 	}
@@ -101,18 +101,7 @@ func greet(cmd *cobra.Command, s *station.Station, listener net.Listener, browse
 		link, invitation = link+"setup?key="+key, "Create the admin with this link, which works once:"
 	}
 	if browse {
-		go openBrowser(link)
+		go desktop.Open(link) //nolint:errcheck // the link is printed too
 	}
 	return say(cmd, "Interlock is running, with its data in %s.\n%s\n\n  %s\n", s.Data, invitation, link)
-}
-
-func openBrowser(link string) {
-	opener := exec.Command("xdg-open", link)
-	switch runtime.GOOS {
-	case "darwin":
-		opener = exec.Command("open", link)
-	case "windows":
-		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", link)
-	}
-	_ = opener.Run() // the link is printed too
 }

@@ -102,37 +102,56 @@ func (c *Catalog) UndoServe(ctx context.Context, actor account.Actor, id int64) 
 	}
 	c.moving.Lock()
 	defer c.moving.Unlock()
-	others, err := c.moves(ctx)
+	u, err := c.planUndo(ctx, id)
 	if err != nil {
 		return Undone{}, err
 	}
+	if err := configfile.ApplyAll(u.plans...); err != nil {
+		return Undone{}, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := c.forgetMove(ctx, actor, u.move, u.others, "Moved "+u.label()+" back to "+u.Source); err != nil {
+		return Undone{}, err
+	}
+	_, err = c.Scan(ctx)
+	return Undone{u.Move, u.exact}, err
+}
+
+// undo is what undoing a move would do.
+type undo struct {
+	*move
+	others []*move
+	plans  []configfile.Plan
+	exact  bool
+}
+
+func (c *Catalog) planUndo(ctx context.Context, id int64) (undo, error) {
+	others, err := c.moves(ctx)
+	if err != nil {
+		return undo{}, err
+	}
 	i := slices.IndexFunc(others, func(m *move) bool { return m.ID == id })
 	if i < 0 {
-		return Undone{}, fault.New(fault.NotFound, "There is no such move. It may have been undone already.")
+		return undo{}, fault.New(fault.NotFound, "There is no such move. It may have been undone already.")
 	}
 	m := others[i]
 	others = slices.Delete(others, i, i+1)
 	sealed, err := c.store.Read.MoveBackup(ctx, id)
 	if err != nil {
-		return Undone{}, err
+		return undo{}, err
 	}
 	files, err := unseal[provider.Move](c.vault, m.sealLabel(), sealed)
 	if err != nil {
-		return Undone{}, err
+		return undo{}, err
 	}
 	plans, exact, err := files.PlanUndo(slices.ContainsFunc(others, func(o *move) bool { return o.Endpoint.Equal(m.Endpoint) }))
-	if err != nil {
-		return Undone{}, err
-	}
-	if err := configfile.ApplyAll(plans...); err != nil {
-		return Undone{}, err
-	}
-	ctx = context.WithoutCancel(ctx)
-	if err := c.forgetMove(ctx, actor, m, others, "Moved "+m.label()+" back to "+m.Source); err != nil {
-		return Undone{}, err
-	}
-	_, err = c.Scan(ctx)
-	return Undone{m.Move, exact}, err
+	return undo{m, others, plans, exact}, err
+}
+
+// MoveIsIntact reports whether undoing a move now would give every file its former bytes.
+func (c *Catalog) MoveIsIntact(ctx context.Context, id int64) bool {
+	u, err := c.planUndo(ctx, id)
+	return err == nil && u.exact
 }
 
 // forgetMove drops the backup, and takes the server from behind the endpoint unless

@@ -69,13 +69,9 @@ func notice(ask gate.Ask, waiting int, link string) Notice {
 	if len(name) > maxName {
 		name = append(name[:maxName-1], '…')
 	}
-	who := "An agent"
-	if ask.Provider != "" {
-		who = cmp.Or(ask.Provider.Title(), who)
-	}
 	body := "Answer in Interlock's Approvals."
 	if waiting > 1 {
 		body = fmt.Sprintf("%d Asks are waiting. %s", waiting, body)
 	}
-	return Notice{Title: who + " asks: " + string(name), Body: body, Link: link}
+	return Notice{Title: cmp.Or(ask.Provider.Title(), "An agent") + " asks: " + string(name), Body: body, Link: link}
 }

@@ -8,12 +8,14 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/configfile"
 	"interlock/internal/fault"
+	"interlock/internal/hook/courier"
 	"interlock/internal/journal"
 	"interlock/internal/proc"
 	"interlock/internal/provider"
@@ -22,8 +24,9 @@ import (
 
 // A test run sends an event that no provider has, and is answered only by a hook that reached the station.
 const (
-	probeEvent = "InterlockTestRun"
-	probeReply = "Interlock's hook works.\n"
+	probeEvent   = "InterlockTestRun"
+	probePayload = `{"hook_event_name":"` + probeEvent + `"}`
+	probeReply   = "Interlock's hook works.\n"
 )
 
 // Installer changes providers' settings. It needs no database.
@@ -73,7 +76,8 @@ func preview(p capability.Provider, changes provider.Changes) Preview {
 	return shown
 }
 
-func (i Installer) command(p capability.Provider, terminal bool) provider.HookCommand {
+// Command returns what connecting tells a provider to run.
+func (i Installer) Command(p capability.Provider, terminal bool) provider.HookCommand {
 	return provider.HookCommand{Provider: p, Program: i.StableProgram(), Data: i.Data, Terminal: terminal}
 }
 
@@ -87,7 +91,7 @@ func (i Installer) PreviewConnect(p capability.Provider, options Options, access
 	case options.Trust && p != capability.Codex:
 		return Preview{}, fault.New(fault.Invalid, "Only Codex needs its hooks marked as trusted.")
 	}
-	connection := provider.Connection{HookCommand: i.command(p, options.Terminal), PythonCache: options.PythonCache, Trust: options.Trust}
+	connection := provider.Connection{HookCommand: i.Command(p, options.Terminal), PythonCache: options.PythonCache, Trust: options.Trust}
 	if access.On {
 		connection.Endpoint = access.URL()
 	}
@@ -116,13 +120,13 @@ func (i Installer) PreviewDisconnect(p capability.Provider) (Preview, error) {
 // Apply makes all of the previewed changes or none, and none to a file that has changed since.
 func (p Preview) Apply() error { return configfile.ApplyAll(p.plans...) }
 
-// testRun runs the hook's line as the provider would.
-func (i Installer) testRun(ctx context.Context, command provider.HookCommand) error {
+// TestRun runs the hook's line as the provider would.
+func (i Installer) TestRun(ctx context.Context, command provider.HookCommand) error {
 	ctx, cancel := context.WithTimeout(ctx, transferTime)
 	defer cancel()
 	shell := i.Machine.HookShell(command.Provider, i.Machine.HookLine(command))
 	run := exec.CommandContext(ctx, shell[0], shell[1:]...)
-	run.Env, run.Stdin = proc.MinimalEnv(), strings.NewReader(`{"hook_event_name":"`+probeEvent+`"}`)
+	run.Env, run.Stdin = proc.MinimalEnv(), strings.NewReader(probePayload)
 	output, err := run.CombinedOutput()
 	if string(output) == probeReply && err == nil {
 		return nil
@@ -130,7 +134,16 @@ func (i Installer) testRun(ctx context.Context, command provider.HookCommand) er
 	if err != nil {
 		output = fmt.Appendf(output, " (%v)", err)
 	}
-	return fault.New(fault.Unavailable, "The hook failed its test run, so nothing was changed: %s", strings.TrimSpace(string(output)))
+	return fault.New(fault.Unavailable, "%s", strings.TrimSpace(string(output)))
+}
+
+// TestSocket sends a test run's message straight to the server.
+func (i Installer) TestSocket() error {
+	reply, err := courier.Send(i.Data, courier.Request{Provider: string(capability.Claude), Wait: time.Second, Payload: []byte(probePayload)})
+	if err != nil || string(reply) != probeReply {
+		return fault.New(fault.Unavailable, "%s did not answer a test message.", courier.Socket(i.Data))
+	}
+	return nil
 }
 
 // Connect installs the hooks once they have passed a test run. It is refused
@@ -143,8 +156,8 @@ func (s *Service) Connect(ctx context.Context, actor account.Actor, p capability
 		if err := s.KeepProgram(); err != nil {
 			return Preview{}, err
 		}
-		if err := s.testRun(ctx, s.command(p, options.Terminal)); err != nil {
-			return Preview{}, err
+		if err := s.TestRun(ctx, s.Command(p, options.Terminal)); err != nil {
+			return Preview{}, fault.New(fault.Unavailable, "The hook failed its test run, so nothing was changed: %v", err)
 		}
 		return s.PreviewConnect(p, options, s.Settings.View().Access)
 	})

@@ -100,7 +100,7 @@ func (s *Service) weigh(ctx context.Context, st *Standing, inProject bool) error
 		}
 	}
 	_, missing := os.Stat(s.StableProgram())
-	ours := st.Line == s.Machine.HookLine(s.command(st.Provider, st.Terminal))
+	ours := st.Line == s.Machine.HookLine(s.Command(st.Provider, st.Terminal))
 	st.Seen, st.Current = seen.Time, ours && st.Complete && missing == nil
 	st.Finding = st.overall(seen, asked, inProject, ours && missing != nil)
 	for _, category := range policy.Categories {

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -28,18 +29,42 @@ func (i Installer) StableProgram() string {
 // RefreshProgram brings the copy, if there is one, up to this version: with the
 // server stopped it must read the data as this version leaves it.
 func (i Installer) RefreshProgram() error {
-	if _, err := os.Stat(filepath.Dir(i.StableProgram())); errors.Is(err, fs.ErrNotExist) {
+	if !i.HasProgram() {
 		return nil
 	}
 	return i.KeepProgram()
 }
 
+// HasProgram reports whether a copy was ever made.
+func (i Installer) HasProgram() bool {
+	_, err := os.Stat(filepath.Dir(i.StableProgram()))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// CheckProgram returns an error unless the copy has this program's bytes.
+func (i Installer) CheckProgram() error {
+	source, sourceErr := i.source()
+	want, wantErr := os.ReadFile(source)
+	have, err := os.ReadFile(i.StableProgram())
+	if err := cmp.Or(sourceErr, wantErr, err); err != nil {
+		return fault.New(fault.Unavailable, "It cannot be read: %v.", err)
+	}
+	if !bytes.Equal(have, want) {
+		return fault.New(fault.Conflict, "%s is another build than this program.", i.StableProgram())
+	}
+	return nil
+}
+
+func (i Installer) source() (string, error) {
+	if i.Program != "" {
+		return i.Program, nil
+	}
+	return os.Executable()
+}
+
 // KeepProgram makes the copy, or brings it up to this version.
 func (i Installer) KeepProgram() error {
-	source, err := i.Program, error(nil)
-	if source == "" {
-		source, err = os.Executable()
-	}
+	source, err := i.source()
 	if err == nil {
 		err = copyProgram(source, i.StableProgram())
 	}

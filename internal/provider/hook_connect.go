@@ -75,6 +75,20 @@ func (m Machine) PlanConnect(c Connection) (Changes, error) {
 // PlanDisconnect returns the changes that take out what PlanConnect put in. Where
 // nothing else has changed a file since, they give back its original bytes.
 func (m Machine) PlanDisconnect(p capability.Provider) (Changes, error) {
+	e := m.unhook(p)
+	e.edit(m.ServersFile(p), func(file *configfile.Edit) error {
+		if entry := file.Get(endpointPath(p)...); localEndpoint(entry.Get("url").Text()) {
+			return file.Retract(entry.Path()...)
+		}
+		return nil
+	})
+	return e.changes()
+}
+
+// PlanUnhook is PlanDisconnect, but leaves the endpoint's entry.
+func (m Machine) PlanUnhook(p capability.Provider) (Changes, error) { return m.unhook(p).changes() }
+
+func (m Machine) unhook(p capability.Provider) *editor {
 	var e editor
 	var trusted []string
 	e.edit(m.HooksFile(p), func(file *configfile.Edit) error {
@@ -94,12 +108,9 @@ func (m Machine) PlanDisconnect(p capability.Provider) (Changes, error) {
 				return err
 			}
 		}
-		if entry := file.Get(endpointPath(p)...); localEndpoint(entry.Get("url").Text()) {
-			return file.Retract(entry.Path()...)
-		}
 		return nil
 	})
-	return e.changes()
+	return &e
 }
 
 func endpointPath(p capability.Provider) []string {

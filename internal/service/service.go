@@ -139,7 +139,7 @@ func (m Manager) Install(ctx context.Context, listen string) (Status, error) {
 // Restart returns once a new process of the installed service serves or stands by.
 func (m Manager) Restart(ctx context.Context) error {
 	system := m.system()
-	if err := cmp.Or(m.stop(ctx, system), remove(m.file(failureFile))); err != nil {
+	if err := cmp.Or(m.Stop(ctx), remove(m.file(failureFile))); err != nil {
 		return err
 	}
 	for _, command := range system.start {
@@ -163,7 +163,7 @@ func (m Manager) Uninstall(ctx context.Context) error {
 	if !m.owns(system) {
 		return nil
 	}
-	if err := m.stop(ctx, system); err != nil {
+	if err := m.Stop(ctx); err != nil {
 		return err
 	}
 	// The manager may never have heard of it, and without its file nothing starts.
@@ -171,8 +171,9 @@ func (m Manager) Uninstall(ctx context.Context) error {
 	return errors.Join(remove(system.file), remove(m.file(settingsFile)), remove(m.file(failureFile)))
 }
 
-// stop goes by the effect, since some managers refuse to stop what is not running.
-func (m Manager) stop(ctx context.Context, system system) error {
+// Stop ends the service's process. It goes by the effect, since some managers refuse to stop what is not running.
+func (m Manager) Stop(ctx context.Context) error {
+	system := m.system()
 	if err := m.tell(ctx, system.stop); err != nil && m.running() {
 		return err
 	}
