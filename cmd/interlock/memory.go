@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// tendMemory trades memory for speed while the station is busy, and gives it back
+// once it is quiet. Its heap is small, so at Go's usual pace it would be collected
+// every few hundred calls, and what a burst leaves behind would be kept for minutes.
+func tendMemory(ctx context.Context) {
+	const (
+		gcPercent    = 250
+		quietBelow   = 256 << 10 // bytes allocated in a tick
+		worthFreeing = 2 << 20   // bytes allocated since memory was last given back
+	)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var atTick, atFree uint64
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		metrics.Read(sample)
+		allocated := sample[0].Value.Uint64()
+		if allocated-atTick < quietBelow && allocated-atFree > worthFreeing {
+			debug.FreeOSMemory()
+			atFree = allocated
+		}
+		atTick = allocated
+	}
+}
