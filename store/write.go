@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -89,6 +90,9 @@ func (s *Store) submit(ctx context.Context, tx *Tx) error {
 		if lead := <-tx.wake; !lead {
 			return tx.err
 		}
+		// Writes are queueing, and a sync costs the same for one as for many: let
+		// those that are ready to run join this one.
+		runtime.Gosched()
 		w.mu.Lock()
 	}
 	batch := w.waiting

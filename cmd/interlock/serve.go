@@ -87,6 +87,7 @@ func serve(cmd *cobra.Command, how serving) (err error) {
 			return err
 		}
 	}
+	go tendMemory(ctx)
 	return web.Serve(ctx, listener, s)
 }
 

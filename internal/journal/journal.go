@@ -163,7 +163,7 @@ func (j *Journal) readHead(tx *store.Tx) (*head, error) {
 // link returns a row's chain value. The row is hashed apart from its predecessor,
 // so that a chain can still be checked across a row of which only the hash is kept.
 func link(previous []byte, r db.Journal) []byte {
-	content := make([]byte, 0, len(r.Host)+len(r.Body)+4*8)
+	content := make([]byte, 0, 1<<10) // on the stack, and enough for most rows
 	for _, n := range [...]int64{r.Seq, r.Time, r.Action.Int64, int64(len(r.Host))} {
 		content = binary.BigEndian.AppendUint64(content, uint64(n))
 	}
