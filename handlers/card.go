@@ -31,7 +31,7 @@ func (h *Handlers) Card(c echo.Context) error {
 	if card.Ref != ref && IsNavigation(c) {
 		return goTo(c, views.CardURL(card.Ref), "")
 	}
-	page := views.CardPage{Card: card, Names: h.names(), AllFiles: c.QueryParam("files") == "all"}
+	page := views.CardPage{Card: card, Names: h.names(), SignInRedirect: signInRedirect(c), AllFiles: c.QueryParam("files") == "all"}
 	if card.Connected {
 		if page.Moves, err = h.station.Catalog.Moves(ctx(c), actor(c), card.Name); err != nil {
 			return err

@@ -95,7 +95,7 @@ func outcome(c echo.Context, err error, toast string) error {
 	return done(c, toast)
 }
 
-// goTo sends the browser to a path of this server, where it shows the toast.
+// goTo sends the browser to a page. One of this server shows the toast.
 func goTo(c echo.Context, path, toast string) error {
 	if IsNavigation(c) {
 		return c.Redirect(http.StatusSeeOther, path)

@@ -27,6 +27,8 @@ type CardPage struct {
 	Moves    []catalog.Move // that brought it behind the endpoint
 	Next     *catalog.Ref   // the next in the review queue
 	AllFiles bool
+
+	SignInRedirect string // where an authorization server sends the browser back to
 }
 
 func (p CardPage) path(part string, more ...string) string { return cardPath(p.Ref, part, more...) }

@@ -12,7 +12,7 @@ import (
 	"interlock/static"
 )
 
-// route is one line of the table. A GET changes nothing.
+// route is one line of the table. A GET changes nothing, but for the end of a server's sign-in.
 type route struct {
 	method, path string
 	need         account.Permission

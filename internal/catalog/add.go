@@ -8,6 +8,7 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/fault"
+	"interlock/internal/oauth"
 	"interlock/internal/provider"
 	"interlock/internal/settings"
 )
@@ -157,13 +158,19 @@ func (c *Catalog) RemoveServer(ctx context.Context, actor account.Actor, name st
 	if err := actor.Need(account.ManageAgent); err != nil {
 		return err
 	}
-	return c.change(ctx, func(d *draft) error {
+	var signIn *oauth.Source
+	err := c.change(ctx, func(d *draft) error {
 		p := d.places[c.connectedID(name)]
 		if p == nil {
 			return fault.New(fault.NotFound, "No server behind the endpoint is named %q.", name)
 		}
 		d.deletePlace(ctx, p.ID)
 		d.events = append(d.events, p.event(actor, "Removed "+p.label()))
+		signIn = c.signInOf(p)
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return c.signOutUnused(ctx, actor, signIn)
 }

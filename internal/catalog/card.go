@@ -11,6 +11,7 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/journal"
+	"interlock/internal/oauth"
 	"interlock/internal/policy"
 	"interlock/internal/provider"
 	"interlock/internal/upstream"
@@ -31,6 +32,7 @@ type Card struct {
 	Reach    capability.Reach
 	Unpinned *capability.Unpinned
 	Process  *upstream.Process // a connected server's
+	SignIn   *oauth.Status     // a remote server's
 	Files    []capability.File // a skill's, or the local programs in a server's digest
 	Tools    []CardTool        // as last listed; nil if they never were
 	Receipt  *Receipt          // the latest on this host
@@ -199,7 +201,7 @@ func (c *Catalog) fillContents(ctx context.Context, x *index, e *entry, card *Ca
 		}
 	} else {
 		p := cmp.Or(e.connected(), e.places[0])
-		card.Server, card.Version, card.Metadata = p.Server, p.Version, p.Metadata
+		card.Server, card.Version, card.Metadata, card.SignIn = p.Server, p.Version, p.Metadata, c.signInStatus(p)
 		present, err = c.presentFiles(e)
 		if card.Files, compare = present.files, compare && err == nil; e.Digest != "" {
 			card.notice(err)
@@ -218,6 +220,9 @@ func (c *Catalog) fillContents(ctx context.Context, x *index, e *entry, card *Ca
 	}
 	if card.Server != nil {
 		card.Reach, card.Unpinned, card.Authorization = card.Server.Reach(), card.Server.Unpinned(), authorization(*card.Server)
+	}
+	if card.SignIn != nil && card.SignIn.SignedIn {
+		card.Authorization = append(card.Authorization, "A sign-in's token, which is stored encrypted.")
 	}
 	if tools != nil {
 		card.Tools = c.cardTools(x, e, tools)

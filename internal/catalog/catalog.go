@@ -15,6 +15,7 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/journal"
+	"interlock/internal/oauth"
 	"interlock/internal/policy"
 	"interlock/internal/provider"
 	"interlock/internal/settings"
@@ -32,6 +33,7 @@ type Config struct {
 	Machine  provider.Machine
 	Pool     *upstream.Pool // runs the connected servers
 	Program  Program
+	SignIns  *oauth.Service
 }
 
 // Program is the copy of Interlock that providers start.
@@ -50,6 +52,7 @@ type Catalog struct {
 	machine  provider.Machine
 	pool     *upstream.Pool
 	program  Program
+	signIns  *oauth.Service
 	scanner  *provider.Scanner
 	run      string // tells this process's receipts from those of earlier ones
 
@@ -72,7 +75,8 @@ type Catalog struct {
 func New(config Config) *Catalog {
 	c := &Catalog{
 		store: config.Store, journal: config.Journal, vault: config.Vault, settings: config.Settings,
-		machine: config.Machine, pool: config.Pool, program: config.Program, scanner: provider.NewScanner(config.Machine), run: rand.Text(),
+		machine: config.Machine, pool: config.Pool, program: config.Program, signIns: config.SignIns,
+		scanner: provider.NewScanner(config.Machine), run: rand.Text(),
 	}
 	c.connected.Store(&Connected{})
 	c.background.unwatch = c.pool.Watch(func(event upstream.Event) {

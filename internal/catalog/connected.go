@@ -161,6 +161,9 @@ func (c *Catalog) spec(p *place) (upstream.Spec, capability.Server, error) {
 		expanded.Dir = site.Resolve(site.Dir, expanded.Dir)
 	}
 	spec.Config = expanded
+	if tokens := c.tokens(expanded); tokens != nil {
+		spec.Tokens = tokens
+	}
 	spec.Verify = func() error {
 		if c.programsChanged(p, written) {
 			return fault.New(fault.Conflict, "The programs that %s would run here are not those of its digest. Scan again, and look at it anew.", p.Name)

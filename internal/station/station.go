@@ -14,6 +14,7 @@ import (
 	"interlock/internal/governance"
 	"interlock/internal/hook"
 	"interlock/internal/journal"
+	"interlock/internal/oauth"
 	"interlock/internal/provider"
 	"interlock/internal/relay"
 	"interlock/internal/service"
@@ -46,6 +47,7 @@ type Station struct {
 	Asks       *gate.Asks // nil after OpenExisting
 	Gate       *gate.Gate
 	Pool       *upstream.Pool
+	SignIns    *oauth.Service // to remote servers
 	Catalog    *catalog.Catalog
 	Relay      *relay.Relay
 	Governance *governance.Service
@@ -102,9 +104,10 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 		return err
 	}
 	s.Gate = gate.New(s.Settings, s.Journal, asker(s))
+	s.SignIns = oauth.New(s.Store, s.Journal, s.Vault)
 	s.Pool = upstream.NewPool(s.Vault.Redact)
 	s.onClose(s.Pool.Close)
-	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool, Program: s.Installer()})
+	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool, Program: s.Installer(), SignIns: s.SignIns})
 	s.onClose(s.Catalog.Close)
 	s.Governance = governance.New(governance.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Home: s.Machine.Home})
 	s.Relay = relay.New(relay.Config{
@@ -124,6 +127,9 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	}
 	if s.Asks != nil { // this process serves
 		s.Hooks.Endpoint = s.Areas
+		if err := s.SignIns.Load(ctx); err != nil {
+			return err
+		}
 		if err := s.Catalog.Load(ctx); err != nil {
 			return err
 		}

@@ -77,12 +77,21 @@ func (r *remote) do(ctx context.Context, method string, address *url.URL, header
 		}
 		discard(response)
 		challenge := Challenge{response.StatusCode, response.Header.Values("WWW-Authenticate"), token}
-		if tokens == nil || !tokens.Refused(ctx, challenge) || attempt > 0 {
-			failure := failed("The server refused access (HTTP %d). Sign in to it, or check its headers.", response.StatusCode)
-			failure.SignIn = true
-			return nil, failure
+		if tokens == nil || attempt > 0 || !tokens.Refused(ctx, challenge) {
+			return nil, refusedAccess(response.StatusCode, tokens != nil)
 		}
 	}
+}
+
+func refusedAccess(status int, canSignIn bool) *Failure {
+	failure := failed("The server refused access (HTTP %d). Check its headers.", status)
+	if canSignIn && status == http.StatusUnauthorized {
+		failure = failed("Sign-in needed: the server answered HTTP 401. A person can sign in on its card in Interlock.")
+	} else if canSignIn {
+		failure = failed("The server refused access (HTTP %d). Its card in Interlock says if the sign-in lacks a scope.", status)
+	}
+	failure.SignIn = true
+	return failure
 }
 
 func (r *remote) doOnce(ctx context.Context, method string, address *url.URL, header http.Header, body []byte, token string) (*http.Response, error) {

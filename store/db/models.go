@@ -23,6 +23,11 @@ type Journal struct {
 	Chain  []byte
 }
 
+type OauthGrant struct {
+	ID     string
+	Sealed []byte
+}
+
 type Proposal struct {
 	ID       int64
 	Project  string
