@@ -127,7 +127,7 @@ func (c Config) deleteData() error {
 	var failures []error
 	for _, pattern := range []string{
 		program, program + ".old", "serve.lock", addressFile, presenceFile, "service.json", "service.lock", "service.log", "service.failure",
-		"hook.lock", "hook.sock", "migrate.lock", "tray.lock", vault.KeyFile, store.File + "-*", store.File,
+		"hook.lock", "hook.sock", "migrate.lock", "tray.lock", vault.KeyFile, vault.KeyFile + ".lock", store.File + "-*", store.File,
 	} {
 		names, _ := fs.Glob(os.DirFS(c.Data), pattern) // the patterns are well formed
 		for _, name := range names {
