@@ -60,6 +60,7 @@ func peer(t *testing.T, name string) string {
 // Station is the program on scratch folders, with nothing of this computer's environment but its PATH.
 type Station struct {
 	Root, Home, Data string
+	Program          string   // the one that runs
 	Env              []string // of the server and of every command
 	URL              string   // of the pages, with no slash at its end
 	Link             string   // what serve printed
@@ -85,7 +86,7 @@ func newStation(t *testing.T) *Station {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	machine := provider.MachineAt(root)
-	s := &Station{t: t, Root: root, Home: machine.Home, Data: filepath.Join(root, "data")}
+	s := &Station{t: t, Program: binary, Root: root, Home: machine.Home, Data: filepath.Join(root, "data")}
 	s.URL = fmt.Sprint("http://127.0.0.1:", stationtest.FreePort(t))
 	s.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.Home, "INTERLOCK_DATA=" + s.Data, provider.SystemRootVariable + "=" + machine.SystemRoot}
 	must(t, os.Mkdir(s.Home, 0o700))
@@ -154,7 +155,7 @@ func (s *Station) OpenEndpoint() string {
 }
 
 func (s *Station) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, binary, args...)
+	cmd := exec.CommandContext(ctx, s.Program, args...)
 	cmd.Dir, cmd.Env = s.Home, append([]string{}, s.Env...)
 	return cmd
 }
