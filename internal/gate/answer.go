@@ -38,6 +38,7 @@ func (a *Asks) Answer(ctx context.Context, actor account.Actor, id string, choic
 	if ask.answering = false; err == nil {
 		a.deliver(ask, answer)
 	}
+	a.remembered.forgetClosed(a.settings.View().Access) // its area may have closed while the answer was saved
 	return err
 }
 

@@ -26,11 +26,7 @@ type Gate struct {
 // New returns a gate that puts its Asks to asker.
 func New(s *settings.Settings, j *journal.Journal, asker Asker) *Gate {
 	g := &Gate{settings: s, journal: j, asker: asker}
-	s.Subscribe(settings.Subscriber{Apply: func(_, next *settings.View) {
-		if !next.Access.On {
-			g.handovers.clear()
-		}
-	}})
+	s.Subscribe(settings.Subscriber{Apply: g.handovers.follow})
 	return g
 }
 

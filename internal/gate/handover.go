@@ -8,14 +8,18 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"interlock/internal/capability"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
+	"interlock/internal/settings"
 )
 
 const (
 	// handoverLife leaves time for the provider's own prompt between its hook and its call.
 	handoverLife = 10 * time.Minute
 	maxHandovers = 256
+	// terminalClient is how the one provider that can ask in its own terminal names itself to the endpoint.
+	terminalClient = "claude-code"
 )
 
 // handovers holds the calls that a hook has admitted and the endpoint has yet to see.
@@ -26,6 +30,7 @@ type handovers struct {
 
 type handover struct {
 	name      string
+	area      capability.AreaID
 	arguments [sha256.Size]byte
 	ticket    *Ticket
 }
@@ -44,7 +49,7 @@ func argumentsHash(arguments []byte) [sha256.Size]byte {
 }
 
 func (h *handovers) put(action *Action, ticket *Ticket) {
-	next := handover{action.Name, argumentsHash(action.Arguments), ticket}
+	next := handover{action.Name, action.Area, argumentsHash(action.Arguments), ticket}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.waiting) == maxHandovers {
@@ -66,7 +71,9 @@ func (h *handovers) take(action *Action) *Ticket {
 	arguments := argumentsHash(action.Arguments)
 	for i, w := range slices.Backward(h.waiting) {
 		sameProject := action.Project == "" || action.Project == w.ticket.entry.Project
-		if w.name == action.Name && w.arguments == arguments && sameProject {
+		// Only the call of the provider that was left to ask shows that the person said yes.
+		mayTake := w.ticket.Decision != policy.Ask || action.Client == terminalClient
+		if w.name == action.Name && w.arguments == arguments && sameProject && mayTake {
 			h.waiting = slices.Delete(h.waiting, i, i+1)
 			return w.ticket
 		}
@@ -74,10 +81,11 @@ func (h *handovers) take(action *Action) *Ticket {
 	return nil
 }
 
-func (h *handovers) clear() {
+// follow forgets the calls to a part of the endpoint that is now closed.
+func (h *handovers) follow(_, next *settings.View) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.waiting = nil
+	h.waiting = slices.DeleteFunc(h.waiting, func(w handover) bool { return !next.Access.Opens(w.area) })
 }
 
 // takeOver returns the hook's ticket for an endpoint call, if it still holds. If it
@@ -93,7 +101,7 @@ func (g *Gate) takeOver(action *Action) *Ticket {
 	hooked := ticket.entry
 	action.Project, action.Provider, action.Task = hooked.Project, hooked.Provider, hooked.Task
 	now := g.decide(action)
-	answered := hooked.Asked || hooked.Decision == policy.Ask
+	answered := hooked.Actor != "" || hooked.Decision == policy.Ask
 	if slices.Equal(hooked.Uses, action.uses(now.Verdict)) && (now.Decision == policy.Allow || now.Decision == policy.Ask && answered) {
 		taken := *ticket
 		taken.began = time.Now()

@@ -20,6 +20,7 @@ type faithful struct {
 	name               string
 	hanging, cancelled atomic.Int64
 	counted            atomic.Int64
+	released           chan struct{}
 }
 
 type toolFunc func(ctx context.Context, request *mcp.CallToolRequest, text string) (*mcp.CallToolResult, error)
@@ -32,7 +33,8 @@ type toolFunc func(ctx context.Context, request *mcp.CallToolRequest, text strin
 //	elicit     asks the user the text, and returns the answer's "word"
 //	sample     returns what the client's model says to the text
 //	roots      returns the client's first root
-//	hang       waits until it is cancelled
+//	hang       waits until it is cancelled or released
+//	release    lets one call of hang succeed
 //	hung       returns how many calls of hang have begun and how many were cancelled
 //	repeat     returns as many bytes as the text says
 //	env        returns its environment
@@ -42,9 +44,9 @@ type toolFunc func(ctx context.Context, request *mcp.CallToolRequest, text strin
 //
 // It also has the prompt docs, the resource test://NAME/readme and the template test://NAME/pages/{page}.
 func NewServer(era, name string) *mcp.Server {
-	s := &faithful{name: name}
+	s := &faithful{name: name, released: make(chan struct{})}
 	s.Server = mcp.NewServer(&mcp.Implementation{Name: name, Version: "1.2.3"}, &mcp.ServerOptions{
-		PageSize: 5, SupportedProtocolVersions: strings.Fields(era),
+		Instructions: "Search " + name + " first.", PageSize: 5, SupportedProtocolVersions: strings.Fields(era),
 		SubscribeHandler:   func(context.Context, *mcp.SubscribeRequest) error { return nil },
 		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
 		CompletionHandler: func(_ context.Context, request *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
@@ -54,10 +56,11 @@ func NewServer(era, name string) *mcp.Server {
 	})
 	for tool, do := range map[string]toolFunc{
 		"search": s.search, "progress": progress, "elicit": elicit, "sample": sample, "roots": roots, "hang": s.hang,
-		"count":  plain(func(string) string { return fmt.Sprint(s.counted.Add(1)) }),
-		"hung":   plain(func(string) string { return fmt.Sprint(s.hanging.Load(), s.cancelled.Load()) }),
-		"env":    plain(func(string) string { return strings.Join(os.Environ(), "\n") }),
-		"repeat": plain(repeat), "die": plain(die), "mutate": plain(s.mutate), "touch": plain(s.touch),
+		"count":   plain(func(string) string { return fmt.Sprint(s.counted.Add(1)) }),
+		"hung":    plain(func(string) string { return fmt.Sprint(s.hanging.Load(), s.cancelled.Load()) }),
+		"release": plain(func(string) string { s.released <- struct{}{}; return "released" }),
+		"env":     plain(func(string) string { return strings.Join(os.Environ(), "\n") }),
+		"repeat":  plain(repeat), "die": plain(die), "mutate": plain(s.mutate), "touch": plain(s.touch),
 	} {
 		s.add(tool, "The tool "+tool+".", do)
 	}
@@ -104,9 +107,13 @@ func (s *faithful) search(_ context.Context, _ *mcp.CallToolRequest, text string
 
 func (s *faithful) hang(ctx context.Context, _ *mcp.CallToolRequest, _ string) (*mcp.CallToolResult, error) {
 	s.hanging.Add(1)
-	<-ctx.Done()
-	s.cancelled.Add(1)
-	return nil, ctx.Err()
+	select {
+	case <-s.released:
+		return say("done")
+	case <-ctx.Done():
+		s.cancelled.Add(1)
+		return nil, ctx.Err()
+	}
 }
 
 func (s *faithful) mutate(description string) string {

@@ -19,6 +19,7 @@ import (
 type Quirks struct {
 	Tools      []string // their definitions, one to a page; by default the tool "raw"
 	Result     string   // of every call; by default, the call's parameters as structured content
+	Error      string   // of every call, instead of a result
 	SameCursor bool     // its last page points to itself
 	Noisy      bool     // it writes other text between its messages, and ends lines with CRLF
 	Probe      string   // what it does about an unknown method: "ignore", "exit", or by default refuse it
@@ -76,6 +77,8 @@ func serveQuirky(encoded string) error {
 			return errors.New("expected initialize")
 		case !known:
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"Method not found"}}`+"\n", m.ID)
+		case m.Method == wire.CallTool && q.Error != "":
+			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"error":%s}`+"\n", m.ID, q.Error)
 		case q.Noisy:
 			fmt.Printf("Listening...\r\n\r\n{\"level\":30}\r\n"+`{"result":%s,"id":%s,"jsonrpc":"2.0"}`+"\r\n", result, m.ID)
 		default:

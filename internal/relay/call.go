@@ -126,10 +126,10 @@ func (r *Relay) forward(ctx context.Context, s *server, action gate.Action, requ
 		return nil, err
 	}
 	request.Running.Store(true)
-	call.Peer, call.Session = request.Peer, request.Caller.Session
+	call.Peer, call.Session = discreet{request.Peer, r.Vault}, request.Caller.Session
 	result, err := s.process.Call(s.inEraOf(ctx, request.Caller), call)
 	ticket.Finish(outcome(result, err))
-	return result, s.explain(err)
+	return r.maskFailure(result), r.explain(s, err)
 }
 
 func outcome(result wire.Object, err error) journal.Outcome {
@@ -158,7 +158,10 @@ func outcome(result wire.Object, err error) journal.Outcome {
 }
 
 // explain words a server's failure for the client. The server's output stays out of it.
-func (s *server) explain(err error) error {
+func (r *Relay) explain(s *server, err error) error {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		return &wire.Error{Code: refusal.Code, Message: r.Vault.RedactKnown(refusal.Message), Data: wire.MapText(refusal.Data, r.Vault.RedactKnown)}
+	}
 	failure, ok := errors.AsType[*upstream.Failure](err)
 	if !ok {
 		return err

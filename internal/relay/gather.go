@@ -9,6 +9,7 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/policy"
+	"interlock/internal/settings"
 	"interlock/internal/upstream"
 	"interlock/internal/wire"
 )
@@ -46,21 +47,17 @@ func use(method string) string {
 // readable returns the servers whose items of that list the caller may see.
 func (r *Relay) readable(caller wire.Caller, method string) []*server {
 	view := r.Settings.View()
-	if !view.Access.Opens(capability.AreaConnectedReads) {
-		return nil
+	return slices.DeleteFunc(slices.Clone(r.index.Load().servers), func(s *server) bool { return !s.shows(view, caller.Project, method) })
+}
+
+// shows reports whether a caller of that project may see the server's items of that list.
+func (s *server) shows(view *settings.View, project, method string) bool {
+	offers := s.Info.Offers.Resources
+	if method == wire.ListPrompts {
+		offers = s.Info.Offers.Prompts
 	}
-	stack := view.Stack(caller.Project)
-	var servers []*server
-	for _, s := range r.index.Load().servers {
-		offers := s.Info.Offers.Resources
-		if method == wire.ListPrompts {
-			offers = s.Info.Offers.Prompts
-		}
-		if offers && s.serves(caller.Project) && stack.Decide(s.subject(use(method))).Decision != policy.Deny && s.Changed() == "" {
-			servers = append(servers, s)
-		}
-	}
-	return servers
+	return offers && s.serves(project) && view.Access.Opens(capability.AreaConnectedReads) &&
+		view.Stack(project).Decide(s.subject(use(method))).Decision != policy.Deny && s.Changed() == ""
 }
 
 // gather asks the servers at once, and leaves out those that fail or are late.
@@ -74,7 +71,7 @@ func (r *Relay) gather(ctx context.Context, caller wire.Caller, servers []*serve
 	parts := make([]chan []jsontext.Value, len(servers))
 	for i, s := range servers {
 		parts[i] = make(chan []jsontext.Value, 1)
-		if s.late.Load() > 0 && !waitForAll {
+		if s.late.Load() > 0 && !waitForAll || ctx.Err() != nil { // a cancelled request starts nothing
 			close(parts[i])
 			continue
 		}

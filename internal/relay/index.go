@@ -155,10 +155,9 @@ func (r *Relay) Tools(_ context.Context, caller wire.Caller) ([]jsontext.Value, 
 	if made {
 		return list, nil
 	}
-	stack := view.Stack(caller.Project)
 	for _, t := range x.tools().ordered {
 		switch {
-		case !t.present(view, caller.Project) || stack.Decide(t.server.subject(t.Name)).Decision == policy.Deny:
+		case !t.listed(view, caller.Project):
 		case caller.Modern:
 			list = append(list, t.modern)
 		default:
@@ -172,4 +171,9 @@ func (r *Relay) Tools(_ context.Context, caller wire.Caller) ([]jsontext.Value, 
 // present reports whether the tool exists for a caller of that project.
 func (t *tool) present(view *settings.View, project string) bool {
 	return t != nil && t.server.serves(project) && view.Access.Opens(t.area)
+}
+
+// listed reports whether the tool is present, and no rule denies it.
+func (t *tool) listed(view *settings.View, project string) bool {
+	return t.present(view, project) && view.Stack(project).Decide(t.server.subject(t.Name)).Decision != policy.Deny
 }

@@ -103,5 +103,5 @@ func (r *Relay) Subscribe(ctx context.Context, caller wire.Caller, uri string, u
 		}
 	})
 	ticket.Finish(outcome(nil, err))
-	return stop, s.explain(err)
+	return stop, r.explain(s, err)
 }

@@ -55,46 +55,28 @@ func TestEveryEraAndTransport(t *testing.T) {
 				return err == nil && listing.Digest("surprise") != ""
 			})
 
-			cancelHanging(t, s, func() {})
+			ctx, cancel := context.WithCancel(t.Context())
+			ended := hang(ctx, t, s, "a", nil)
+			if cancel(); !errors.Is(<-ended, context.Canceled) {
+				t.Error("the call was not cancelled")
+			}
+			eventually(t, "the server is told", func() bool { return textOf(t, s, toolCall("hung", "")) == "1 1" })
 		})
 	}
 }
 
-// cancelHanging runs meanwhile during a call, then cancels it and waits until the server has been told.
-func cancelHanging(t *testing.T, s *Server, meanwhile func()) {
+// hang returns once the server's first call of hang runs, and delivers its error.
+func hang(ctx context.Context, t *testing.T, s *Server, session string, client wire.Peer) <-chan error {
 	t.Helper()
-	ctx, cancel := context.WithCancel(t.Context())
-	ended := make(chan error)
+	ended := make(chan error, 1)
 	go func() {
 		call := toolCall("hang", "")
-		call.Session, call.Peer = "hanging", &peer{word: "wrong client"}
+		call.Session, call.Peer = session, client
 		_, err := s.Call(ctx, call)
 		ended <- err
 	}()
 	eventually(t, "the call runs", func() bool { return textOf(t, s, toolCall("hung", "")) == "1 0" })
-	meanwhile()
-	cancel()
-	if err := <-ended; !errors.Is(err, context.Canceled) {
-		t.Errorf("the call ended with %v", err)
-	}
-	eventually(t, "the server is told", func() bool { return textOf(t, s, toolCall("hung", "")) == "1 1" })
-}
-
-func TestAQuestionOfUncertainCauseReachesNoClient(t *testing.T) {
-	s := serve(t, mcptest.Stdio(t, wire.Legacy, "docs"))
-	elicit := func(session string) (wire.Object, error) {
-		call := toolCall("elicit", "colour?")
-		call.Session, call.Peer = session, &peer{word: "blue"}
-		return s.Call(t.Context(), call)
-	}
-	cancelHanging(t, s, func() {
-		if result, err := elicit("other"); err == nil || !strings.Contains(err.Error(), "cannot tell which client") {
-			t.Errorf("with two clients: %s, %v", result.Encode(), err)
-		}
-		if result, err := elicit("hanging"); err != nil || !strings.Contains(string(result.Encode()), "blue") {
-			t.Errorf("with one client: %s, %v", result.Encode(), err)
-		}
-	})
+	return ended
 }
 
 func TestUnusualServers(t *testing.T) {

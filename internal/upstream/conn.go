@@ -46,6 +46,7 @@ type conn struct {
 	lastID    uint64
 	pending   map[uint64]*exchange
 	abandoned map[client]time.Time // until when a cancelled call may still cause a question
+	questions []*question          // oldest first
 }
 
 // exchange is one request on its way.
@@ -154,13 +155,14 @@ func (c *conn) end(ex *exchange) {
 	if unfinished && ex.call != nil {
 		c.abandon(ex)
 	}
-	unread, idle := ex.inbox, len(c.pending) == 0
-	c.mu.Unlock()
-	for _, m := range unread {
-		if m.IsRequest() {
-			c.answer(m, nil, wire.Errorf(wire.CodeInternal, "The call that caused this question has ended."))
+	c.acquit(ex)
+	for _, unread := range ex.inbox {
+		if q := c.openQuestion(unread.ID); q != nil {
+			c.reroute(q, ex)
 		}
 	}
+	idle := len(c.pending) == 0
+	c.mu.Unlock()
 	// In the modern era, closing a request's stream is what cancels it.
 	if unfinished && c.protocol() != "" && (ex.hangUp == nil || !c.modern()) {
 		c.notify(wire.Cancelled, wire.Object{{Name: "requestId", Value: strconv.AppendUint(nil, ex.id, 10)}})
@@ -191,7 +193,6 @@ func (c *conn) roundTrip(ctx context.Context, method string, params wire.Object,
 
 // await passes on to the caller's client whatever precedes the reply.
 func (c *conn) await(ctx context.Context, ex *exchange) (wire.Object, error) {
-	var questions *openQuestions
 	for {
 		m, err := c.next(ctx, ex)
 		switch {
@@ -202,13 +203,7 @@ func (c *conn) await(ctx context.Context, ex *exchange) (wire.Object, error) {
 		case m.Method == "":
 			return m.Result, nil
 		case m.IsRequest():
-			if questions == nil {
-				questions = newOpenQuestions(ctx, c, ex.call.Peer)
-				defer questions.close() //nolint:gocritic // runs once
-			}
-			questions.ask(m)
-		case m.Method == wire.Cancelled:
-			questions.withdraw(m)
+			c.ask(m, ex)
 		default:
 			ex.call.pass(m)
 		}

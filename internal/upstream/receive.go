@@ -2,30 +2,12 @@ package upstream
 
 import (
 	"bytes"
-	"maps"
 	"strconv"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"interlock/internal/wire"
 )
-
-// afterthought is how long a cancelled call is still suspected of causing questions and log messages.
-const afterthought = 5 * time.Second
-
-// client tells callers apart. One without a session is known only for the length of its call.
-type client struct {
-	session string
-	call    uint64
-}
-
-func (ex *exchange) client() client {
-	if ex.call.Session != "" {
-		return client{session: ex.call.Session}
-	}
-	return client{call: ex.id}
-}
 
 // receiveData takes what a link has read. origin is the exchange on whose own
 // stream it came, if any. It reports whether that exchange now has its reply,
@@ -86,30 +68,9 @@ func (c *conn) receiveReply(m *wire.Message, origin *exchange) bool {
 	}
 	ex.reply = m
 	ex.signal()
+	c.acquit(ex)
 	return ex == origin
 }
-
-func (c *conn) receiveQuestion(m *wire.Message, origin *exchange) {
-	switch {
-	case m.Method == wire.Ping:
-		c.answer(m, nil, nil)
-	case wire.Question{Method: m.Method, Params: m.Params}.Needs() == 0:
-		c.answer(m, nil, wire.Errorf(wire.CodeUnknownMethod, "Method not found: %.128s", m.Method))
-	case m.Method == wire.ListRoots && origin == nil && c.tree == nil:
-		c.answer(m, noRoots(), nil)
-	case c.deliver(m, origin):
-	case m.Method == wire.ListRoots:
-		c.answer(m, noRoots(), nil)
-	default:
-		c.answer(m, nil, wire.Errorf(wire.CodeInternal,
-			"Interlock cannot tell which client this question is for: none, or more than one, has a call in progress."))
-	}
-}
-
-// noRoots answers a server that asks for roots outside a call. Servers take
-// such roots as their configuration, which would outlast the client that gave
-// them and replace the approved one.
-func noRoots() wire.Object { return wire.Object{{Name: "roots", Value: jsontext.Value("[]")}} }
 
 func (c *conn) receiveNotification(m *wire.Message, origin *exchange) {
 	switch m.Method {
@@ -125,7 +86,9 @@ func (c *conn) receiveNotification(m *wire.Message, origin *exchange) {
 		if !c.deliver(m, origin) {
 			c.server.output.line(m.Params.Encode())
 		}
-	case wire.Cancelled, wire.ElicitationDone:
+	case wire.Cancelled:
+		c.withdraw(m)
+	case wire.ElicitationDone:
 		c.deliver(m, origin)
 	}
 }
@@ -140,38 +103,8 @@ func (c *conn) deliverTo(m *wire.Message, id jsontext.Value) {
 func (c *conn) deliver(m *wire.Message, origin *exchange) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if origin == nil {
-		origin = c.soleClientsCall()
-	}
-	return origin != nil && origin.call != nil && origin.call.Peer != nil && c.pending[origin.id] != nil && origin.put(m)
-}
-
-// soleClientsCall returns the latest call if all that are in progress, or were
-// just cancelled, are one client's. The caller holds mu.
-func (c *conn) soleClientsCall() *exchange {
-	var latest *exchange
-	for _, ex := range c.pending {
-		switch {
-		case ex.call == nil || ex.reply != nil:
-		case latest != nil && latest.client() != ex.client():
-			return nil
-		case latest == nil || ex.id > latest.id:
-			latest = ex
-		}
-	}
-	for other, until := range c.abandoned {
-		if latest != nil && other != latest.client() && time.Now().Before(until) {
-			return nil
-		}
-	}
-	return latest
-}
-
-// abandon notes a cancelled call. The caller holds mu.
-func (c *conn) abandon(ex *exchange) {
-	now := time.Now()
-	maps.DeleteFunc(c.abandoned, func(_ client, until time.Time) bool { return now.After(until) })
-	c.abandoned[ex.client()] = now.Add(afterthought)
+	suspects := c.suspects(origin)
+	return suspects.clients() == 1 && suspects[0].call.Peer != nil && suspects[0].put(m)
 }
 
 // put reports whether the exchange took the message. The caller holds conn.mu.

@@ -124,6 +124,25 @@ func (r *remote) doOnce(ctx context.Context, method string, address *url.URL, he
 	return nil, failure
 }
 
+// post sends a message and reads nothing back but the status.
+func (r *remote) post(ctx context.Context, address *url.URL, header http.Header, body []byte) error {
+	response, err := r.do(ctx, http.MethodPost, address, header, body)
+	if err != nil {
+		return err
+	}
+	_ = response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return &statusError{response.StatusCode}
+	}
+	return nil
+}
+
+func (r *remote) postOneWay(ctx context.Context, address *url.URL, header http.Header, body []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, oneWayTimeout)
+	defer cancel()
+	return r.post(ctx, address, header, body)
+}
+
 // statusError is a response that is neither a success nor a JSON-RPC error.
 type statusError struct{ code int }
 

@@ -34,15 +34,40 @@ func intercept(t *testing.T, onCall func(w http.ResponseWriter, call *wire.Messa
 }
 
 func TestAForgottenSessionIsReplacedAndTheCallRunsOnce(t *testing.T) {
-	var handler atomic.Value
-	handler.Store(mcptest.Handler(wire.Legacy, "docs"))
-	s := serve(t, mcptest.Remote(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		handler.Load().(http.Handler).ServeHTTP(w, r)
-	})))
-	textOf(t, s, toolCall("count", ""))
-	handler.Store(mcptest.Handler(wire.Legacy, "docs"))
-	if got := textOf(t, s, toolCall("count", "")); got != "1" {
-		t.Errorf("the restarted server counted %s calls", got)
+	for body, status := range map[string]int{
+		"session not found": http.StatusNotFound,
+		`{"jsonrpc":"2.0","id":null,"error":{"code":-32001,"message":"Session not found"}}`:                   http.StatusNotFound,
+		`{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"Bad Request: Server not initialized"}}`: http.StatusBadRequest,
+	} {
+		var latest, forgotten atomic.Value
+		real := mcptest.Handler(wire.Legacy, "docs")
+		s := serve(t, mcptest.Remote(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if session := r.Header.Get(wire.HeaderSession); session == forgotten.Load() {
+				http.Error(w, body, status)
+			} else {
+				latest.Store(session)
+				real.ServeHTTP(w, r)
+			}
+		})))
+		textOf(t, s, toolCall("count", ""))
+		forgotten.Store(latest.Load())
+		if got := textOf(t, s, toolCall("count", "")); got != "2" {
+			t.Errorf("%s: the server counted %s calls", body, got)
+		}
+	}
+}
+
+func TestACallsOwnErrorIsNotTakenForAForgottenSession(t *testing.T) {
+	for _, status := range []int{http.StatusBadRequest, http.StatusNotFound} {
+		var calls atomic.Int32
+		s := intercept(t, func(w http.ResponseWriter, call *wire.Message) {
+			calls.Add(1)
+			reply := wire.Message{ID: call.ID, Error: wire.Errorf(-32000, "The browser session was not found.")}
+			http.Error(w, string(reply.Append(nil)), status)
+		}, nil)
+		if _, err := s.Call(t.Context(), toolCall("count", "")); err == nil || !strings.Contains(err.Error(), "browser") || calls.Load() != 1 {
+			t.Errorf("HTTP %d: %v after %d calls", status, err, calls.Load())
+		}
 	}
 }
 

@@ -58,18 +58,26 @@ func openSSE(ctx context.Context, c *conn) error {
 
 func (l *sse) send(m *wire.Message, ex *exchange) error {
 	header, body := http.Header{"Content-Type": {"application/json"}}, m.Append(nil)
-	if m.Method == wire.Initialized { // no request may overtake it
-		return l.postOneWay(l.inbox, header, body)
+	switch {
+	case ex != nil:
+		// Some servers answer the POST only when the call has ended, so it has no time limit.
+		ctx, cancel := context.WithCancel(l.conn.ctx)
+		ex.hangUp = cancel
+		go func() {
+			defer cancel()
+			err := l.post(ctx, l.inbox, header, body)
+			if status, ok := errors.AsType[*statusError](err); ok && status.code == http.StatusNotFound && l.conn.protocol() != "" {
+				err = errSessionLost
+			}
+			if err != nil {
+				l.conn.fail(ex, err)
+			}
+		}()
+	case m.Method == wire.Initialized: // no request may overtake it
+		return l.postOneWay(l.conn.ctx, l.inbox, header, body)
+	default:
+		go func() { _ = l.postOneWay(l.conn.ctx, l.inbox, header, body) }()
 	}
-	go func() {
-		err := l.postOneWay(l.inbox, header, body)
-		if status, ok := errors.AsType[*statusError](err); ok && status.code == http.StatusNotFound && l.conn.protocol() != "" {
-			err = errSessionLost
-		}
-		if err != nil && ex != nil {
-			l.conn.fail(ex, err)
-		}
-	}()
 	return nil
 }
 

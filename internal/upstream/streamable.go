@@ -1,14 +1,12 @@
 package upstream
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io"
 	"maps"
 	"net/http"
-	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -41,9 +39,14 @@ func (l *streamable) header(accept string) http.Header {
 	return header
 }
 
-func (l *streamable) send(m *wire.Message, ex *exchange) error {
+func (l *streamable) postHeader() http.Header {
 	header := l.header("application/json, " + eventStream)
 	header.Set("Content-Type", "application/json")
+	return header
+}
+
+func (l *streamable) send(m *wire.Message, ex *exchange) error {
+	header := l.postHeader()
 	if l.conn.modern() || m.Method == wire.Discover {
 		header.Set(wire.HeaderVersion, wire.Modern)
 		header.Set(wire.HeaderMethod, m.Method)
@@ -64,26 +67,12 @@ func (l *streamable) send(m *wire.Message, ex *exchange) error {
 			}
 		}()
 	case m.Method == wire.Initialized: // no request may overtake it
-		if err := l.postOneWay(l.address, header, body); err != nil {
+		if err := l.postOneWay(l.conn.ctx, l.address, header, body); err != nil {
 			return err
 		}
 		go l.conn.keepListening(l.listen)
 	default:
-		go func() { _ = l.postOneWay(l.address, header, body) }()
-	}
-	return nil
-}
-
-func (r *remote) postOneWay(address *url.URL, header http.Header, body []byte) error {
-	ctx, cancel := context.WithTimeout(r.conn.ctx, oneWayTimeout)
-	defer cancel()
-	response, err := r.do(ctx, http.MethodPost, address, header, body)
-	if err != nil {
-		return err
-	}
-	_ = response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return &statusError{response.StatusCode}
+		go func() { _ = l.postOneWay(l.conn.ctx, l.address, header, body) }()
 	}
 	return nil
 }
@@ -96,7 +85,7 @@ func (l *streamable) exchange(ctx context.Context, method string, header http.He
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		return l.refusal(method, response)
+		return l.refusal(ctx, method, response)
 	}
 	if session := response.Header.Get(wire.HeaderSession); session != "" && method == wire.Initialize {
 		l.session.Store(&session)
@@ -118,20 +107,34 @@ func (l *streamable) exchange(ctx context.Context, method string, header http.He
 }
 
 // refusal explains a response that is no success.
-func (l *streamable) refusal(method string, response *http.Response) error {
-	body := discard(response)
+func (l *streamable) refusal(ctx context.Context, method string, response *http.Response) error {
 	status := response.StatusCode
-	// The specification says 404; servers built on the TypeScript SDK's examples say 400.
-	if l.session.Load() != nil && (status == http.StatusNotFound || status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session"))) {
+	m, err := wire.Parse(discard(response))
+	stated := err == nil && m.Error != nil
+	// The specification says 404, and servers built on the TypeScript SDK say 400.
+	// Others give the same status to the error of a call that has run.
+	if l.session.Load() != nil && (status == http.StatusNotFound && !stated || turnedAway(status) && l.refusesPing(ctx)) {
 		return errSessionLost
 	}
-	if m, err := wire.Parse(body); err == nil && m.Error != nil && (method != wire.Discover || status < http.StatusInternalServerError) {
+	if stated && (method != wire.Discover || status < http.StatusInternalServerError) {
 		return m.Error
 	}
 	if method == wire.Discover {
 		return errors.New("not a modern server")
 	}
 	return &statusError{status}
+}
+
+func turnedAway(status int) bool {
+	return status == http.StatusNotFound || status == http.StatusBadRequest
+}
+
+// refusesPing reports whether the server turns away even what every session may ask.
+func (l *streamable) refusesPing(ctx context.Context) bool {
+	ping := wire.Message{ID: wire.Quote("session"), Method: wire.Ping}
+	err := l.postOneWay(ctx, l.address, l.postHeader(), ping.Append(nil))
+	status, ok := errors.AsType[*statusError](err)
+	return ok && turnedAway(status.code)
 }
 
 // follow reads a request's stream. A legacy server may close it early and let it be resumed.

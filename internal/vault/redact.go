@@ -93,6 +93,9 @@ func (v *Vault) Redact(text string) string {
 	return capability.MaskArguments(v.known.replace(text))
 }
 
+// RedactKnown masks the remembered values alone, for text that must otherwise stay exact.
+func (v *Vault) RedactKnown(text string) string { return v.known.replace(text) }
+
 // RedactForReview is Redact for an action that a person is about to decide on.
 // No mask of a mere shape covers more than a word, so that an agent cannot hide
 // a command by writing it where a secret would stand.

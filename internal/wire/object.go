@@ -163,6 +163,36 @@ func Array(values []jsontext.Value) jsontext.Value {
 	return append(array, ']')
 }
 
+// MapText returns the value with each of its strings put through change. What
+// change leaves alone keeps its bytes.
+func MapText(value jsontext.Value, change func(string) string) jsontext.Value {
+	r := newReader(value, true)
+	defer r.release()
+	var changed jsontext.Value
+	copied := 0
+	for {
+		if r.PeekKind() != '"' {
+			if _, err := r.ReadToken(); err != nil {
+				break
+			}
+			continue
+		}
+		quoted, err := r.value()
+		if err != nil {
+			break
+		}
+		text := Unquote(quoted)
+		if other := change(text); other != text {
+			end := int(r.InputOffset())
+			changed, copied = appendQuoted(append(changed, value[copied:end-len(quoted)]...), other), end
+		}
+	}
+	if changed == nil {
+		return value
+	}
+	return append(changed, value[copied:]...)
+}
+
 // Quote returns text as a JSON string.
 func Quote(text string) jsontext.Value { return appendQuoted(make([]byte, 0, len(text)+2), text) }
 

@@ -20,6 +20,9 @@ type Service interface {
 	// order. The slice may be shared: nobody changes it.
 	Tools(ctx context.Context, caller Caller) ([]jsontext.Value, error)
 
+	// Instructions returns what the caller's model should know of the tools, or "".
+	Instructions(caller Caller) string
+
 	// Handle answers CallTool, ListPrompts, GetPrompt, ListResources,
 	// ListTemplates, ReadResource and Complete.
 	Handle(ctx context.Context, request *Request) (Object, error)
@@ -53,7 +56,7 @@ type Request struct {
 	Method string
 	Params Object
 	Caller Caller
-	Peer   Peer        // nil when nobody can be told or asked anything
+	Peer   Peer        // never nil
 	Header http.Header // set when the client's era mirrors arguments in headers
 
 	// Running is set by the service once the action is under way. From then
@@ -76,6 +79,9 @@ type Peer interface {
 	// may leave some out.
 	Ask(ctx context.Context, questions []Question) (Object, error)
 }
+
+// ErrNoStream is the error of a question that never left, since the request has no open stream.
+var ErrNoStream = &Error{Code: CodeInternal, Message: "The client cannot be asked: it has no open stream."}
 
 // TextResult is the result of a tool that returns text.
 func TextResult(text string) Object {

@@ -29,6 +29,14 @@ var (
 const capabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},` +
 	`"resources":{"listChanged":true,"subscribe":true},"completions":{},"logging":{}}`
 
+// withInstructions completes the result of either era's opening.
+func (e *Endpoint) withInstructions(caller wire.Caller, result wire.Object) wire.Object {
+	if text := e.service.Instructions(caller); text != "" {
+		return result.With("instructions", wire.Quote(text))
+	}
+	return result
+}
+
 // call is a request that the service is working on.
 type call struct {
 	wire.Request

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"interlock/internal/journal"
 	"interlock/internal/loopback"
 	"interlock/internal/policy"
@@ -100,6 +102,10 @@ func (l *listener) post(w http.ResponseWriter, r *http.Request, project string) 
 		return
 	} else if err != nil {
 		fail(w, http.StatusBadRequest, nil, wire.Errorf(wire.CodeParse, "The request was cut short."))
+		return
+	}
+	if jsontext.Value(body).Kind() == '[' {
+		l.postBatch(w, r, body, project)
 		return
 	}
 	m, refusal := wire.ParseStrict(body)

@@ -32,7 +32,7 @@ func (e *Endpoint) identify(w http.ResponseWriter, r *http.Request, m *wire.Mess
 
 func (l *listener) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Message, project string) {
 	if m.IsRequest() && m.Method == wire.Initialize {
-		l.initialize(w, m)
+		l.initialize(w, m, project)
 		return
 	}
 	s, level, ok := l.identify(w, r, m)
@@ -45,13 +45,18 @@ func (l *listener) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Me
 		return
 	}
 	res := newResponse(w, r)
+	res.finish(http.StatusOK, l.replyLegacy(r.Context(), m, project, &legacyPeer{&l.questions, s, level, res}))
+}
+
+// replyLegacy returns the reply to a request, or nil if it is to have none.
+func (l *listener) replyLegacy(connection context.Context, m *wire.Message, project string, peer *legacyPeer) *wire.Message {
+	s, res := peer.session, peer.response
 	caller := wire.Caller{Project: project, Client: s.client, Session: s.label}
 	reply := &wire.Message{ID: m.ID}
 	switch {
 	case served(m.Method):
-		c := &call{Request: wire.Request{Method: m.Method, Params: m.Params, Caller: caller}, session: s.id, id: m.ID}
-		c.Peer = &legacyPeer{&l.questions, s, level, res}
-		reply.Result, reply.Error = l.callLegacy(r.Context(), c)
+		c := &call{Request: wire.Request{Method: m.Method, Params: m.Params, Caller: caller, Peer: peer}, session: s.id, id: m.ID}
+		reply.Result, reply.Error = l.callLegacy(connection, c)
 		if errors.Is(context.Cause(c.ctx), errCancelled) && res.canStream {
 			// The client has forgotten the request, and would take a reply for a fault.
 			res.stayAlive()
@@ -65,14 +70,14 @@ func (l *listener) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Me
 	case m.Method == wire.SetLogLevel:
 		reply.Error = l.setLogLevel(s, wire.LogLevel(m.Params.Text("level")))
 	case m.Method == wire.Subscribe:
-		reply.Error = l.subscribe(r.Context(), s, caller, m.Params.Text("uri"))
+		reply.Error = l.subscribe(connection, s, caller, m.Params.Text("uri"))
 	default:
 		l.sessions.change(s.id, func(state *sessionState) { state.unsubscribe(m.Params.Text("uri")) })
 	}
-	res.finish(http.StatusOK, reply)
+	return reply
 }
 
-func (e *Endpoint) initialize(w http.ResponseWriter, m *wire.Message) {
+func (e *Endpoint) initialize(w http.ResponseWriter, m *wire.Message, project string) {
 	version := m.Params.Text("protocolVersion")
 	if version == "" {
 		fail(w, http.StatusBadRequest, m, wire.Errorf(wire.CodeInvalidParams, "initialize needs a protocolVersion."))
@@ -84,11 +89,11 @@ func (e *Endpoint) initialize(w http.ResponseWriter, m *wire.Message) {
 	mark := e.streams.mark()
 	e.sessions.change(id, func(state *sessionState) { state.seen = mark })
 	w.Header().Set(wire.HeaderSession, id)
-	writeJSON(w, http.StatusOK, &wire.Message{ID: m.ID, Result: wire.Object{
+	writeJSON(w, http.StatusOK, &wire.Message{ID: m.ID, Result: e.withInstructions(wire.Caller{Project: project}, wire.Object{
 		{Name: "protocolVersion", Value: wire.Quote(version)},
 		{Name: "capabilities", Value: jsontext.Value(capabilities)},
 		{Name: "serverInfo", Value: wire.Identity()},
-	}})
+	})})
 }
 
 // receive takes a notification or an answer, which reach only what belongs to the same session.
@@ -180,9 +185,15 @@ func (l *listener) get(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
+	res := newResponse(w, r)
+	defer res.finish(0, nil)
+	if !res.canStream {
+		fail(w, http.StatusNotAcceptable, nil, errMustStream)
+		return
+	}
 	opened := l.streams.add(r, wire.ListChanges)
 	if opened == nil {
-		fail(w, http.StatusServiceUnavailable, nil, errTooManyStreams)
+		res.finish(http.StatusServiceUnavailable, &wire.Message{Error: errTooManyStreams})
 		return
 	}
 	defer l.streams.remove(opened)
@@ -203,12 +214,6 @@ func (l *listener) get(w http.ResponseWriter, r *http.Request) {
 			state.stream = nil
 		}
 	})
-	res := newResponse(w, r)
-	defer res.finish(0, nil)
-	if !res.canStream {
-		fail(w, http.StatusNotAcceptable, nil, errMustStream)
-		return
-	}
 	res.stayAlive()
 	l.pump(opened, res, func(m *wire.Message) *wire.Message { return m })
 }

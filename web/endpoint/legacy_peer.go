@@ -46,7 +46,7 @@ func (p *legacyPeer) ask(ctx context.Context, question wire.Question) (wire.Obje
 		params = params.With("elicitationId", wire.Quote(key.id)) // only the legacy era requires one
 	}
 	if !p.response.send(&wire.Message{ID: wire.Quote(key.id), Method: question.Method, Params: params}) {
-		return nil, wire.Errorf(wire.CodeInternal, "The client cannot be asked: it has no open stream.")
+		return nil, wire.ErrNoStream
 	}
 	select {
 	case answer := <-answered:

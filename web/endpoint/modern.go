@@ -33,6 +33,7 @@ func (l *listener) postModern(w http.ResponseWriter, r *http.Request, m *wire.Me
 		result, failure = l.callModern(&call{Request: wire.Request{Method: m.Method, Params: params, Caller: caller, Header: r.Header}}, this)
 	case m.Method == wire.Discover:
 		result = wire.Object{{Name: "supportedVersions", Value: versions()}, {Name: "capabilities", Value: jsontext.Value(capabilities)}}
+		result = l.withInstructions(caller, result)
 	case m.Method == wire.Listen:
 		result, failure = l.listen(r, m, caller, this.response)
 	default:

@@ -1,0 +1,36 @@
+package relay
+
+import (
+	"interlock/internal/vault"
+	"interlock/internal/wire"
+)
+
+// Failures and log messages often quote the request or the configuration that
+// failed, so the secrets that Interlock holds are masked in them. A successful
+// result stays exact: an agent that wrote a masked file back would destroy it.
+
+// maskFailure returns a tool's result, masked if it reports a failure.
+func (r *Relay) maskFailure(result wire.Object) wire.Object {
+	if !result.Bool("isError") {
+		return result
+	}
+	return mask(result, r.Vault)
+}
+
+func mask(object wire.Object, secrets *vault.Vault) wire.Object {
+	masked := make(wire.Object, len(object))
+	for i, member := range object {
+		masked[i] = wire.Member{Name: member.Name, Value: wire.MapText(member.Value, secrets.RedactKnown)}
+	}
+	return masked
+}
+
+// discreet is a client whose log messages and progress are masked.
+type discreet struct {
+	wire.Peer
+	secrets *vault.Vault
+}
+
+func (d discreet) Notify(method string, params wire.Object) {
+	d.Peer.Notify(method, mask(params, d.secrets))
+}
