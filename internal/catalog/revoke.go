@@ -36,7 +36,11 @@ func (c *Catalog) Reject(ctx context.Context, actor account.Actor, ref Ref, note
 		c.answerRequests(ctx, d, actor, e.Ref, StateRejected, note)
 		c.commitPolicy(ctx, d, actor, []Ref{e.Ref}, func(config *settings.Config) (string, error) {
 			unpin(config, e.category(), []capability.Digest{e.Digest})
-			config.Policy = config.Policy.With(e.category(), policy.Rule{Digest: e.Digest, Decision: policy.Deny})
+			rejection := policy.Rule{Digest: e.Digest, Decision: policy.Deny, Rejection: true}
+			// An admin's Deny stays an admin's.
+			if !slices.ContainsFunc(config.Policy.Sections[e.category()].Rules, rejection.Same) {
+				config.Policy = config.Policy.With(e.category(), rejection)
+			}
 			return strings.TrimSpace("Rejected " + e.label() + ". " + note), nil
 		})
 		return nil
@@ -84,7 +88,7 @@ func (x *index) revocable(ref Ref) ([]capability.Digest, error) {
 	named := x.named(ref.Kind, ref.Name)
 	for _, level := range levels(&x.view.Config) {
 		for _, rule := range level.Sections[ref.category()].Rules {
-			e := x.present[Ref{ref.Kind, ref.Name, rule.Digest}]
+			e := x.present(Ref{ref.Kind, ref.Name, rule.Digest})
 			switch {
 			case rule.Digest == "" || rule.Decision == policy.Deny:
 			case e == nil && rule.Name == ref.Name && !slices.Contains(gone, rule.Digest):

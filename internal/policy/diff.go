@@ -36,6 +36,9 @@ func (c Change) String() string {
 	if c.Rule != nil && c.Rule.SkipPrompt {
 		to += ", skipping the provider's prompt"
 	}
+	if c.Rule != nil && c.Rule.Rejection {
+		to += ", which a reviewer can lift"
+	}
 	switch {
 	case c.From == Inherit:
 		return subject + "added as " + to

@@ -42,6 +42,7 @@ type Rule struct {
 	Digest     capability.Digest `json:"digest,omitempty"`
 	Decision   Decision          `json:"decision"`
 	SkipPrompt bool              `json:"skip_prompt,omitempty"` // an Allow that also settles the provider's prompt
+	Rejection  bool              `json:"rejection,omitzero"`    // a reviewer's Deny of a digest, which an approval lifts
 }
 
 // Section is what one level says about one category.

@@ -22,6 +22,8 @@ func (r Rule) Validate(category Category) error {
 		return fault.Field("decision", "A rule's decision is allow, ask or deny.")
 	case r.SkipPrompt && r.Decision != Allow:
 		return fault.Field("skip_prompt", "Only an Allow can skip the provider's prompt.")
+	case r.Rejection && r != Rule{Digest: r.Digest, Decision: Deny, Rejection: true}:
+		return fault.Field("decision", "A rejection is a Deny with only a digest.")
 	case r.Tool != "" && category != MCP:
 		return fault.Field("tool", "Only an MCP rule names a tool.")
 	case r.Digest != "" && !pinnable:

@@ -58,9 +58,13 @@ func formatRule(rule policy.Rule) *yaml.Node {
 		return scalar(rule.Name)
 	}
 	node := mapping(yaml.FlowStyle, "name", rule.Name, "tool", rule.Tool, "digest", string(rule.Digest))
-	if rule.SkipPrompt {
-		node.Content = append(node.Content, scalar("skip_prompt"), &yaml.Node{Kind: yaml.ScalarNode, Value: "true"})
+	mark := func(key string, set bool) {
+		if set {
+			node.Content = append(node.Content, scalar(key), &yaml.Node{Kind: yaml.ScalarNode, Value: "true"})
+		}
 	}
+	mark("skip_prompt", rule.SkipPrompt)
+	mark("rejection", rule.Rejection)
 	return node
 }
 

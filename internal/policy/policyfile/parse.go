@@ -126,7 +126,7 @@ func parseSection(category policy.Category, node *yaml.Node) (section policy.Sec
 func parseRule(category policy.Category, decision policy.Decision, node *yaml.Node) (rule policy.Rule, err error) {
 	rule.Decision = decision
 	if node.Kind == yaml.MappingNode {
-		err = fields(node, []string{"name", "tool", "digest", "skip_prompt"}, func(key string, value *yaml.Node) error {
+		err = fields(node, []string{"name", "tool", "digest", "skip_prompt", "rejection"}, func(key string, value *yaml.Node) error {
 			word, err := text(value)
 			switch key {
 			case "name":
@@ -135,10 +135,10 @@ func parseRule(category policy.Category, decision policy.Decision, node *yaml.No
 				rule.Tool = word
 			case "digest":
 				rule.Digest = capability.Digest(word)
+			case "skip_prompt":
+				return boolean(key, value, &rule.SkipPrompt)
 			default:
-				if value.Decode(&rule.SkipPrompt) != nil {
-					return refuse(value, "skip_prompt is true or false")
-				}
+				return boolean(key, value, &rule.Rejection)
 			}
 			return err
 		})
@@ -149,6 +149,13 @@ func parseRule(category policy.Category, decision policy.Decision, node *yaml.No
 		return rule, err
 	}
 	return rule, locate(node, rule.Validate(category))
+}
+
+func boolean(key string, node *yaml.Node, value *bool) error {
+	if _, err := text(node); err != nil || node.Decode(value) != nil {
+		return refuse(node, "%s is true or false", key)
+	}
+	return nil
 }
 
 func (f *File) addTest(node *yaml.Node) error {

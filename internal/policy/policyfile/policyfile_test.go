@@ -81,3 +81,17 @@ func TestFormatRoundTrips(t *testing.T) {
 		}
 	})
 }
+
+func TestARejectionSurvivesExportAndApply(t *testing.T) {
+	p := policy.Policy{}.With(policy.MCP, policy.Rule{Digest: capability.Sum(nil), Decision: policy.Deny, Rejection: true})
+	written, err := policyfile.Format(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if file, err := policyfile.Parse(written); err != nil || !reflect.DeepEqual(file.Policy, p) {
+		t.Errorf("%s\ngave %+v, %v", written, file.Policy, err)
+	}
+	if _, err := policyfile.Parse([]byte("mcp: {deny: [{name: docs, rejection: true}]}")); err == nil {
+		t.Error("a rule by name passed for a rejection")
+	}
+}
