@@ -89,6 +89,7 @@ func findSecrets(key, value string) []span {
 	f.named(key, start, end)
 	f.userinfo()
 	f.pairs()
+	f.logins()
 	f.tokens(!namesReference(key))
 	return f.merged()
 }

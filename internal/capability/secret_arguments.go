@@ -48,6 +48,7 @@ func argumentSecrets(text string) []span {
 	f.spans = slices.DeleteFunc(f.spans, func(at span) bool {
 		return hasEverydayName(text[:at.start]) && !looksRandom(text[at.start:at.end])
 	})
+	f.logins()
 	if strings.Contains(text, "@") {
 		f.userinfo()
 	}

@@ -18,6 +18,14 @@ func TestSecretsInArguments(t *testing.T) {
 		"--token¦«-dash-first»",
 		"--auth¦--verbose¦--password¦«pa$word»",
 		"-y¦--token¦«abc»",
+		"mysql¦-uroot¦-p«abc»¦-P¦3306¦-p¦database",
+		"sshpass¦-p¦«abc»¦ssh¦-p¦22",
+		"redis-cli¦-a¦«abc»¦-p¦6379",
+		"-u¦admin¦-p¦«abc»¦-u¦1000¦-p¦8080:80",
+		"-p¦«hunter2»¦-p¦«S3cret!»¦-p¦my-project-12¦-p¦8080¦-p¦./a1b2c3¦-p¦${PASSWORD}",
+		"npx¦-y¦-p¦server2@1¦-p¦other2¦server¦-p¦«hunter2»",
+		`-c¦mysql -p«abc» db; mysql -p'«a b»' -p db && mkdir -p x1y2z3 | sshpass -p "«a b»" ssh`,
+		"-c¦sudo -u app mkdir -p logs; find mysql -print; docker login -u me -p «abc»",
 		"run¦-i¦--rm¦-e¦GITHUB_TOKEN=«abc;def»¦-e¦DEBUG=1¦-e¦SLACK_TOKEN¦image",
 		"--env=DB_PASSWORD=«abc»",
 		"--env¦DB_PASSWORD=«two words»",
@@ -146,4 +154,18 @@ func FuzzMasked(f *testing.F) {
 		server.Unpinned()
 		_, _ = server.Expand(func(string) (string, bool) { return "", false })
 	})
+}
+
+func TestPasswordsBehindOneLetterFlags(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"command":"mysql -pabc db"}`:            `{"command":"mysql -p` + Mask + ` db"}`,
+		`{"command":"sshpass -p \"abc\" ssh me"}`: `{"command":"sshpass -p \"` + Mask + `\" ssh me"}`,
+		"mysql -p`cat x` db":                      "",
+		"docker run mysql -p 3306:3306":           "",
+		"mysql db\nmkdir -pv build2":              "",
+	} {
+		if got := MaskArguments(text); got != cmp.Or(want, text) {
+			t.Errorf("%q is masked as %q", text, got)
+		}
+	}
 }

@@ -70,10 +70,15 @@ func (s Server) Target() string {
 // is what names the value: its variable, its header or the flag before it.
 func (s Server) rewrite(replace func(key, value string) string) Server {
 	out := Server{Transport: s.Transport, Command: replace("", s.Command), Dir: replace("", s.Dir), URL: replace("", s.URL)}
-	flag := ""
+	flag, command := "", login{guess: true}
+	command.password(s.Command)
 	for _, arg := range s.Args {
 		if strings.HasPrefix(arg, "--") {
 			flag = ""
+		}
+		if at := command.password(arg); at >= 0 {
+			out.Args, flag = append(out.Args, arg[:at]+replace("--password", arg[at:])), ""
+			continue
 		}
 		out.Args = append(out.Args, replace(flag, arg))
 		if flag == "" && strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "= ") || flag != "" && isShortFlag(arg) {
