@@ -204,3 +204,13 @@ func TestProcessesAndDecisionsOfAnApprovedServer(t *testing.T) {
 	v.hears("activity_events", `{}`, "error: Events are shown only on a project's endpoint URL")
 	v.hears("activity_usage", `{}`, `"name":"docs"`, `"calls":1`, "!ports")
 }
+
+func TestAnotherProjectsToolHasNoForecast(t *testing.T) {
+	outside := visit(t, capability.AreaConnectedActions)
+	inside := outside.inProject("app")
+	_, err := inside.Catalog.AddServer(t.Context(), Admin, catalog.NewServer{Name: "docs", Server: mcptest.Stdio(t, wire.Legacy, "docs"), Project: "app"})
+	Must(t, err)
+	inside.approve(capability.MCP, "docs")
+	inside.hears("catalog_decide", `{"action":"tool","target":"docs__search"}`, `"decision":"allow"`)
+	outside.hears("catalog_decide", `{"action":"tool","target":"docs__search"}`, "error: ", "no such tool")
+}

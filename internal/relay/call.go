@@ -43,6 +43,12 @@ func (r *Relay) Action(name string) (gate.Action, bool) {
 	return r.toolAction(t), true
 }
 
+// Elsewhere reports whether the endpoint tool of that name belongs to another project.
+func (r *Relay) Elsewhere(name, project string) bool {
+	t := r.index.Load().tools().byName[name]
+	return t != nil && !t.server.serves(project)
+}
+
 func (r *Relay) toolAction(t *tool) gate.Action {
 	return r.action(t.server, t.exposed, t.Name, t.area, func(x *index) bool {
 		now := x.tools().byName[t.exposed]
