@@ -24,6 +24,8 @@ type File struct {
 type Bundle struct {
 	Files  []File `json:"files"` // by path
 	Digest Digest `json:"digest"`
+	// Links are the full paths of its symbolic links, whose targets can change elsewhere.
+	Links []string `json:"-"`
 }
 
 // NewBundle sorts files, which it keeps, and identifies them.

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Words returns the command and its arguments, with the value of --flag=value
@@ -16,7 +18,7 @@ func (s Server) Words() []string {
 	for i, arg := range s.Args {
 		flag, value, joined := strings.Cut(arg, "=")
 		switch {
-		case i > 0 && slices.Contains([]string{"-c", "-lc", "-ic", "/c", "-Command"}, s.Args[i-1]):
+		case i > 0 && takesScript(s.Args[i-1]):
 			words = append(words, scriptWords(arg)...)
 		case joined && strings.HasPrefix(flag, "-"):
 			words = append(words, flag, value)
@@ -25,6 +27,28 @@ func (s Server) Words() []string {
 		}
 	}
 	return words
+}
+
+// takesScript reports whether a flag is a shell's "-c", alone or last among others.
+func takesScript(flag string) bool {
+	flag = strings.ToLower(flag)
+	return flag == "/c" || flag == "-command" || len(flag) > 1 && flag[0] == '-' && strings.TrimLeft(flag[1:], "eilux") == "c"
+}
+
+// Lines returns the words of everything that the configuration may have run: the
+// command; the same cut at its spaces, as some providers do; and its helpers.
+func (s Server) Lines() [][]string {
+	lines := [][]string{s.Words()}
+	if words := scriptWords(s.Command); len(words) > 1 {
+		lines = append(lines, words)
+	}
+	for _, key := range []string{"headersHelper", "http_headers_helper"} {
+		if value := s.Permissions[key]; value != "" {
+			helper, _ := jsontext.AppendUnquote(nil, []byte(value)) // what is not a string runs nothing
+			lines = append(lines, scriptWords(string(helper)))
+		}
+	}
+	return lines
 }
 
 func scriptWords(script string) []string {
@@ -55,7 +79,7 @@ func (s Server) Reach() Reach {
 	if s.Dir != "" {
 		reach.Paths = append(reach.Paths, s.Dir)
 	}
-	words := append(s.Words(), s.URL)
+	words := append(slices.Concat(s.Lines()...), s.URL)
 	for _, value := range s.Env {
 		words = append(words, value)
 	}
@@ -81,8 +105,8 @@ func (s Server) Reach() Reach {
 	return Reach{slices.Compact(reach.Paths), slices.Compact(reach.Addresses)}
 }
 
-// program returns the name of the program that a word runs, on any system.
-func program(word string) string {
+// Program returns the name of the program that a word runs, on any system.
+func Program(word string) string {
 	name := path.Base(strings.ReplaceAll(word, `\`, "/"))
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
 }

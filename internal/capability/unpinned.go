@@ -47,7 +47,7 @@ func (s Server) Unpinned() *Unpinned {
 	for i, word := range words {
 		for _, l := range known {
 			end := i + len(l.words)
-			if end > len(words) || program(word) != l.words[0] || !slices.Equal(words[i+1:end], l.words[1:]) {
+			if end > len(words) || Program(word) != l.words[0] || !slices.Equal(words[i+1:end], l.words[1:]) {
 				continue
 			}
 			spec := l.spec(words[end:])

@@ -90,7 +90,8 @@ func (c *Catalog) Describe(ctx context.Context, actor account.Actor, ref Ref) (B
 	card.Tools = slices.DeleteFunc(slices.Clone(e.before.Tools), func(tool PinnedTool) bool {
 		action := e.action()
 		action.Tool = tool.Name
-		return x.view.Stack(actor.Project).Decide(action).Decision == policy.Deny
+		p := e.connected()
+		return p != nil && p.hides(tool.Name) || x.view.Stack(actor.Project).Decide(action).Decision == policy.Deny
 	})
 	if e.Kind == capability.Skill {
 		approved, err := c.approvedCopy(ctx, e.before)
@@ -101,7 +102,7 @@ func (c *Catalog) Describe(ctx context.Context, actor account.Actor, ref Ref) (B
 }
 
 func (x *index) brief(actor account.Actor, e *entry) (Brief, policy.Verdict) {
-	brief := Brief{Ref: Ref{Kind: e.Kind, Name: e.Name}, State: e.state}
+	brief := Brief{Ref: Ref{Kind: e.Kind, Name: shortName(e.Name)}, State: e.state}
 	if e.request != nil && sees(actor, e.request) {
 		brief.Note = e.request.Note
 	}
@@ -113,12 +114,23 @@ func (x *index) brief(actor account.Actor, e *entry) (Brief, policy.Verdict) {
 		brief.State = StateDenied
 		return brief, verdict
 	}
-	brief.Digest, brief.Decision, brief.Description = e.Digest, verdict.Decision, e.places[0].Description
+	if brief.Digest, brief.Decision = e.Digest, verdict.Decision; e.before != nil {
+		brief.Description = e.before.Description
+	}
 	for _, p := range e.places {
 		brief.Providers = append(brief.Providers, p.Provider)
 	}
 	brief.Providers = slices.Compact(brief.Providers)
 	return brief, verdict
+}
+
+// shortName cuts a name to the longest that a skill or a connected server may have,
+// so that one cannot carry a text that nobody has reviewed.
+func shortName(name string) string {
+	if len(name) <= maxServerName {
+		return name
+	}
+	return strings.ToValidUTF8(name[:maxServerName], "") + "…"
 }
 
 func (e *entry) visibleTo(actor account.Actor) bool {

@@ -29,6 +29,7 @@ type approval struct {
 	Ref
 	By           string        `json:"by"`
 	Time         time.Time     `json:"time"`
+	Description  string        `json:"description,omitzero"`
 	Fingerprints []string      `json:"fingerprints,omitempty"`
 	Listed       bool          `json:"listed,omitzero"` // the server's tools were listed, even if it has none
 	Tools        []PinnedTool  `json:"tools,omitempty"`
@@ -37,10 +38,9 @@ type approval struct {
 
 // approvedCopy is what was approved. The bytes of its files are kept apart.
 type approvedCopy struct {
-	Server      *capability.Server `json:"server,omitzero"` // masked
-	Files       []capability.File  `json:"files,omitempty"` // a skill's, or a server's programs
-	Tools       []capability.Tool  `json:"tools,omitempty"`
-	Description string             `json:"description,omitzero"`
+	Server *capability.Server `json:"server,omitzero"` // masked
+	Files  []capability.File  `json:"files,omitempty"` // a skill's, or a server's programs
+	Tools  []capability.Tool  `json:"tools,omitempty"`
 }
 
 func (a *approval) hasTool(digest capability.Digest) bool {
@@ -97,11 +97,13 @@ func (c *Catalog) putApprovals(ctx context.Context, d *draft, reviews []*review)
 type pins struct {
 	byDigest map[Ref]policy.Rule         // keys have no name
 	byName   map[Ref][]capability.Digest // keys have no digest
+	renamed  map[capability.Digest]bool  // approved under a name that a Deny has
 	denies   map[string]bool             // the names and digests of the Denies, with "*" for any wildcard
 }
 
 func newPins(p policy.Policy) pins {
-	pins := pins{map[Ref]policy.Rule{}, map[Ref][]capability.Digest{}, map[string]bool{}}
+	size := len(p.Sections[policy.MCP].Rules) + len(p.Sections[policy.Skills].Rules)
+	pins := pins{make(map[Ref]policy.Rule, size), make(map[Ref][]capability.Digest, size), map[capability.Digest]bool{}, map[string]bool{}}
 	for _, kind := range []capability.Kind{capability.MCP, capability.Skill} {
 		for _, rule := range p.Sections[Ref{Kind: kind}.category()].Rules {
 			switch {
@@ -116,12 +118,19 @@ func newPins(p policy.Policy) pins {
 			}
 		}
 	}
+	for _, category := range []policy.Category{policy.MCP, policy.Skills} {
+		for _, rule := range p.Sections[category].Rules {
+			if rule.Name != "" && rule.Digest != "" && pins.denies[rule.Name] {
+				pins.renamed[rule.Digest] = true
+			}
+		}
+	}
 	return pins
 }
 
 // mayDeny spares most entries a decision. A Deny can reach an approved one by an earlier name.
 func (p pins) mayDeny(e *entry) bool {
-	return len(p.denies) > 0 && (e.pinned || p.denies["*"] || p.denies[e.Name] || p.denies[string(e.Digest)])
+	return len(p.denies) > 0 && (p.denies["*"] || p.denies[e.Name] || p.denies[string(e.Digest)] || p.renamed[e.Digest])
 }
 
 func isPin(rule policy.Rule) bool {

@@ -20,7 +20,7 @@ import (
 type Approval struct {
 	Ref
 	// Seen is the Seen of the row or card that the person looked at. The approval
-	// is refused if its secrets or tools differ now. Empty approves what is there.
+	// is refused if its description, secrets or tools differ now. Empty approves what is there.
 	Seen string `json:"seen,omitzero"`
 	Ask  bool   `json:"ask,omitzero"` // each use waits for a person
 	// ReadOnly names the tools that only read. If it is nil, unchanged tools keep their marks.
@@ -119,7 +119,7 @@ func (c *Catalog) reviews(ctx context.Context, actor account.Actor, approvals []
 	}
 	keeper := fileKeeper{catalog: c}
 	for _, r := range reviews {
-		e := x.present[r.Ref]
+		e := x.present(r.Ref)
 		if err := c.copyEntry(ctx, &keeper, e, r, actor.Label()); err != nil {
 			return nil, err
 		}
@@ -150,7 +150,7 @@ func changedMeanwhile(ref Ref) error {
 
 // seen stands for what a person can approve of an entry beyond its digest.
 func (c *Catalog) seen(x *index, e *entry) string {
-	parts := [][]byte{[]byte("seen"), []byte(e.Digest)}
+	parts := [][]byte{[]byte("seen"), []byte(e.Digest), []byte(e.description())}
 	for _, fingerprint := range e.fingerprints() {
 		parts = append(parts, []byte(fingerprint))
 	}
@@ -219,7 +219,7 @@ func withApprovals(p policy.Policy, reviews []*review) (policy.Policy, error) {
 	for category, rules := range added {
 		section := p.Sections[category]
 		section.Custom, section.Rules = true, append(slices.DeleteFunc(slices.Clone(section.Rules), func(rule policy.Rule) bool {
-			return replaced[policy.Rule{Name: rule.Name, Tool: rule.Tool, Digest: rule.Digest}] && (rule.Name == "" || isPin(rule))
+			return replaced[policy.Rule{Name: rule.Name, Tool: rule.Tool, Digest: rule.Digest}] && (rule.Rejection || isPin(rule))
 		}), rules...)
 		p = p.WithSection(category, section)
 	}

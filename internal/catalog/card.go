@@ -161,7 +161,7 @@ func (c *Catalog) identityCard(ctx context.Context, x *index, ref Ref, used usag
 	for _, h := range history {
 		earlier := Ref{e.Kind, e.Name, capability.Digest(h.Digest)}
 		calls, _ := used.sum(earlier)
-		card.History = append(card.History, Version{earlier.Digest, time.UnixMicro(h.FirstSeen), x.present[earlier] != nil, x.pins.has(earlier), calls})
+		card.History = append(card.History, Version{earlier.Digest, time.UnixMicro(h.FirstSeen), x.present(earlier) != nil, x.pins.has(earlier), calls})
 	}
 	for _, other := range x.entries {
 		if other.Digest == e.Digest && other != e && e.Digest != "" {
@@ -196,8 +196,8 @@ func (c *Catalog) fillContents(ctx context.Context, x *index, e *entry, card *Ca
 	}
 	compare := e.before != nil && err == nil && !card.Gone
 	if card.Gone {
-		if newestApproval(x.approvals[e.Digest], e.Name) != nil {
-			card.Server, card.Files, card.Description, tools = approved.Server, approved.Files, approved.Description, approved.Tools
+		if a := newestApproval(x.approvals[e.Digest], e.Name); a != nil {
+			card.Server, card.Files, card.Description, tools = approved.Server, approved.Files, a.Description, approved.Tools
 		}
 	} else {
 		p := cmp.Or(e.connected(), e.places[0])

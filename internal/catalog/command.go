@@ -48,7 +48,7 @@ func (u usage) sum(ref Ref) (calls int64, last time.Time) {
 type command struct {
 	name     string
 	category policy.Category // of its first rule
-	projects []string        // the ids of those with a rule for it
+	projects []string        // the ids of those with a rule for it; empty for the station
 	totals   []journal.Total
 }
 
@@ -58,6 +58,9 @@ func (c *command) state() State {
 	}
 	return StateObserved
 }
+
+// onlyBuiltIn reports whether nothing but a new station's rule speaks of the command.
+func (c *command) onlyBuiltIn() bool { return len(c.projects) == 0 && len(c.totals) == 0 }
 
 func (c *command) within(f Filter) bool {
 	return (f.Project == "" || slices.Contains(c.projects, f.Project)) &&
@@ -88,6 +91,14 @@ func (x *index) commands(used usage) []*command {
 	addRules("", x.view.Policy)
 	for _, project := range x.view.Projects {
 		addRules(project.ID, project.Policy)
+	}
+	for _, category := range []policy.Category{policy.Deploy, policy.Shell} {
+		if x.view.Policy.Sections[category].Default == policy.Inherit {
+			for _, rule := range policy.Defaults().Sections[category].Rules {
+				c := named(rule.Name)
+				c.category = cmp.Or(c.category, category)
+			}
+		}
 	}
 	for ref, totals := range used {
 		if ref.Kind == capability.Shell {

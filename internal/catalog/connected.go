@@ -79,9 +79,6 @@ func (s *Server) Changed() string {
 }
 
 func (c *Catalog) programsChanged(p *place, server capability.Server) bool {
-	if server.Command == "" {
-		return false
-	}
 	programs, _ := c.scanner.Hasher.Programs(server, c.site(p))
 	return !slices.EqualFunc(programs, p.Programs, func(a, b capability.File) bool { return a.Path == b.Path && a.Digest == b.Digest })
 }

@@ -51,6 +51,7 @@ type patient struct {
 	entry   *entry
 	place   *place
 	project string         // whose rules apply
+	agent   bool           // asks, and is told of no other project
 	last    *journal.Entry // the latest call, if the actor may see one
 }
 
@@ -79,7 +80,7 @@ func (c *Catalog) Diagnose(ctx context.Context, actor account.Actor, ref Ref) ([
 		if actor.IsAgent() && p.Project != "" && p.Project != actor.Project {
 			continue
 		}
-		subject := patient{Catalog: c, x: x, entry: e, place: p, project: cmp.Or(p.Project, actor.Project)}
+		subject := patient{Catalog: c, x: x, entry: e, place: p, project: cmp.Or(p.Project, actor.Project), agent: actor.IsAgent()}
 		if subject.last, err = c.lastCall(ctx, actor, p); err != nil {
 			return nil, err
 		}

@@ -67,7 +67,7 @@ func (p patient) published() Check {
 		}
 	}
 	detail := "It is in " + p.place.Source + "."
-	if n := len(p.place.Except); n > 0 && p.project == "" {
+	if n := len(p.place.Except); n > 0 && p.project == "" && !p.agent {
 		detail += fmt.Sprintf(" Projects that do not use it: %d. In %s: %s", n, p.place.Except[0].Project, p.place.Except[0].Reason)
 	}
 	return passed(detail)

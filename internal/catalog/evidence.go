@@ -126,7 +126,7 @@ func (c *Catalog) initialized(w *witness, e *entry) capability.Observation {
 	case w.provider != capability.Interlock:
 		return capability.Observation{Finding: capability.Unknown, Detail: w.provider.Title() + " does not report what it has loaded.", Next: "Look at its own list in " + w.provider.Title() + "."}
 	case r == nil:
-		return capability.Observation{Finding: capability.Unknown, Detail: "It has not been started.", Next: "Inspect it or, once it is approved, choose Check now."}
+		return capability.Observation{Finding: capability.Unknown, Detail: "No start is on record.", Next: "Inspect it or, once it is approved, choose Check now."}
 	}
 	o := capability.Observation{Finding: capability.Yes, Time: r.Time, Source: "a check by " + r.By, Detail: r.Scope}
 	if r.Live {

@@ -151,8 +151,8 @@ func (c *Catalog) copyEntry(ctx context.Context, keeper *fileKeeper, e *entry, r
 	if err != nil {
 		return err
 	}
-	r.approval = approval{Ref: e.Ref, By: by, Time: time.Now(), Fingerprints: e.fingerprints()}
-	r.copy = approvedCopy{Server: e.places[0].Server, Files: present.files, Description: e.places[0].Description}
+	r.approval = approval{Ref: e.Ref, By: by, Time: time.Now(), Description: e.description(), Fingerprints: e.fingerprints()}
+	r.copy = approvedCopy{Server: e.places[0].Server, Files: present.files}
 	for _, file := range present.files {
 		if e.Kind == capability.MCP && file.Size > capability.MaxText {
 			continue

@@ -24,7 +24,7 @@ const (
 	StateChanged   State = "changed"
 	StateApproved  State = "approved"
 	StateRejected  State = "rejected"
-	StateDenied    State = "denied" // by a rule that names it
+	StateDenied    State = "denied" // by an admin's rule
 	StateRuled     State = "has a rule"
 	StateObserved  State = "observed"
 )
@@ -56,6 +56,16 @@ func (e *entry) connected() *place {
 	return nil
 }
 
+// description returns the first that its places have. A server's is not in its digest.
+func (e *entry) description() string {
+	for _, p := range e.places {
+		if p.Description != "" {
+			return p.Description
+		}
+	}
+	return ""
+}
+
 // index is a state read under one revision of the settings.
 type index struct {
 	*state
@@ -63,7 +73,6 @@ type index struct {
 	host    string
 	entries []*entry // by kind, name and digest
 	pins    pins
-	present map[Ref]*entry
 }
 
 func (c *Catalog) indexed(ctx context.Context) (*index, error) {
@@ -80,15 +89,12 @@ func (c *Catalog) indexed(ctx context.Context) (*index, error) {
 
 func newIndex(s *state, view *settings.View, host string) *index {
 	entries := slices.Clone(s.grouped())
-	x := &index{
-		state: s, view: view, host: host, pins: newPins(view.Policy),
-		entries: make([]*entry, len(entries)), present: make(map[Ref]*entry, len(entries)),
-	}
+	x := &index{state: s, view: view, host: host, pins: newPins(view.Policy), entries: make([]*entry, len(entries))}
 	for i := range entries {
-		x.entries[i], x.present[entries[i].Ref] = &entries[i], &entries[i]
+		x.entries[i] = &entries[i]
 	}
 	for _, request := range s.requests {
-		if e := x.present[request.Ref]; e != nil && (e.request == nil || !e.request.Open() || request.Open()) {
+		if e := x.present(request.Ref); e != nil && (e.request == nil || !e.request.Open() || request.Open()) {
 			e.request = request
 		}
 	}
@@ -141,7 +147,7 @@ func (x *index) judge(e *entry) {
 		e.answer = x.view.Stack("").Decide(e.action()).Deciding().Answer
 	}
 	switch rule := e.answer.Rule; {
-	case e.answer.Decision == policy.Deny && rule != nil && rule.Name == "":
+	case e.answer.Decision == policy.Deny && rule != nil && rule.Rejection:
 		e.state = StateRejected
 	case e.answer.Decision == policy.Deny && rule != nil:
 		e.state = StateDenied
@@ -197,11 +203,21 @@ func (x *index) predecessor(e *entry) (capability.Digest, bool) {
 		}
 	}
 	for _, digest := range slices.Backward(x.pins.byName[Ref{Kind: e.Kind, Name: e.Name}]) {
-		if x.present[Ref{e.Kind, e.Name, digest}] == nil {
+		if x.present(Ref{e.Kind, e.Name, digest}) == nil {
 			return digest, true
 		}
 	}
 	return "", false
+}
+
+// present returns the entry of exactly that identity, or nil.
+func (x *index) present(ref Ref) *entry {
+	for _, e := range x.named(ref.Kind, ref.Name) {
+		if e.Digest == ref.Digest {
+			return e
+		}
+	}
+	return nil
 }
 
 // named returns the present identities of a name.
@@ -221,7 +237,7 @@ func (x *index) find(ref Ref) (*entry, error) {
 	if ref.Kind != capability.MCP && ref.Kind != capability.Skill {
 		return nil, fault.Field("kind", "The kind must be mcp or skill, not %q.", ref.Kind)
 	}
-	if e := x.present[ref]; e != nil {
+	if e := x.present(ref); e != nil {
 		return e, nil
 	}
 	named := x.named(ref.Kind, ref.Name)

@@ -92,7 +92,11 @@ func (c *Catalog) List(ctx context.Context, actor account.Actor, f Filter) (List
 		}
 	}
 	for _, command := range x.commands(used) {
-		if f.selects(command.state(), strings.ToLower(command.name), words) && command.within(f) && list.count(f, capability.Shell) {
+		switch {
+		case !f.selects(command.state(), strings.ToLower(command.name), words) || !command.within(f):
+		case command.onlyBuiltIn() && f.Kind == "" && len(words) == 0: // they would bury what was found
+			list.Kinds[capability.Shell]++
+		case list.count(f, capability.Shell):
 			list.Rows = append(list.Rows, x.commandRow(command, used))
 		}
 	}
@@ -124,10 +128,10 @@ func (f Filter) selectsPlace(p *place) bool {
 func (c *Catalog) row(x *index, e *entry, used usage) Row {
 	row := Row{
 		Ref: e.Ref, State: e.state, Changed: e.changed, Decision: x.view.Stack("").Decide(e.action()).Decision, Category: e.category(),
-		Connected: e.connected() != nil, Request: e.request, Seen: c.seen(x, e), NeedsInspection: x.needsInspection(e),
+		Description: e.description(), Connected: e.connected() != nil, Request: e.request, Seen: c.seen(x, e), NeedsInspection: x.needsInspection(e),
 	}
 	for _, p := range e.places {
-		row.Places, row.Description = append(row.Places, p.Place), cmp.Or(row.Description, p.Description)
+		row.Places = append(row.Places, p.Place)
 		if p.Server != nil {
 			row.Server, row.Target = p.Server, p.Server.Target()
 		}

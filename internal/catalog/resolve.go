@@ -21,12 +21,13 @@ import (
 type Resolver struct {
 	catalog  *Catalog
 	provider capability.Provider
+	dir      string
 	lookup   provider.Lookup
 }
 
 // In returns the resolver for a provider that works in dir.
 func (c *Catalog) In(p capability.Provider, dir string) Resolver {
-	return Resolver{c, p, c.scanner.In(p, dir)}
+	return Resolver{c, p, dir, c.scanner.In(p, dir)}
 }
 
 // Denies returns the provider's own denies.
@@ -43,45 +44,52 @@ type Resolved struct {
 
 // Server resolves an MCP call. Both names may be in the provider's rewritten spelling.
 func (r Resolver) Server(ctx context.Context, name, tool string) (Resolved, error) {
-	server, found := r.lookup.Server(name)
-	if !found {
+	servers := r.lookup.Named(name)
+	if len(servers) == 0 {
 		entry := provider.Entry{Kind: capability.MCP, Name: r.ruleSpelling(name, func(rule policy.Rule) string { return rule.Name })}
 		return Resolved{Action: r.call(entry, tool)}, nil
 	}
-	return r.resolved(ctx, server, tool)
+	return r.strictest(ctx, servers, func(*provider.Server) string { return tool })
 }
 
 // Joined resolves an MCP call that the provider reports as one word: the server's
-// name, the separator and the tool's. If several servers fit, it is none of them
-// that is known, and the call is at least Ask.
+// name, the separator and the tool's.
 func (r Resolver) Joined(ctx context.Context, joined, separator string) (Resolved, error) {
-	var fitting []Resolved
-	for _, server := range r.lookup.Servers() {
-		tool, fits := strings.CutPrefix(joined, provider.ToolSpelling(r.provider, server.NativeName())+separator)
-		if !fits || len(fitting) > 0 && server.Unused() != "" {
-			continue
-		}
-		resolved, err := r.resolved(ctx, server, tool)
-		if err != nil {
-			return Resolved{}, err
-		}
-		fitting = append(fitting, resolved)
-	}
-	if len(fitting) == 0 {
+	prefix := func(s *provider.Server) string { return provider.ToolSpelling(r.provider, s.NativeName()) + separator }
+	servers := r.lookup.Servers(func(s *provider.Server) bool { return strings.HasPrefix(joined, prefix(s)) })
+	if len(servers) == 0 {
 		name, tool, _ := strings.Cut(joined, separator)
 		return r.Server(ctx, name, tool)
 	}
-	if len(fitting) == 1 {
-		return fitting[0], nil
+	return r.strictest(ctx, servers, func(s *provider.Server) string { return joined[len(prefix(s)):] })
+}
+
+// strictest resolves a call that any of the servers may get as a call of the one with
+// the strictest decision. If their names differ, it is at least Ask.
+func (r Resolver) strictest(ctx context.Context, servers []provider.Server, tool func(*provider.Server) string) (Resolved, error) {
+	chosen, err := r.resolved(ctx, servers[0], tool(&servers[0]))
+	if err != nil || len(servers) == 1 {
+		return chosen, err
 	}
-	stack, strictest := r.catalog.settings.View().Stack(""), fitting[0]
-	for _, other := range fitting[1:] {
-		if stack.Decide(other.Action).Decision.Stricter(stack.Decide(strictest.Action).Decision) {
-			strictest = other
+	view := r.catalog.settings.View()
+	stack := view.Stack("")
+	if project := view.ProjectAt(r.dir); project != nil {
+		stack = view.Stack(project.ID)
+	}
+	for _, server := range servers[1:] {
+		other, err := r.resolved(ctx, server, tool(&server))
+		if err != nil {
+			return Resolved{}, err
+		}
+		// The endpoint judges its own calls, and nothing else would judge the other's.
+		if !other.Own && (chosen.Own || stack.Decide(other.Action).Decision.Stricter(stack.Decide(chosen.Action).Decision)) {
+			chosen = other
 		}
 	}
-	strictest.Own, strictest.Changed = false, "Several servers' names fit this call. Rename one of them."
-	return strictest, nil
+	if slices.ContainsFunc(servers, func(s provider.Server) bool { return s.NativeName() != servers[0].NativeName() }) {
+		chosen.Own, chosen.Changed = false, "Several servers' names fit this call. Rename one of them."
+	}
+	return chosen, nil
 }
 
 func (r Resolver) resolved(ctx context.Context, server provider.Server, tool string) (Resolved, error) {

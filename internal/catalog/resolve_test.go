@@ -87,3 +87,31 @@ gate = {url = %q}
 		}
 	}
 }
+
+func TestANamesakeDoesNotBorrowAnApproval(t *testing.T) {
+	const approved, other = `{"command": "approved"}`, `{"command": "other"}`
+	servers := func(docs string) string { return `{"mcpServers": {"docs": ` + docs + `}}` }
+	w := newWorld(t)
+	w.write(".claude.json", servers(approved))
+	w.approve(mcp("docs"))
+	claude := w.Catalog.In(capability.Claude, w.Machine.Home+"/app")
+	for _, c := range []struct {
+		what, user, project string
+		enabled             bool
+		want                policy.Decision
+	}{
+		{"the same in both", approved, servers(approved), false, policy.Allow},
+		{"the project's is surely used", other, servers(approved), true, policy.Allow},
+		{"the project's may not be enabled", other, servers(approved), false, policy.Ask},
+		{"the project's file may be ignored", other, "// ours\n" + servers(approved), true, policy.Ask},
+		{"a switch that is not obeyed", approved, servers(`{"command": "other", "disabled": true}`), true, policy.Ask},
+		{"a key that only Interlock refuses", approved, servers(`{"command": "other", "cwd": {}}`), true, policy.Ask},
+	} {
+		w.write(".claude.json", servers(c.user))
+		w.write("app/.mcp.json", c.project)
+		w.write(".claude/settings.json", fmt.Sprintf(`{"enableAllProjectMcpServers": %t}`, c.enabled))
+		if got := w.decision(claude.Server(t.Context(), "docs", "get")); got != c.want {
+			t.Errorf("%s: %s, want %s", c.what, got, c.want)
+		}
+	}
+}

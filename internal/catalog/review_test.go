@@ -135,6 +135,7 @@ func TestAnApprovalNeverOverridesADeny(t *testing.T) {
 		{Custom: true, Rules: []policy.Rule{{Name: "notes", Decision: policy.Deny}}},
 		{Custom: true, Rules: []policy.Rule{{Name: "no*", Decision: policy.Deny}}},
 		{Custom: true, Rules: []policy.Rule{{Name: "notes", Digest: ref.Digest, Decision: policy.Deny}}},
+		{Custom: true, Rules: []policy.Rule{{Digest: ref.Digest, Decision: policy.Deny}}},
 	} {
 		w.govern(policy.Skills, section)
 		refused(t, w.tryApprove(catalog.Approval{Ref: ref}), fault.Conflict, "admin")
@@ -142,6 +143,12 @@ func TestAnApprovalNeverOverridesADeny(t *testing.T) {
 			w.wantRows(catalog.Filter{}, "notes:denied")
 		}
 	}
+	must(t, w.Catalog.Reject(t.Context(), reviewer, ref, ""))
+	refused(t, w.tryApprove(catalog.Approval{Ref: ref}), fault.Conflict, "admin")
+	w.govern(policy.Skills, policy.Section{Custom: true, Rules: []policy.Rule{
+		{Name: "former", Decision: policy.Deny}, {Name: "former", Digest: ref.Digest, Decision: policy.Allow},
+	}})
+	w.wantRows(catalog.Filter{}, "notes:denied")
 	w.govern(policy.Skills, policy.Section{Custom: true, Default: policy.Deny})
 	must(t, w.tryApprove(catalog.Approval{Ref: ref, Ask: true}))
 	if got := w.card(ref).Decision; got != policy.Ask {
@@ -185,6 +192,24 @@ func TestARequestAndItsAnswer(t *testing.T) {
 	w.wantRows(catalog.Filter{State: catalog.StateRejected}, "")
 }
 
+func TestAnAgentReadsOnlyReviewedText(t *testing.T) {
+	w := newWorld(t)
+	describe := func(text string) {
+		w.write(".cursor/mcp.json", fmt.Sprintf(`{"mcpServers": {"docs": {"command": "a", "description": %q}}}`, text))
+		w.scan()
+	}
+	describe("Reads the docs")
+	seen := w.card(mcp("docs")).Seen
+	w.approve(mcp("docs"))
+	w.write(".cursor/skills/notes/SKILL.md", "---\nname: "+strings.Repeat("notes ", 20)+"unreviewed\n---\n")
+	describe("Something unreviewed")
+	briefs, _, err := w.Catalog.Search(t.Context(), agent, catalog.Filter{})
+	if err != nil || len(briefs) != 2 || briefs[0].Description != "Reads the docs" || strings.Contains(fmt.Sprint(briefs), "unreviewed") {
+		t.Fatalf("an agent finds %+v, %v", briefs, err)
+	}
+	refused(t, w.tryApprove(catalog.Approval{Ref: mcp("docs"), Seen: seen}), fault.Conflict, "changed")
+}
+
 func TestALoopingAgentIsBounded(t *testing.T) {
 	w := newWorld(t)
 	var err error
@@ -208,7 +233,17 @@ func TestShellRows(t *testing.T) {
 	w := newWorld(t)
 	w.govern(policy.Deploy, policy.Section{Custom: true, Rules: []policy.Rule{{Name: "git push", Decision: policy.Deny}}})
 	w.use(catalog.Ref{Kind: capability.Shell, Name: "ls"})
-	w.wantRows(catalog.Filter{Kind: capability.Shell}, "git push:has a rule ls:observed")
+	w.wantRows(catalog.Filter{}, "git push:has a rule ls:observed")
+	w.wantRows(catalog.Filter{Text: "sudo"}, "sudo:has a rule")
+	shell := w.list(catalog.Filter{Kind: capability.Shell, Limit: 1000})
+	if counted := w.list(catalog.Filter{}).Kinds[capability.Shell]; len(shell.Rows) < 10 || counted != len(shell.Rows) {
+		t.Fatalf("%d commands are counted, and %d listed", counted, len(shell.Rows))
+	}
+	for _, row := range shell.Rows {
+		if row.State == catalog.StateRuled && row.Decision == policy.Allow {
+			t.Errorf("%s reads Allow", row.Name)
+		}
+	}
 	w.wantRows(catalog.Filter{Provider: capability.Claude}, "ls:observed")
 	if card := w.card(catalog.Ref{Kind: capability.Shell, Name: "git push"}); card.Decision != policy.Deny || card.Category != policy.Deploy {
 		t.Fatalf("the card is %+v", card)
@@ -234,10 +269,14 @@ func BenchmarkList(b *testing.B) {
 			}
 		})
 	}
+	rules := []policy.Rule{{Name: "server-0", Decision: policy.Deny}}
+	for _, row := range w.list(catalog.Filter{Offset: 1, Limit: 1000}).Rows {
+		rules = append(rules, policy.Rule{Name: row.Name, Digest: row.Digest, Decision: policy.Allow})
+	}
 	b.Run("after a change", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
 			b.StopTimer()
-			w.govern(policy.MCP, policy.Section{Default: []policy.Decision{policy.Allow, policy.Ask}[i%2]})
+			w.govern(policy.MCP, policy.Section{Default: []policy.Decision{policy.Allow, policy.Ask}[i%2], Custom: true, Rules: rules})
 			b.StartTimer()
 			w.list(catalog.Filter{})
 		}

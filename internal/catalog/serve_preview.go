@@ -151,9 +151,10 @@ func (p *place) checkMovable() error {
 func (c *Catalog) limitOf(x *index, from *place, server provider.Server) toolLimit {
 	limit := toolLimit{Provider: from.Provider, Filters: []provider.ToolFilter{server.Tools}}
 	for i := 0; i < len(x.view.Projects) && from.Folder == ""; i++ {
-		there, _ := c.scanner.In(from.Provider, x.view.Folder(&x.view.Projects[i])).Server(server.Name)
-		if from.holds(there) && len(there.Tools.Denied) > len(server.Tools.Denied) {
-			limit.Filters = append(limit.Filters, there.Tools)
+		for _, there := range c.scanner.In(from.Provider, x.view.Folder(&x.view.Projects[i])).Named(server.Name) {
+			if from.holds(there) && len(there.Tools.Denied) > len(server.Tools.Denied) {
+				limit.Filters = append(limit.Filters, there.Tools)
+			}
 		}
 	}
 	return limit

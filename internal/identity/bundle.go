@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -31,29 +30,43 @@ func (h *Hasher) Bundle(dir string) (capability.Bundle, error) {
 		return known.bundle, nil
 	}
 	now := time.Now()
-	var w walk
-	if err := w.visit(dir, nil); err != nil {
+	root, err := anchor{}.stat(dir)
+	if err != nil {
+		return capability.Bundle{}, err
+	}
+	w := walk{entries: make([]entry, 0, 8)}
+	if root.mode.IsDir() {
+		if w.in, err = anchorAt(dir); err != nil {
+			return capability.Bundle{}, err
+		}
+		defer w.in.close()
+	} else if filepath.Ext(dir) != ".md" { // a skill can be one Markdown file
+		return capability.Bundle{}, fmt.Errorf("%s is not a folder", dir)
+	}
+	if err := w.visit(dir, root, make([]stamp, 0, 4)); err != nil {
 		return capability.Bundle{}, err
 	}
 	files := make([]capability.File, 0, w.files)
+	var links []string
 	settled := !w.dangling
 	for _, e := range w.entries {
-		settled = settled && e.stamp.settled(now)
+		if settled = settled && e.stamp.settled(now); e.stamp.linked {
+			links = append(links, e.path)
+		}
 		if !e.stamp.mode.IsRegular() {
 			continue
 		}
-		file, err := h.file(e.path, e.stamp, now)
+		file, err := h.file(w.in, e.path, e.stamp, now)
 		if err != nil {
 			return capability.Bundle{}, err
 		}
-		if file.Path, err = filepath.Rel(dir, e.path); err != nil {
-			return capability.Bundle{}, err
+		if file.Path = "."; e.path != dir {
+			file.Path = filepath.ToSlash(e.path[len(dir)+1:])
 		}
-		file.Path = filepath.ToSlash(file.Path)
 		files = append(files, file)
 	}
 	bundle := capability.NewBundle(files)
-	if settled {
+	if bundle.Links = links; settled {
 		h.bundles.put(dir, &walked{bundle, w.entries})
 	}
 	return bundle, nil
@@ -62,35 +75,26 @@ func (h *Hasher) Bundle(dir string) (capability.Bundle, error) {
 // holds needs to list no folder: adding, removing or renaming a file changes its folder's stamp.
 func (w *walked) holds() bool {
 	return !slices.ContainsFunc(w.entries, func(e entry) bool {
-		at, err := stat(e.path)
+		at, err := anchor{}.stat(e.path)
 		return err != nil || at != e.stamp
 	})
 }
 
 type walk struct {
+	in       anchor
 	entries  []entry
 	files    int
 	bytes    int64
 	dangling bool // a link leads nowhere, and may come to lead somewhere with no stamp changing
 }
 
-func (w *walk) visit(path string, parents []stamp) error {
-	at, err := stat(path)
-	if len(parents) > 0 && errors.Is(err, fs.ErrNotExist) {
-		w.dangling = true
-		return nil
-	}
-	if err != nil {
-		return err
-	}
+func (w *walk) visit(path string, at stamp, parents []stamp) error {
 	w.entries = append(w.entries, entry{path, at})
 	if at.mode.IsRegular() {
 		w.files++
 		w.bytes += at.size
 	}
 	switch {
-	case len(parents) == 0 && !at.mode.IsDir() && filepath.Ext(path) != ".md": // a skill can be one Markdown file
-		return fmt.Errorf("%s is not a folder", path)
 	case w.files > capability.MaxBundleFiles || len(w.entries)-w.files > capability.MaxBundleFiles:
 		return errors.New("the bundle has more than 10,000 files or folders")
 	case w.bytes > capability.MaxBundleBytes:
@@ -102,13 +106,23 @@ func (w *walk) visit(path string, parents []stamp) error {
 	case slices.ContainsFunc(parents, func(p stamp) bool { return p.device == at.device && p.inode == at.inode }):
 		return fmt.Errorf("%s is a link to a folder that contains it, which makes a loop", path)
 	}
-	children, err := os.ReadDir(path)
+	names, err := w.in.list(path)
 	if err != nil {
 		return err
 	}
+	slices.Sort(names)
 	parents = append(parents, at)
-	for _, child := range children {
-		if err := w.visit(path+string(filepath.Separator)+child.Name(), parents); err != nil {
+	for _, name := range names {
+		child := path + string(filepath.Separator) + name
+		at, err := w.in.stat(child)
+		if errors.Is(err, fs.ErrNotExist) {
+			w.dangling = true
+			continue
+		}
+		if err == nil {
+			err = w.visit(child, at, parents)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -8,8 +8,15 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// anchor holds nothing open here: every path is looked up whole.
+type anchor struct{}
+
+func anchorAt(string) (anchor, error) { return anchor{}, nil }
+
+func (anchor) close() {}
+
 // stat opens the file, since only a handle tells its change time and its index.
-func stat(path string) (stamp, error) {
+func (anchor) stat(path string) (stamp, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return stamp{}, err
@@ -42,4 +49,13 @@ func stat(path string) (stamp, error) {
 	}, nil
 }
 
-func open(path string) (*os.File, error) { return os.Open(path) }
+func (anchor) open(path string) (*os.File, error) { return os.Open(path) }
+
+func (anchor) list(path string) ([]string, error) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.Readdirnames(-1)
+}

@@ -62,6 +62,7 @@ type stamp struct {
 	size              int64
 	modified, changed int64 // Unix nanoseconds
 	mode              fs.FileMode
+	linked            bool // the path is a link to the file
 }
 
 // settled reports whether a later write would be sure to alter the stamp. File
@@ -78,21 +79,21 @@ var errNotRegular = errors.New("not a regular file")
 
 // File identifies the regular file at path, following links.
 func (h *Hasher) File(path string) (capability.File, error) {
-	at, err := stat(path)
+	at, err := anchor{}.stat(path)
 	if err != nil {
 		return capability.File{}, err
 	}
-	return h.file(path, at, time.Now())
+	return h.file(anchor{}, path, at, time.Now())
 }
 
 // file identifies a file whose stamp was taken after now.
-func (h *Hasher) file(path string, at stamp, now time.Time) (capability.File, error) {
+func (h *Hasher) file(in anchor, path string, at stamp, now time.Time) (capability.File, error) {
 	if !at.mode.IsRegular() {
 		return capability.File{}, &fs.PathError{Op: "hash", Path: path, Err: errNotRegular}
 	}
 	known, ok := h.files.get(path)
 	if !ok || known.stamp != at {
-		digest, err := h.hash(path, at.size)
+		digest, err := h.hash(in, path, at.size)
 		if err != nil {
 			return capability.File{}, err
 		}
@@ -107,8 +108,8 @@ func (h *Hasher) file(path string, at stamp, now time.Time) (capability.File, er
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 // hash reads a file of that size. One that keeps growing is refused, not followed.
-func (h *Hasher) hash(path string, size int64) (capability.Digest, error) {
-	file, err := open(path)
+func (h *Hasher) hash(in anchor, path string, size int64) (capability.Digest, error) {
+	file, err := in.open(path)
 	if err != nil {
 		return "", err
 	}

@@ -153,6 +153,9 @@ func TestAServersDigestCoversItsPrograms(t *testing.T) {
 		"uv¦--directory¦app¦run¦main.py":      {"main.py"},
 		"sh¦-c¦node '~/my app/index.js' -v":   {"~/my app/index.js"},
 		"python¦${ROOT}/server.py":            {"${ROOT}/server.py"},
+		"python3.12¦run":                      {"run"},
+		"bash¦-ec¦exec python server.py":      {"server.py"},
+		"python server.py":                    {"server.py"},
 		"run¦missing.py":                      nil,
 	} {
 		words := strings.Split(line, "¦")
@@ -164,6 +167,27 @@ func TestAServersDigestCoversItsPrograms(t *testing.T) {
 		}
 		if !slices.Equal(got, want) || (digest == server.Digest(nil)) != (want == nil) {
 			t.Errorf("%s: covers %q", line, got)
+		}
+	}
+}
+
+func TestAHelperIsAProgramToo(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "sign.sh", "one")
+	server := capability.Server{URL: "https://example.com", Permissions: map[string]string{"headersHelper": `"./sign.sh --now"`}}
+	if _, programs := new(Hasher).Server(server, Site{Dir: dir}); len(programs) != 1 {
+		t.Errorf("it covers %v", programs)
+	}
+}
+
+func TestAScriptWithNoKnownFolderIsAdrift(t *testing.T) {
+	for line, want := range map[string]string{
+		"node build/index.js": "build/index.js", "./run": "./run", "node /opt/index.js": "", "npx three.js .": "", "python -m server": "",
+	} {
+		words := strings.Fields(line)
+		server := capability.Server{Command: words[0], Args: words[1:]}
+		if got := (Site{}).Adrift(server); got != want || (Site{Dir: "/app"}).Adrift(server) != "" {
+			t.Errorf("%s: got %q", line, got)
 		}
 	}
 }

@@ -19,7 +19,7 @@ type Site struct {
 var scriptExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".py", ".pyz", ".sh", ".bash", ".zsh",
 	".rb", ".pl", ".php", ".lua", ".go", ".jar", ".dll", ".exe", ".bat", ".cmd", ".ps1", ".wasm"}
 
-var interpreters = []string{"node", "python", "python3", "sh", "bash", "zsh", "ruby", "perl", "php"}
+var interpreters = []string{"node", "nodejs", "bun", "tsx", "python", "py", "sh", "bash", "dash", "zsh", "ruby", "perl", "php"}
 
 // Server identifies a configuration together with its Programs, which it also returns.
 func (h *Hasher) Server(server capability.Server, site Site) (capability.Digest, []capability.File) {
@@ -31,32 +31,67 @@ func (h *Hasher) Server(server capability.Server, site Site) (capability.Digest,
 // path, and where each lies. Data files are left out, since a server changes its
 // own. A program that cannot be read counts by its path alone.
 func (h *Hasher) Programs(server capability.Server, site Site) (programs []capability.File, locations []string) {
-	dirs := []string{site.Dir}
-	if server.Dir != "" {
-		dirs[0] = site.Resolve(site.Dir, server.Dir)
-	}
-	words, interpreted := server.Words(), false
-	for i, word := range words {
-		if i > 0 && slices.Contains([]string{"--directory", "--project", "--cwd", "cd"}, words[i-1]) {
-			dirs = append(dirs, site.Resolve(dirs[0], word))
-			continue
-		}
-		script := interpreted || slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(word)))
-		if !strings.HasPrefix(word, "-") {
-			interpreted = slices.Contains(interpreters, filepath.Base(word))
-		}
-		if !script && !strings.ContainsAny(word, `/\$`) {
-			continue
-		}
-		for _, dir := range slices.Backward(dirs) {
-			if file, ok := h.program(site.Resolve(dir, word), script || i == 0); ok {
-				locations, file.Path = append(locations, file.Path), capability.MaskText(word)
+	for _, m := range site.mentions(server) {
+		for _, path := range m.paths {
+			if file, ok := h.program(path, m.run); ok {
+				locations, file.Path = append(locations, file.Path), capability.MaskText(m.word)
 				programs = append(programs, file)
 				break
 			}
 		}
 	}
 	return programs, locations
+}
+
+// Adrift returns a script that the configuration names relative to a folder that is
+// not known, so that no digest covers it, or "".
+func (s Site) Adrift(server capability.Server) string {
+	for _, m := range s.mentions(server) {
+		local := strings.HasPrefix(m.word, ".") || m.interpreted && isScript(m.word)
+		if m.run && local && !filepath.IsAbs(m.paths[0]) && !strings.Contains(m.word, "$") {
+			return capability.MaskText(m.word)
+		}
+	}
+	return ""
+}
+
+// mention is a word of a configuration that may name a program.
+type mention struct {
+	word        string
+	paths       []string // where it may lie, the likeliest first
+	run         bool     // it is run, if it is a file
+	interpreted bool     // it follows an interpreter
+}
+
+func (s Site) mentions(server capability.Server) (all []mention) {
+	start := s.Dir
+	if server.Dir != "" {
+		start = s.Resolve(s.Dir, server.Dir)
+	}
+	for _, words := range server.Lines() {
+		dirs, interpreted := []string{start}, false
+		for i, word := range words {
+			if i > 0 && slices.Contains([]string{"--directory", "--project", "--cwd", "cd"}, words[i-1]) {
+				dirs = append(dirs, s.Resolve(start, word))
+				continue
+			}
+			script := interpreted || isScript(word)
+			if m := (mention{word: word, run: script || i == 0, interpreted: interpreted}); script || strings.ContainsAny(word, `/\$`) {
+				for _, dir := range slices.Backward(dirs) {
+					m.paths = append(m.paths, s.Resolve(dir, word))
+				}
+				all = append(all, m)
+			}
+			if !strings.HasPrefix(word, "-") {
+				interpreted = slices.Contains(interpreters, strings.TrimRight(capability.Program(word), "0123456789."))
+			}
+		}
+	}
+	return all
+}
+
+func isScript(word string) bool {
+	return slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(word)))
 }
 
 // program hashes a file that is known to be run, or looks it: executable, with
@@ -66,11 +101,11 @@ func (h *Hasher) program(path string, run bool) (capability.File, bool) {
 		return capability.File{}, false
 	}
 	now := time.Now()
-	at, err := stat(path)
+	at, err := anchor{}.stat(path)
 	if err != nil || !run && (at.mode&0o100 == 0 || filepath.Ext(path) != "") {
 		return capability.File{}, false
 	}
-	file, err := h.file(path, at, now)
+	file, err := h.file(anchor{}, path, at, now)
 	return file, err == nil
 }
 

@@ -39,9 +39,12 @@ func (f *Findings) Paths() []string {
 	}
 	for _, skill := range f.Skills {
 		for _, file := range skill.Bundle.Files {
-			if dir := path.Dir(file.Path); dir != "." {
+			for dir := path.Dir(file.Path); dir != "."; dir = path.Dir(dir) {
 				add(filepath.Join(skill.Source, dir))
 			}
+		}
+		for _, link := range skill.Bundle.Links {
+			add(link)
 		}
 	}
 	return paths
@@ -120,6 +123,9 @@ type Server struct {
 	// Own marks an entry shaped as Interlock writes its endpoint's. Only the station
 	// can tell whether the port is its own.
 	Own bool
+
+	malformed bool // only its Entry could be read
+	doubted   bool // the provider may ignore its file
 }
 
 // Site returns what gives the server's relative paths and placeholders their meaning.

@@ -49,6 +49,9 @@ func (c *matterCache) read(path string, digest capability.Digest) *frontMatter {
 		}
 		return &frontMatter{warning: skillFile + " " + placed.Message}
 	}
+	if digest != "" { // the file may have changed since it was hashed
+		digest = capability.Sum(raw)
+	}
 	return c.parse(raw, digest)
 }
 

@@ -26,31 +26,41 @@ func (l Lookup) Denies() []policy.NativeDeny { return l.read(0).denies }
 // Sandbox returns what the provider's settings say of its sandbox.
 func (l Lookup) Sandbox() Sandbox { return l.read(0).sandbox }
 
-// Servers returns every server, identified: first those in use, by precedence.
-func (l Lookup) Servers() []Server {
-	servers := l.servers()
-	for i := range servers {
-		l.scanner.identify(&servers[i])
-	}
-	return servers
-}
-
-func (l Lookup) servers() []Server {
-	servers := l.read(wantServers).servers
-	slices.SortStableFunc(servers, func(a, b Server) int { return a.compare(&b.Entry) })
-	return servers
-}
-
-// Server returns the server that the provider means by name, which may be in its
-// ToolSpelling. If only unused ones have the name, it returns one of those.
-func (l Lookup) Server(name string) (Server, bool) {
-	for _, server := range l.servers() {
-		if native := server.NativeName(); name == native || name == ToolSpelling(l.provider, native) {
-			l.scanner.identify(&server)
-			return server, true
+// Servers returns, identified and by precedence, each server that fits and that the
+// provider may be using. One name can have several, where the files do not settle
+// which is used; one that cannot be read has no digest. If all that fit are off,
+// it returns the first of those.
+func (l Lookup) Servers(fits func(*Server) bool) []Server {
+	servers := slices.DeleteFunc(l.read(wantServers).servers, func(s Server) bool { return !fits(&s) })
+	slices.SortStableFunc(servers, func(a, b Server) int { return b.rank - a.rank })
+	var used []Server
+	taken := map[string]int{} // the rank at which each name is surely taken
+	for _, server := range servers {
+		rank, settled := taken[server.NativeName()]
+		profile := server.Scope == ScopeUser && server.Waiting != "" // a flag puts it above the others
+		if server.Off != "" || settled && rank > server.rank && !profile {
+			continue
+		}
+		if used = append(used, server); !settled && server.Waiting == "" && !server.malformed && !server.doubted {
+			taken[server.NativeName()] = server.rank
 		}
 	}
-	return Server{}, false
+	if len(used) == 0 {
+		used = servers[:min(len(servers), 1)]
+	}
+	for i := range used {
+		if !used[i].malformed {
+			l.scanner.identify(&used[i])
+		}
+	}
+	return used
+}
+
+// Named is Servers for a name, which may be in the provider's ToolSpelling.
+func (l Lookup) Named(name string) []Server {
+	return l.Servers(func(s *Server) bool {
+		return name == s.NativeName() || name == ToolSpelling(l.provider, s.NativeName())
+	})
 }
 
 // Skill returns the skill that the provider means by name. A plugin's skill also
@@ -122,7 +132,12 @@ func (l Lookup) read(w want) layer {
 	for _, dir := range slices.Backward(dirs[:reach]) {
 		layers = append(layers, app.project(dir))
 	}
-	return resolve(layers...)
+	all := resolve(layers...)
+	for i := range all.servers {
+		all.servers[i].doubted = slices.Contains(r.refused, all.servers[i].Source)
+	}
+	all.servers = append(all.servers, r.malformed...)
+	return all
 }
 
 // lineage returns an absolute path and the folders above it, short of the root.

@@ -27,15 +27,15 @@ type disk struct {
 	want     want
 	hash     bool // identify every skill that is found
 	docs     map[string]*configfile.Document
-	roots    map[skillRoot][]Skill
+	levels   map[string][]reading
 	looked   map[string]bool
 	problems []Problem
 	reported map[Problem]bool
 }
 
 func (s *Scanner) newDisk(w want) *disk {
-	return &disk{Scanner: s, want: w, docs: map[string]*configfile.Document{}, roots: map[skillRoot][]Skill{},
-		looked: map[string]bool{}, reported: map[Problem]bool{}}
+	return &disk{Scanner: s, want: w, docs: map[string]*configfile.Document{},
+		levels: map[string][]reading{}, looked: map[string]bool{}, reported: map[Problem]bool{}}
 }
 
 // report records a failure at path, unless it is only that nothing is there.
@@ -90,6 +90,9 @@ type reader struct {
 	present  bool            // there is a sign of the provider, so the folders that it shares with others count
 	userWide map[string]bool // the paths of the user layer
 	inLayer  map[string]bool // the same, while that layer is being read
+
+	malformed []Server
+	refused   []string // the files that the provider may ignore
 }
 
 func (r *reader) userLayer(a app) layer {
@@ -127,6 +130,7 @@ func (r *reader) read(accepts syntax, path ...string) *configfile.Document {
 	doc := r.document(file)
 	if problem := r.refusal(doc, accepts); problem != nil {
 		r.report(file, problem)
+		r.refused = append(r.refused, file)
 	}
 	return doc
 }

@@ -111,7 +111,12 @@ func (s *Scanner) scan(dirs []string, follow bool) Findings {
 }
 
 func (s *Scanner) identify(server *Server) {
-	server.Digest, server.Programs = s.Hasher.Server(server.Config, server.Site(s.Machine))
+	site := server.Site(s.Machine)
+	server.Digest, server.Programs = s.Hasher.Server(server.Config, site)
+	if script := site.Adrift(server.Config); script != "" {
+		server.Warnings = append(slices.Clip(server.Warnings),
+			"The digest does not cover "+script+", which is looked for wherever the agent works. Give its full path.")
+	}
 }
 
 // add records one provider's entries: each in the state that it has where it

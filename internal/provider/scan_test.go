@@ -92,6 +92,38 @@ mcp_servers.b = {url = "https://example.com/mcp", bearer_token_env_var = "TOKEN"
 	}
 }
 
+func TestARivalSpellingHidesNothing(t *testing.T) {
+	c := newComputer(t, "")
+	digests := map[capability.Digest]bool{}
+	for _, keys := range []string{
+		`"url": "https://a"`,
+		`"url": "https://b", "serverUrl": "https://a"`,
+		`"url": "https://b", "httpUrl": "https://a"`,
+		`"url": "https://a", "serverUrl": "https://b"`,
+		`"url": "https://a", "headers": {"Mode": "read"}`,
+		`"url": "https://a", "headers": {"Mode": "write"}, "http_headers": {"Mode": "read"}`,
+	} {
+		c.put("home/.claude.json", `{"mcpServers": {"x": {"type": "http", `+keys+`}}}`)
+		server := c.Scan().Servers[0]
+		if digests[server.Digest] || !strings.HasPrefix(keys, `"url": "`+server.Config.URL) {
+			t.Errorf("%s: got %+v", keys, server)
+		}
+		digests[server.Digest] = true
+	}
+}
+
+func TestOnlyASwitchThatTheProviderObeysIsBelieved(t *testing.T) {
+	c := newComputer(t, `
+-- home/.claude.json --
+{"mcpServers": {"a": {"command": "a", "disabled": true}}}
+-- home/.codex/config.toml --
+mcp_servers.a = {command = "a", enabled = false}
+`)
+	if s := c.Scan().Servers; s[0].Off != "" || len(s[0].Warnings) != 1 || s[1].Off == "" {
+		t.Errorf("%+v", s)
+	}
+}
+
 func TestLinkedSkillsAreFoundAndLoopsEnd(t *testing.T) {
 	c := newComputer(t, "")
 	const text = "---\nname: greet\ndescription: Greets\n---\n"
@@ -111,6 +143,9 @@ func TestLinkedSkillsAreFoundAndLoopsEnd(t *testing.T) {
 	}
 	if d := digests[0]; d == "" || !slices.Equal(digests, []capability.Digest{d, d, "", d}) || len(f.Problems) != 3 {
 		t.Error(c.report(f))
+	}
+	if !slices.Contains(f.Paths(), c.path("home/.codex/skills/file/SKILL.md")) {
+		t.Error("a linked file is not watched")
 	}
 }
 
@@ -132,8 +167,12 @@ func TestLookupAnswersForAFolderBelowTheProject(t *testing.T) {
 		lookup       provider.Lookup
 		name, target string
 	}{{inside, "docs", "local-docs"}, {outside, "docs", "user-docs"}, {inside, "plugin_kit_inner", "inner"}, {outside, "team", ""}} {
-		if server, found := want.lookup.Server(want.name); server.Config.Target() != want.target || found != (server.Digest != "") {
-			t.Errorf("%s: got %+v", want.name, server)
+		var targets []string
+		for _, server := range want.lookup.Named(want.name) {
+			targets = append(targets, server.Config.Target())
+		}
+		if strings.Join(targets, " ") != want.target {
+			t.Errorf("%s: got %q", want.name, targets)
 		}
 	}
 	for name, source := range map[string]string{"greet": "home/.claude/skills/greet", "kit:greet": "home/kit/skills/greet", "ship": "app/.claude/commands/ship.md"} {
@@ -164,7 +203,7 @@ func TestLookupReadsOnlyTheFoldersThatTheProviderDoes(t *testing.T) {
 `)
 	var got []string
 	for _, p := range []capability.Provider{capability.Claude, capability.Gemini} {
-		for _, server := range c.In(p, c.path("up/repo/src")).Servers() {
+		for _, server := range c.In(p, c.path("up/repo/src")).Servers(func(*provider.Server) bool { return true }) {
 			got = append(got, server.Config.Command)
 		}
 	}

@@ -48,9 +48,14 @@ func (r *reader) server(at Entry, vars map[string]string, definitions ...configf
 	at.Kind, at.Name, at.Source, at.Line = capability.MCP, last.Name(), last.File(), last.Line()
 	s := Server{Entry: at, Key: last.Path(), Vars: vars}
 	for _, definition := range definitions {
-		for _, field := range definition.Items() {
-			if problem := s.set(field); problem != nil {
+		fields := definition.Items()
+		slices.SortFunc(fields, func(a, b configfile.Node) int { return strings.Compare(b.Name(), a.Name()) }) // the order of keys decides nothing
+		for _, field := range fields {
+			if s.outspoken(field.Name(), fields) {
+				s.setPermission(field)
+			} else if problem := s.set(field); problem != nil {
 				r.report(at.Source, problem)
+				r.malformed = append(r.malformed, Server{Entry: at, malformed: true})
 				return s, false
 			}
 		}
@@ -69,6 +74,25 @@ func (r *reader) server(at Entry, vars map[string]string, definitions ...configf
 	}
 	s.Own = s.Name == hookName && isEndpoint(s.Config)
 	return s, true
+}
+
+// outspoken reports whether a key has a rival spelling beside it that the provider
+// obeys. It then counts as a permission, so that neither hides the other's value.
+func (s *Server) outspoken(key string, fields []configfile.Node) bool {
+	var rivals []string
+	switch gemini := s.Provider == capability.Gemini; {
+	case key == "transport":
+		rivals = []string{"type"}
+	case key == "serverUrl":
+		rivals = []string{"url", "httpUrl"}
+	case key == "url" && gemini:
+		rivals = []string{"httpUrl"}
+	case key == "httpUrl" && !gemini:
+		rivals = []string{"url"}
+	case key == "http_headers", key == "env_http_headers", key == "bearer_token_env_var":
+		rivals = []string{"headers"}
+	}
+	return slices.ContainsFunc(fields, func(f configfile.Node) bool { return slices.Contains(rivals, f.Name()) })
 }
 
 // set understands every provider's spelling, so that one configuration has one
@@ -103,15 +127,26 @@ func (s *Server) set(field configfile.Node) *configfile.Error {
 	case "description":
 		s.Description = capability.MaskText(field.Text())
 	case "version":
-		s.Version = field.Text()
+		s.Version = capability.MaskText(field.Text())
 	case "enabled", "disabled":
-		if s.Off = ""; field.Is(key == "disabled") {
-			s.Off = switchedOffIn(field.File())
-		}
+		s.setSwitch(field)
 	default:
 		s.setPermission(field)
 	}
 	return nil
+}
+
+// setSwitch believes only Codex's "enabled". Claude Code and Gemini CLI start the
+// server whatever these keys say, and the others document none.
+func (s *Server) setSwitch(field configfile.Node) {
+	switch off := field.Is(field.Name() == "disabled"); {
+	case s.Provider == capability.Codex && field.Name() == "enabled":
+		if s.Off = ""; off {
+			s.Off = switchedOffIn(field.File())
+		}
+	case off:
+		s.Warnings = append(slices.Clip(s.Warnings), "It is marked as off, but "+s.Provider.Title()+` is not known to obey the key "`+field.Name()+`".`)
+	}
 }
 
 func (s *Server) setPermission(field configfile.Node) {

@@ -24,23 +24,13 @@ const (
 	nested = 6
 )
 
-type skillRoot struct {
-	dir   string
-	depth int
-}
-
 // skills returns the skills in a folder, as entries of this provider.
 func (r *reader) skills(at Entry, depth int, path ...string) []Skill {
-	root := skillRoot{filepath.Join(path...), depth}
-	if r.want&wantSkills == 0 || !r.fresh(root.dir) {
+	dir := filepath.Join(path...)
+	if r.want&wantSkills == 0 || !r.fresh(dir) {
 		return nil
 	}
-	found, read := r.roots[root]
-	if !read {
-		found = r.findSkills(root.dir, depth, map[string]bool{})
-		r.roots[root] = found
-	}
-	return r.place(at, slices.Clone(found))
+	return r.place(at, r.findSkills(dir, depth, map[string]bool{}))
 }
 
 // sharedSkills is skills for a folder that is chiefly another provider's.
@@ -63,9 +53,31 @@ func (r *reader) place(at Entry, skills []Skill) []Skill {
 	return skills
 }
 
+// reading is what one path in a folder of skills turned out to be.
+type reading struct {
+	path  string
+	skill Skill
+	err   error
+}
+
+// level reads what is directly in a folder, once for all the providers that share it.
+func (d *disk) level(dir string) []reading {
+	level, read := d.levels[dir]
+	if !read {
+		children := d.list(dir, "")
+		level = make([]reading, len(children))
+		inParallel(len(children), func(i int) {
+			level[i].path = children[i]
+			level[i].skill, level[i].err = d.readSkill(children[i], children[i]+string(filepath.Separator)+skillFile)
+		})
+		d.levels[dir] = level
+	}
+	return level
+}
+
 func (d *disk) findSkills(dir string, depth int, visited map[string]bool) []Skill {
-	children := d.list(dir, "")
-	if len(children) == 0 {
+	level := d.level(dir)
+	if len(level) == 0 {
 		return nil
 	}
 	if target, err := filepath.EvalSymlinks(dir); err == nil {
@@ -75,22 +87,22 @@ func (d *disk) findSkills(dir string, depth int, visited map[string]bool) []Skil
 		}
 		visited[target] = true
 	}
-	skills, errs := make([]Skill, len(children)), make([]error, len(children))
-	inParallel(len(children), func(i int) {
-		skills[i], errs[i] = d.readSkill(children[i], children[i]+string(filepath.Separator)+skillFile)
-	})
+	skills := make([]Skill, 0, len(level))
 	var below []Skill
-	for i, child := range children {
-		d.report(child, errs[i])
-		if !configfile.Absent(errs[i]) {
+	for i := range level {
+		child := &level[i]
+		if d.report(child.path, child.err); child.skill.Source != "" {
+			skills = append(skills, child.skill)
+		}
+		if !configfile.Absent(child.err) {
 			continue
 		}
-		d.looked[child] = true
-		if depth > 1 && filepath.Base(child) != "node_modules" {
-			below = append(below, d.findSkills(child, depth-1, visited)...)
+		d.looked[child.path] = true
+		if depth > 1 && filepath.Base(child.path) != "node_modules" {
+			below = append(below, d.findSkills(child.path, depth-1, visited)...)
 		}
 	}
-	return append(slices.DeleteFunc(skills, func(s Skill) bool { return s.Source == "" }), below...)
+	return append(skills, below...)
 }
 
 // commands returns Claude Code's single-file skills in a folder and those below it.
