@@ -25,7 +25,8 @@ func (h *Handlers) progress(c echo.Context) (views.Progress, error) {
 	standings, hooksErr := h.station.Hooks.Enforcement(ctx(c), actor(c), "")
 	governed, callsErr := h.governed(c)
 	return views.Progress{
-		Approved: approved.Kinds[capability.MCP] + approved.Kinds[capability.Skill], Waiting: approved.Waiting, Standings: standings, Governed: governed,
+		Approved: approved.Kinds[capability.MCP] + approved.Kinds[capability.Skill], Waiting: approved.Waiting,
+		Standings: standings, Service: h.station.Service.Manager.Installed(), Governed: governed,
 	}, errors.Join(catalogErr, hooksErr, callsErr)
 }
 
@@ -104,6 +105,22 @@ func (h *Handlers) StartConnect(c echo.Context) error {
 		return err
 	}
 	return h.page(c, "Connect "+preview.Provider.Title(), views.FirstConnect(progress, preview, connectOptions(c)))
+}
+
+// StartService offers the background service.
+func (h *Handlers) StartService(c echo.Context) error {
+	progress, progressErr := h.progress(c)
+	status, err := h.station.Service.Status(ctx(c), actor(c))
+	if err := errors.Join(progressErr, err); err != nil {
+		return err
+	}
+	return h.page(c, "Keep it running", views.FirstService(progress, status))
+}
+
+// StartServiceInstall installs it, at the address that the pages have now.
+func (h *Handlers) StartServiceInstall(c echo.Context) error {
+	_, err := h.station.Service.Install(ctx(c), actor(c), "")
+	return outcome(c, err, "")
 }
 
 // StartCall says how to cause a call, and shows it once the journal has it.

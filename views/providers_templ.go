@@ -773,7 +773,7 @@ func ProviderConnect(list string, preview hook.Preview, options hook.Options) te
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Form(path).Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Form(path, templ.Attributes{"data-sticky": true}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

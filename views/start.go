@@ -14,6 +14,7 @@ const (
 	StartFound     = "/start/found"
 	StartReview    = "/start/review"
 	StartProviders = "/start/providers"
+	StartService   = "/start/service"
 	StartCall      = "/start/call"
 )
 
@@ -23,6 +24,7 @@ type Progress struct {
 	Approved  int // servers and skills
 	Waiting   int
 	Standings []hook.Standing
+	Service   bool            // it is installed
 	Governed  []journal.Entry // the latest calls of agents that the gate decided
 }
 
@@ -34,9 +36,10 @@ type startStep struct {
 func (p Progress) steps() []startStep {
 	connected := slices.ContainsFunc(p.Standings, func(s hook.Standing) bool { return s.Current && !s.Untrusted })
 	return []startStep{
-		{Step{"What was found", StartFound}, p.Approved > 0 || connected || p.finished()},
+		{Step{"What was found", StartFound}, p.Approved > 0 || connected || p.Service || p.finished()},
 		{Step{"Review", StartReview}, p.Approved > 0},
 		{Step{"Connect", StartProviders}, connected},
+		{Step{"Keep it running", StartService}, p.Service},
 		{Step{"First call", StartCall}, p.finished()},
 	}
 }

@@ -15,6 +15,8 @@ func startRoutes(h *handlers.Handlers) []route {
 		{get, views.StartProviders, account.ManageAgent, h.StartProviders},
 		{get, views.StartProviders + "/:provider/connect", account.ManageAgent, h.StartConnect},
 		{post, views.StartProviders + "/:provider/connect", account.ManageAgent, h.ProviderConnect},
+		{get, views.StartService, account.ManageAgent, h.StartService},
+		{post, views.StartService, account.Administer, h.StartServiceInstall},
 		{get, views.StartCall, account.ManageAgent, h.StartCall},
 	}
 }

@@ -6,12 +6,14 @@ import (
 	"log/slog"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	"interlock/internal/capability"
 	"interlock/internal/provider"
 	"interlock/internal/settings"
 	"interlock/internal/watch"
+	"interlock/store"
 )
 
 // Watch scans now, and again whenever the providers' files or the projects change,
@@ -19,6 +21,7 @@ import (
 func (c *Catalog) Watch(ctx context.Context) (stop func()) {
 	claudeState := c.machine.ServersFile(capability.Claude)
 	var scanned [sha256.Size]byte
+	var hooks []provider.HookSetup
 	watcher := watch.New(func(ctx context.Context) []string {
 		scanned = provider.ClaudeStateSum(c.machine)
 		findings, err := c.Scan(ctx)
@@ -28,7 +31,13 @@ func (c *Catalog) Watch(ctx context.Context) (stop func()) {
 		if err != nil && ctx.Err() == nil {
 			slog.Error("scanning the providers' files", "error", err)
 		}
-		return append(findings.Paths(), c.programLocations()...)
+		// Hooks are connected, trusted and switched off in other processes, which tell no open page.
+		setups, hookFiles := c.hookSetups()
+		if !reflect.DeepEqual(setups, hooks) {
+			hooks = setups
+			c.store.Signal(store.TopicCatalog)
+		}
+		return slices.Concat(hookFiles, findings.Paths(), c.programLocations())
 	})
 	watcher.Matters = func(changed []string) bool {
 		other := func(path string) bool { return filepath.Base(path) != filepath.Base(claudeState) }
@@ -59,6 +68,13 @@ func (c *Catalog) Watch(ctx context.Context) (stop func()) {
 		cancel()
 		<-done
 	}
+}
+
+func (c *Catalog) hookSetups() (setups []provider.HookSetup, files []string) {
+	for _, p := range provider.Hooked() {
+		setups, files = append(setups, c.machine.HookSetup(p)), append(files, c.machine.HooksFile(p))
+	}
+	return setups, files
 }
 
 // programLocations returns the local programs that this host's servers run.

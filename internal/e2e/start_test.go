@@ -4,6 +4,9 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,11 +38,24 @@ func furnish(t *testing.T, s *Station) {
 	}
 }
 
+// standInForSystemd keeps the station from this computer's service manager. A script of shell takes its place.
+func standInForSystemd(t *testing.T, s *Station, script string) {
+	folder := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(folder, "systemctl"), []byte("#!/bin/sh\n"+script), 0o700))
+	s.Env = append(s.Env, "PATH="+folder+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
+
 func TestFirstRunEndsOnAGovernedCall(t *testing.T) {
 	s := newStation(t)
 	furnish(t, s)
 	claude := agenttest.New(t, agenttest.Claude, s.Home)
+	pid := filepath.Join(s.Root, "service.pid")
+	standInForSystemd(t, s, `case " $* " in *" --now "*)
+		eval "exec $(sed -n 's/^ExecStart=//p' `+s.Home+`/.config/systemd/user/interlock.service)" >/dev/null 2>&1 &
+		echo $! >`+pid+`
+	esac`)
 	s.Serve()
+	t.Cleanup(func() { _ = exec.Command("sh", "-c", `kill "$(cat "$0")"`, pid).Run() }) // there is none if the test ended early
 	p := s.Browser()
 	p.Go(s.Link)
 	p.SubmitName("admin", password, "Create the admin")
@@ -79,6 +95,12 @@ func TestFirstRunEndsOnAGovernedCall(t *testing.T) {
 	p.WaitText("Claude Code is connected")
 	p.Press("Continue")
 
+	p.WaitText("Not installed")
+	p.Review("start-service")
+	p.Press("Install and start")
+	p.WaitText("Standing by")
+	p.Press("Continue")
+
 	p.WaitText("No call seen yet")
 	p.WaitLive()
 	p.Review("start-call")
@@ -94,7 +116,7 @@ func TestFirstRunEndsOnAGovernedCall(t *testing.T) {
 	if output, err := claude.Command(append(strings.Fields(words)[1:], prompt)...).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", words, err, output)
 	}
-	p.WaitText("Interlock is deciding")
+	p.WaitText("The first governed call is in")
 	p.Wait(`[%s, "Claude Code", "Allow", "Success"].every((text) => document.querySelector("tbody").innerText.includes(text))`, line)
 	p.Review("start-done")
 	p.Press("Go to Home")
@@ -103,13 +125,21 @@ func TestFirstRunEndsOnAGovernedCall(t *testing.T) {
 }
 
 func TestFirstRunOnAnEmptyComputerClaimsNothing(t *testing.T) {
-	p := start(t).SignIn("admin")
+	s := newStation(t)
+	standInForSystemd(t, s, "exit 1")
+	s.Setup()
+	s.Serve()
+	p := s.SignIn("admin")
 	p.Go("/start")
 	p.WaitText("No coding app found yet")
 	p.Press("Continue")
 	p.WaitText("Nothing to review")
 	p.Press("Continue")
+	p.WaitFor("#provider-claude")
+	p.Press("Skip this step")
+	p.WaitText("There is no systemd for this user")
+	p.WaitNoText("Install and start")
 	p.Press("Skip this step")
 	p.WaitText("No coding app is connected")
-	p.Wait(`!document.querySelector(".steps [data-done]")`)
+	p.Wait(`!document.querySelector(".steps li + li [data-done]")`)
 }

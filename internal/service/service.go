@@ -85,6 +85,9 @@ func (m Manager) Status(ctx context.Context) Status {
 	return is(Stopped, "The service is installed, but not running. Start it with `interlock service install`.")
 }
 
+// Installed is Status.Installed without asking the service manager, for pages that refresh often.
+func (m Manager) Installed() bool { return m.owns(m.system()) }
+
 // owns reports whether the user's service is the one of this data folder.
 func (m Manager) owns(system system) bool {
 	definition, err := os.ReadFile(system.file)
