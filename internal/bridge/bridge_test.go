@@ -15,6 +15,7 @@ import (
 	"interlock/internal/bridge"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
+	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/mcptest"
 	"interlock/internal/station"
@@ -183,6 +184,20 @@ func TestALostCallIsNotRepeated(t *testing.T) {
 	out := pipe(t, func(context.Context) (string, error) { return dying.URL + "?project=key", nil }, countCall)
 	if calls.Load() != 1 || !strings.Contains(out, "may have been carried out") || strings.Contains(out, "key") {
 		t.Errorf("after %d calls the client got %s", calls.Load(), out)
+	}
+}
+
+func TestARequestWaitsForAStationThatRestarts(t *testing.T) {
+	r := newRig(t)
+	var attempts atomic.Int64
+	out := pipe(t, func(context.Context) (string, error) {
+		if attempts.Add(1) == 2 {
+			return "", fault.New(fault.Unavailable, "It is restarting.")
+		}
+		return r.Settings.View().Access.URL(), nil
+	}, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`+"\n"+countCall)
+	if !strings.Contains(out, `"text":"1"`) {
+		t.Errorf("got %s", out)
 	}
 }
 

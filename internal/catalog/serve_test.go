@@ -108,6 +108,16 @@ func (d desk) storesNo(secret string) {
 	}
 }
 
+func (d desk) hasKeylessBridge(file string, p capability.Provider) {
+	d.t.Helper()
+	if written := d.read(file); strings.Contains(written, "ilp_") || !strings.Contains(written, "--project") {
+		d.t.Errorf("the project's own file has its key, or not its name:\n%s", written)
+	}
+	if seen, err := d.Catalog.In(p, d.path("app")).Server(d.t.Context(), "interlock", "guide_read"); err != nil || !seen.Own {
+		d.t.Errorf("a hook does not know the entry as the endpoint: %v", err)
+	}
+}
+
 func TestAMoveIsUndoneExactlyAndLeaksNoSecret(t *testing.T) {
 	const entry = `{"docs": {"command": "docs", "args": ["--token", "hunter2hunter2"]}}`
 	const claudeProject = `{"projects": {"~/app": {}}}`
@@ -143,12 +153,8 @@ func TestAMoveIsUndoneExactlyAndLeaksNoSecret(t *testing.T) {
 				t.Errorf("it is now at %+v", places)
 			}
 			if strings.HasPrefix(c.endpoint, "app/") {
-				if written := d.read(c.endpoint); strings.Contains(written, "ilp_") || !strings.Contains(written, "--project") {
-					t.Errorf("the project's own file has its key, or not its name:\n%s", written)
-				}
 				url = d.Installer().StableProgram()
-				_, err := os.Stat(url)
-				stationtest.Must(t, err)
+				d.hasKeylessBridge(c.endpoint, preview.Place.Provider)
 			}
 			if !strings.Contains(d.read(c.endpoint), url) || len(d.Catalog.Connected().Servers) > 0 {
 				t.Errorf("the endpoint's entry is missing, or the move approved the server:\n%s", d.read(c.endpoint))

@@ -78,7 +78,7 @@ func (o options) run(ctx context.Context, programs string) (err error) {
 
 func (o options) compare(ctx context.Context, floor, ours gateway) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nERA\tCASE\tFLOOR/S\tINTERLOCK/S\tRATIO\tLOWEST\tHIGHEST")
+	_, _ = fmt.Fprintln(table, "\nERA\tCASE\tFLOOR/S\tINTERLOCK/S\tRATIO\tLOWEST\tHIGHEST") // Flush reports a failure
 	for _, era := range o.eras {
 		floor.Protocol, ours.Protocol = era, era
 		for _, c := range []struct {
@@ -99,7 +99,7 @@ func (o options) compare(ctx context.Context, floor, ours gateway) error {
 				}
 				base, rates, ratios = append(base, theirs), append(rates, rate), append(ratios, rate/theirs)
 			}
-			fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f\t%.2f\t%.2f\t%.2f\n", era, c.name, median(base), median(rates), median(ratios), slices.Min(ratios), slices.Max(ratios))
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f\t%.2f\t%.2f\t%.2f\n", era, c.name, median(base), median(rates), median(ratios), slices.Min(ratios), slices.Max(ratios))
 		}
 	}
 	return table.Flush()
