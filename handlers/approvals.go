@@ -1,8 +1,6 @@
 package handlers
 
 import (
-	"net/http"
-
 	"github.com/labstack/echo/v4"
 
 	"interlock/internal/capability"
@@ -35,7 +33,7 @@ func (h *Handlers) Approvals(c echo.Context) error {
 	return h.page(c, "Approvals", views.Approvals(page))
 }
 
-// ApprovalArguments gives an Ask's arguments as plain text, for those too long for the page.
+// ApprovalArguments shows an Ask's arguments alone, for those too long for its card.
 func (h *Handlers) ApprovalArguments(c echo.Context) error {
 	asks, err := h.station.Asks.List(actor(c))
 	if err != nil {
@@ -45,7 +43,7 @@ func (h *Handlers) ApprovalArguments(c echo.Context) error {
 	if !waits {
 		return fault.New(fault.NotFound, "This Ask is no longer waiting.")
 	}
-	return c.String(http.StatusOK, views.PlainText(ask.Preview))
+	return h.page(c, "Complete arguments", views.AskArguments(ask))
 }
 
 // ApprovalAnswer answers one Ask and goes on to the next.

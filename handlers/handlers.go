@@ -122,10 +122,10 @@ func switchedOn(c echo.Context) (bool, error) {
 	return on, nil
 }
 
-// Failure answers a navigation that failed: with the sign-in page if that is what it lacks.
+// Failure answers a navigation that failed: with the way to sign in if that is what it lacks.
 func (h *Handlers) Failure(c echo.Context, status int, message string) error {
 	if status == http.StatusUnauthorized {
-		return goTo(c, views.Link("/login", "next", c.Request().URL.RequestURI()), "")
+		return h.askForProof(c)
 	}
 	title := "This did not work"
 	switch status {

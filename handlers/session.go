@@ -11,11 +11,12 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/fault"
 	"interlock/internal/vault"
+	"interlock/views"
 )
 
-// proofHeader carries a second secret, which every change needs. Browsers send
-// a cookie to every port of a host, so also to a development server that an agent
-// runs; they keep the proof, in local storage, for this port alone.
+// proofHeader carries a second secret, without which the cookie opens nothing.
+// Browsers send a cookie to every port of a host, so also to a development server
+// that an agent runs; they keep the proof, in local storage, for this port alone.
 const proofHeader = "Interlock-Proof"
 
 const secretValue = "secret"
@@ -47,14 +48,19 @@ func (h *Handlers) proof(secret string) string {
 // Session returns who is signed in in the browser that sent the request.
 func (h *Handlers) Session(c echo.Context) (account.Bearer, error) {
 	secret := h.sessionSecret(c)
-	bearer, err := h.station.Accounts.Authenticate(ctx(c), account.Session, secret)
-	if err != nil || c.Request().Method == http.MethodGet {
-		return bearer, err
-	}
-	if subtle.ConstantTimeCompare([]byte(c.Request().Header.Get(proofHeader)), []byte(h.proof(secret))) != 1 {
+	if secret != "" && subtle.ConstantTimeCompare([]byte(c.Request().Header.Get(proofHeader)), []byte(h.proof(secret))) != 1 {
 		return account.Bearer{}, fault.New(fault.Unauthenticated, "This browser has not signed in at this address, so nothing was changed. Sign in again.")
 	}
-	return bearer, nil
+	return h.station.Accounts.Authenticate(ctx(c), account.Session, secret)
+}
+
+// askForProof answers a navigation that is not signed in. If it brought a cookie
+// and no proof, the browser may well have one, and is asked to send it.
+func (h *Handlers) askForProof(c echo.Context) error {
+	if h.sessionSecret(c) != "" && c.Request().Header.Get(proofHeader) == "" {
+		return fragment(c, views.Opener())
+	}
+	return goTo(c, views.Link("/login", "next", c.Request().URL.RequestURI()), "")
 }
 
 // signIn gives the browser a new session for the form's name and password.

@@ -12,6 +12,7 @@ import (
 	"interlock/handlers"
 	"interlock/internal/account"
 	"interlock/internal/station/stationtest"
+	"interlock/views"
 )
 
 // TestEveryRouteNeedsItsPermission puts a marker in place of each route's
@@ -33,6 +34,8 @@ func TestEveryRouteNeedsItsPermission(t *testing.T) {
 		visitors[role] = signedIn(t, s, role)
 	}
 	admin := visitors[account.Admin]
+	var opener strings.Builder
+	must(t, views.Opener().Render(t.Context(), &opener))
 
 	parameter := regexp.MustCompile(`:\w+|\*`)
 	for _, r := range routes {
@@ -56,10 +59,17 @@ func TestEveryRouteNeedsItsPermission(t *testing.T) {
 		case r.need == public:
 		case strings.HasPrefix(r.path, "/api/"):
 			want("a session", visitor{cookie: admin.cookie, proof: admin.proof}, http.StatusUnauthorized)
-		case r.method == get:
-			want("a token", visitor{authorization: admin.authorization}, http.StatusUnauthorized)
 		default:
-			want("a cookie without its proof", visitor{admin.cookie, visitors[account.Reviewer].proof, admin.authorization}, http.StatusUnauthorized)
+			want("a token", visitor{authorization: admin.authorization}, http.StatusUnauthorized)
+			want("a cookie alone", visitor{cookie: admin.cookie}, http.StatusUnauthorized)
+			want("a proof alone", visitor{proof: admin.proof}, http.StatusUnauthorized)
+			want("a cookie with another's proof", visitor{cookie: admin.cookie, proof: visitors[account.Reviewer].proof}, http.StatusUnauthorized)
+		}
+		if r.need != public && r.method == get {
+			response := visitor{cookie: admin.cookie}.send(server, newRequest(get, parameter.ReplaceAllString(r.path, "1"), ""))
+			if response.Body.String() != opener.String() || response.Header().Get("Interlock-Proof") != "" {
+				t.Errorf("navigating to %s with a cookie alone gave %v %s", r.path, response.Header(), response.Body)
+			}
 		}
 	}
 }

@@ -3,8 +3,17 @@
 package e2e
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/chromedp"
 
 	"interlock/internal/account"
 )
@@ -138,4 +147,50 @@ func TestMoreTabsThanConnectionsAllStayLive(t *testing.T) {
 	for _, tab := range tabs {
 		tab.WaitFor("#user-manager")
 	}
+}
+
+func TestTheCookieThatAnotherLocalPortGetsOpensNothing(t *testing.T) {
+	s := start(t)
+	p := s.SignIn("admin")
+	cookies := make(chan string, 1)
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/" {
+			cookies <- r.Header.Get("Cookie")
+		}
+	}))
+	defer other.Close()
+	p.do(chromedp.Navigate(other.URL))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL+"/users", nil)
+	must(t, err)
+	request.Header.Set("Cookie", <-cookies)
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer response.Body.Close()
+	if page, _ := io.ReadAll(response.Body); !strings.Contains(string(page), "open.js") || strings.Contains(string(page), "admin") {
+		t.Errorf("with the cookie alone, the page is %s", page)
+	}
+
+	p.Go("/governance")
+	p.Wait(`document.documentElement.lang === "en" && document.compatMode === "CSS1Compat" && document.title.startsWith("Governance")`)
+	saved := t.TempDir()
+	_, err = chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: saved})
+	must(t, err)
+	p.Press("Export")
+	var files []string
+	for deadline := time.Now().Add(patience); len(files) == 0 && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		files, _ = filepath.Glob(filepath.Join(saved, "*.yaml"))
+	}
+	if len(files) != 1 {
+		t.Fatalf("Export saved %q", files)
+	}
+	if file, _ := os.ReadFile(files[0]); strings.TrimSpace(string(file)) != s.Run("policy", "export") {
+		t.Errorf("Export saved %s", file)
+	}
+
+	// A browser that has lost its proof signs in again.
+	p.Wait(`(localStorage.clear(), true)`)
+	p.Go("/users")
+	p.Wait(`location.pathname === "/login"`)
+	p.SubmitName("admin", password, "Sign in")
+	p.WaitFor("#user-admin")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
+	"interlock/internal/agenttest"
 	"interlock/internal/mcptest"
 	"interlock/internal/station/stationtest"
 	"interlock/internal/wire"
@@ -134,4 +135,23 @@ func TestAgentPagePorts(t *testing.T) {
 	p.Type("#other-port", strconv.Itoa(stationtest.FreePort(t))+"\r")
 	p.WaitFor(`#access[aria-checked="true"]`)
 	p.WaitNoText("cannot be used")
+}
+
+func TestConnectionLinesWorkInTheRealClients(t *testing.T) {
+	s := start(t)
+	s.OpenEndpoint()
+	p := s.SignIn("admin")
+	p.Go("/agent")
+	for _, name := range agenttest.Names() {
+		line := evaluate[string](p, name+"'s line", script(`[...document.querySelectorAll(".client pre")].map((pre) => pre.textContent).find((line) => line.startsWith(%s))`, name+" "))
+		agent := agenttest.New(t, name, t.TempDir())
+		if output, err := agent.Command(strings.Fields(line)[1:]...).CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", line, err, output)
+		}
+		agent.Permit("interlock")
+		agent.Run("Look it up.", agent.MCP("interlock", "guide_search", `{"query":"forgotten password"}`))
+		if !agent.Model.Told("A forgotten password") {
+			t.Errorf("after %q, the model did not get the guide's answer", line)
+		}
+	}
 }

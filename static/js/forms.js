@@ -6,9 +6,6 @@ const carried = "interlock-toast";
 if (sessionStorage[carried]) toast("good", sessionStorage[carried]);
 sessionStorage.removeItem(carried);
 
-// The server takes a change only with this as well as the cookie. Unlike the cookie, it stays with this port.
-const proof = "Interlock-Proof";
-
 const formOf = (ctx) => ctx.sourceElement.closest("form");
 const inBackground = (ctx) => ctx.sourceElement.matches("[data-live], #stream");
 
@@ -32,7 +29,6 @@ function refuse(ctx, { message, field }) {
 
 function succeed(ctx) {
   const { headers } = ctx.response;
-  if (headers.has(proof)) localStorage[proof] = headers.get(proof);
   const message = decodeURIComponent(headers.get("Interlock-Toast") ?? "");
   if (headers.has("HX-Redirect")) {
     if (message) sessionStorage[carried] = message;
@@ -51,7 +47,6 @@ function succeed(ctx) {
 }
 
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
-  if (ctx.request.method !== "GET") ctx.request.headers[proof] = localStorage[proof] ?? "";
   if (!inBackground(ctx) && formOf(ctx)) clearErrors(formOf(ctx));
 });
 
