@@ -8,11 +8,20 @@ import (
 // Stack is everything that decides an action. The zero Stack is a new station.
 type Stack struct {
 	Station, Project *Rules
+	Around           []Outer // the projects around that one
 	Protected        Protection
 }
 
 // Decide judges an action.
 func (s Stack) Decide(action Action) Verdict {
+	steps := s.steps(action)
+	for _, outer := range s.Around {
+		steps = s.heldBy(outer, action, steps)
+	}
+	return conclude(action.Category, steps)
+}
+
+func (s Stack) steps(action Action) []Step {
 	j := judge{Stack: s, env: action.Env, native: action.Native}
 	switch action.Category {
 	case MCP, Skills, Agents:
@@ -28,7 +37,7 @@ func (s Stack) Decide(action Action) Verdict {
 		step.weigh(Answer{Deny, strconv.Quote(string(action.Category)) + " is not a category.", LevelReader, nil})
 		j.add(step)
 	}
-	return conclude(action.Category, j.steps)
+	return j.steps
 }
 
 // judge holds one decision in the making.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"interlock/internal/account"
 	"interlock/internal/fault"
@@ -50,15 +51,17 @@ func (v *View) ProjectAt(dir string) *Project {
 	var inner *Project
 	for i := range v.Projects {
 		project := &v.Projects[i]
-		folder := v.Folder(project)
-		if folder == "" || inner != nil && len(folder) <= len(v.Folder(inner)) {
-			continue
-		}
-		if inside, err := filepath.Rel(folder, dir); err == nil && filepath.IsLocal(inside) {
+		if folder := v.Folder(project); (inner == nil || len(folder) > len(v.Folder(inner))) && holds(folder, dir) {
 			inner = project
 		}
 	}
 	return inner
+}
+
+// holds reports whether dir is the folder or lies inside it. An empty folder holds nothing.
+func holds(folder, dir string) bool {
+	inside, err := filepath.Rel(folder, dir)
+	return folder != "" && err == nil && filepath.IsLocal(inside)
 }
 
 // projectKeys are derived from the vault's key, so that they are stored nowhere.
@@ -91,7 +94,7 @@ func (s *Settings) AddProject(ctx context.Context, actor account.Actor, name, fo
 	if err != nil {
 		return nil, err
 	}
-	if name = strings.Join(strings.Fields(name), " "); len(name) > maxProjectName {
+	if name = strings.Join(strings.Fields(name), " "); utf8.RuneCountInString(name) > maxProjectName {
 		return nil, fault.Field("name", "A project's name can have %d characters at most.", maxProjectName)
 	}
 	view, err := s.Commit(ctx, actor, Change{Area: journal.AreaStation, Name: "Projects", Edit: func(c *Config) (string, error) {

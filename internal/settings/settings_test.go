@@ -127,3 +127,39 @@ func TestProjects(t *testing.T) {
 		t.Errorf("projects %+v", projects)
 	}
 }
+
+func TestAProjectInsideAnotherShedsNoneOfItsRules(t *testing.T) {
+	s := New(t)
+	folder := filepath.Join(s.Machine.Home, "shop", "db")
+	Must(t, os.MkdirAll(folder, 0o700))
+	grant := func(project string, grants ...policy.Grant) {
+		_, err := s.Settings.EditPolicy(t.Context(), Admin, project, settings.Granting(grants))
+		Must(t, err)
+	}
+	rule := func(category policy.Category, name string, decision policy.Decision) policy.Grant {
+		return policy.Grant{Category: category, Rule: policy.Rule{Name: name, Decision: decision}}
+	}
+	_, err := s.Settings.AddProject(t.Context(), Admin, "", filepath.Dir(folder))
+	Must(t, err)
+	grant("shop", rule(policy.Shell, "psql", policy.Deny), rule(policy.Shell, "env", policy.Deny), rule(policy.Shell, "make", policy.Ask),
+		rule(policy.FileWrites, "db/migrations", policy.Deny), rule(policy.Deploy, "git push", policy.Allow))
+	inner, err := s.Settings.AddProject(t.Context(), Manager, "", folder)
+	Must(t, err)
+	grant("db", rule(policy.Shell, "psql", policy.Allow))
+	decide := func(line string) policy.Verdict {
+		env := policy.Env{Dir: filepath.ToSlash(inner.Folders[s.Store.Host]), Project: filepath.ToSlash(inner.Folders[s.Store.Host])}
+		return s.Settings.View().Stack(inner.ID).Decide(policy.Action{Category: policy.Shell, Line: line, Env: env})
+	}
+	for line, want := range map[string]policy.Decision{
+		"psql shop": policy.Deny, "env A=1 ls": policy.Deny, "touch migrations/2.sql": policy.Deny,
+		"make test": policy.Ask, "git push": policy.Ask, "touch seed.sql": policy.Allow,
+	} {
+		if got := decide(line); got.Decision != want {
+			t.Errorf("%s: %s (%s), want %s", line, got.Decision, got.Reason, want)
+		}
+	}
+	grant("db", decide("make test").Narrowest()...)
+	if got := decide("make test"); got.Decision != policy.Allow {
+		t.Errorf(`after an answer of "always": %s`, got.Reason)
+	}
+}

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -36,21 +37,18 @@ type View struct {
 	host      string
 	document  []byte
 	station   func() *policy.Rules
-	projects  map[string]func() *policy.Rules
+	projects  map[string]func() policy.Stack
 	keys      func() projectKeys
 	protected func() policy.Protection
 }
 
 // newView derives nothing until it is needed: a hook process uses little of it.
 func (s *Settings) newView(revision int64, config Config, document []byte) *View {
-	compiled := func(p policy.Policy) func() *policy.Rules {
-		return sync.OnceValue(func() *policy.Rules { return policy.Compile(p) })
-	}
 	v := &View{Config: config, Revision: revision, host: s.store.Host, document: document}
-	v.station = compiled(config.Policy)
-	v.projects = make(map[string]func() *policy.Rules, len(config.Projects))
-	for _, project := range config.Projects {
-		v.projects[project.ID] = compiled(project.Policy)
+	v.station = sync.OnceValue(func() *policy.Rules { return policy.Compile(config.Policy) })
+	v.projects = make(map[string]func() policy.Stack, len(config.Projects))
+	for i := range v.Projects {
+		v.projects[v.Projects[i].ID] = sync.OnceValue(func() policy.Stack { return v.stackOf(&v.Projects[i]) })
 	}
 	v.keys = sync.OnceValue(func() projectKeys { return deriveKeys(s.vault, config.Projects) })
 	v.protected = sync.OnceValue(func() policy.Protection { return s.protect(&v.Config) })
@@ -60,9 +58,20 @@ func (s *Settings) newView(revision int64, config Config, document []byte) *View
 // Stack returns the rules that hold in the project with that id, or at the
 // station alone if there is no such project.
 func (v *View) Stack(project string) policy.Stack {
-	stack := policy.Stack{Station: v.station(), Protected: v.protected()}
-	if rules := v.projects[project]; rules != nil {
-		stack.Project = rules()
+	if stack := v.projects[project]; stack != nil {
+		return stack()
+	}
+	return policy.Stack{Station: v.station(), Protected: v.protected()}
+}
+
+func (v *View) stackOf(project *Project) policy.Stack {
+	stack := v.Stack("")
+	stack.Project = policy.Compile(project.Policy)
+	for i := range v.Projects {
+		outer := &v.Projects[i]
+		if folder := v.Folder(outer); len(outer.Policy.Sections) > 0 && folder != v.Folder(project) && holds(folder, v.Folder(project)) {
+			stack.Around = append(stack.Around, policy.Outer{Name: outer.Name, Folder: filepath.ToSlash(folder), Rules: v.Stack(outer.ID).Project})
+		}
 	}
 	return stack
 }
