@@ -2,7 +2,9 @@ package journal
 
 import (
 	"bytes"
+	"database/sql"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -231,4 +233,28 @@ func BenchmarkCall(b *testing.B) {
 			j.Finish(entry, Outcome{Result: Success, Micros: 100})
 		}
 	})
+}
+
+func TestHistoryStaysReadableOnAFullDisk(t *testing.T) {
+	dir := t.TempDir()
+	j := open(t, dir)
+	event := Event{Kind: KindCall, Decision: policy.Deny, Uses: []Identity{docs}}
+	first, err := j.Append(t.Context(), event)
+	must(t, errors.Join(err, j.Flush(t.Context())))
+	other, err := sql.Open("sqlite", filepath.Join(dir, store.File))
+	must(t, err)
+	defer other.Close()
+	_, err = other.Exec(`CREATE TRIGGER full BEFORE UPDATE ON journal_progress BEGIN SELECT raise(FAIL, 'database or disk is full'); END`)
+	must(t, err)
+	_, err = j.Append(t.Context(), event)
+	must(t, err)
+
+	page, queryErr := j.Query(t.Context(), Filter{})
+	entry, getErr := j.Get(t.Context(), first.ID)
+	all, allErr := j.Totals(t.Context(), "")
+	own, ownErr := j.TotalsOf(t.Context(), docs.Kind, docs.Digest)
+	must(t, errors.Join(queryErr, getErr, allErr, ownErr))
+	if len(page.Entries) != 1 || entry.Result != NotRun || len(all) != 1 || len(own) != 1 {
+		t.Errorf("page %+v, entry %+v, totals %+v and %+v", page, entry, all, own)
+	}
 }

@@ -93,6 +93,13 @@ func oneOf[T ~string](field string, value T, values []T) error {
 	return fault.Field(field, "There is no %s %q. Choose one of %q.", field, value, values)
 }
 
+// flushToRead is Flush for a reader. History must stay readable on a full disk, when it is most wanted.
+func (j *Journal) flushToRead(ctx context.Context) {
+	if err := j.Flush(ctx); err != nil && ctx.Err() == nil {
+		slog.Error("reading the journal without its newest rows", "error", err)
+	}
+}
+
 // Query returns the newest events that the filter selects.
 func (j *Journal) Query(ctx context.Context, f Filter) (Page, error) {
 	if err := f.check(); err != nil {
@@ -103,10 +110,7 @@ func (j *Journal) Query(ctx context.Context, f Filter) (Page, error) {
 		f.Before = math.MaxInt64
 	}
 	f.Text = strings.ToLower(f.Text)
-	// History must stay readable on a full disk, when it is most wanted.
-	if err := j.Flush(ctx); err != nil && ctx.Err() == nil {
-		slog.Error("showing events without the newest", "error", err)
-	}
+	j.flushToRead(ctx)
 
 	var page Page
 	matches := newMatches(j.store.Read, f.terms())
@@ -167,9 +171,7 @@ func (e *Entry) contains(lower string) bool {
 
 // Get returns one event.
 func (j *Journal) Get(ctx context.Context, id int64) (Entry, error) {
-	if err := j.Flush(ctx); err != nil {
-		return Entry{}, err
-	}
+	j.flushToRead(ctx)
 	entry, err := j.read(ctx, id)
 	if err != nil {
 		return Entry{}, err

@@ -24,18 +24,14 @@ type Total struct {
 // Totals returns the totals of one project, or of all if project is empty. An
 // identity that has none was not observed, which is not to say that it was not used.
 func (j *Journal) Totals(ctx context.Context, project string) ([]Total, error) {
-	if err := j.Flush(ctx); err != nil {
-		return nil, err
-	}
+	j.flushToRead(ctx)
 	rows, err := j.store.Read.Totals(ctx, project)
 	return totalsOf(rows), err
 }
 
 // TotalsOf returns the totals of one identity.
 func (j *Journal) TotalsOf(ctx context.Context, kind capability.Kind, digest capability.Digest) ([]Total, error) {
-	if err := j.Flush(ctx); err != nil {
-		return nil, err
-	}
+	j.flushToRead(ctx)
 	rows, err := j.store.Read.TotalsOfIdentity(ctx, db.TotalsOfIdentityParams{Kind: string(kind), Digest: string(digest)})
 	return totalsOf(rows), err
 }

@@ -3,7 +3,6 @@ package station
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -82,7 +81,10 @@ func (s *Station) ShowPresence(ctx context.Context) (stop func(), err error) {
 		}
 		text, _ := json.Marshal(now) // plain fields
 		path := filepath.Join(s.Data, presenceFile)
-		if err := errors.Join(os.WriteFile(path+".new", text, 0o600), os.Rename(path+".new", path)); err != nil {
+		if err := os.WriteFile(path+".new", text, 0o600); err != nil {
+			return err
+		}
+		if err := os.Rename(path+".new", path); err != nil {
 			return err
 		}
 		shown = now
