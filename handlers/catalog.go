@@ -68,6 +68,7 @@ func (h *Handlers) CatalogApprove(c echo.Context) error {
 		if err != nil {
 			return err
 		}
+		approval.KeepAsk = true
 		approvals = append(approvals, approval)
 	}
 	pinned, err := h.station.Catalog.Approve(ctx(c), actor(c), approvals...)

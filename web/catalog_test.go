@@ -92,6 +92,29 @@ func TestApprovalMustSayWhatWasShown(t *testing.T) {
 	}
 }
 
+func TestApprovingManyKeepsAnEarlierAsk(t *testing.T) {
+	s := stocked(t, 0, 3)
+	rows := rowsOf(t, s, catalog.Filter{Kind: capability.Skill})
+	_, err := s.Catalog.Approve(t.Context(), stationtest.Admin, catalog.Approval{Ref: rows[0].Ref, Ask: true}, catalog.Approval{Ref: rows[1].Ref})
+	must(t, err)
+	for _, row := range rows {
+		must(t, os.WriteFile(filepath.Join(row.Places[0].Source, "more.md"), []byte("More."), 0o600))
+	}
+	must(t, s.Catalog.Refresh(t.Context(), stationtest.Admin))
+	form := url.Values{"decision": {"allow"}}
+	for _, row := range rowsOf(t, s, catalog.Filter{Review: true}) {
+		form.Add("identity", url.Values{"kind": {"skill"}, "name": {row.Name}, "digest": {string(row.Digest)}, "seen": {row.Seen}}.Encode())
+	}
+	signedIn(t, s, account.Reviewer).send(Handler(s), newRequest(post, "/catalog/approve", form.Encode()))
+	var got []string
+	for _, row := range rowsOf(t, s, catalog.Filter{State: catalog.StateApproved}) {
+		got = append(got, string(row.Decision))
+	}
+	if strings.Join(got, " ") != "ask allow allow" {
+		t.Errorf("the decisions are %q", got)
+	}
+}
+
 // BenchmarkCatalogPage serves whole pages of 10,000 capabilities, of which a tenth are approved.
 func BenchmarkCatalogPage(b *testing.B) {
 	s := stocked(b, 1000, 9000)

@@ -23,6 +23,8 @@ type Approval struct {
 	// is refused if its description, secrets or tools differ now. Empty approves what is there.
 	Seen string `json:"seen,omitzero"`
 	Ask  bool   `json:"ask,omitzero"` // each use waits for a person
+	// KeepAsk is for approving many at once: one that was approved with Ask stays so.
+	KeepAsk bool `json:"keep_ask,omitzero"`
 	// ReadOnly names the tools that only read. If it is nil, unchanged tools keep their marks.
 	ReadOnly []string `json:"read_only,omitzero"`
 	Note     string   `json:"note,omitzero"` // for whoever asked
@@ -110,6 +112,7 @@ func (c *Catalog) reviews(ctx context.Context, actor account.Actor, approvals []
 		if err != nil {
 			return nil, err
 		}
+		a.Ask = a.Ask || a.KeepAsk && e.asked
 		if a.Ref = e.Ref; !taken[e.Ref] {
 			taken[e.Ref], reviews = true, append(reviews, &review{Approval: a})
 		}

@@ -43,6 +43,7 @@ type entry struct {
 	changed string        // why an approval does not cover it
 	pinned  bool          // the station's policy approves its digest
 	before  *approval     // the approval that a change is measured from
+	asked   bool          // its approval, or else that earlier one, is with Ask
 	request *Request      // the newest
 	answer  policy.Answer // the station's, if a Deny could name it
 	text    string        // what a search reads, in lower case
@@ -137,12 +138,14 @@ func (p *place) searchText() string {
 
 // judge gives an entry its state.
 func (x *index) judge(e *entry) {
-	e.pinned = x.pins.has(e.Ref)
-	if e.pinned {
+	approved := e.Digest
+	if e.pinned = x.pins.has(e.Ref); e.pinned {
 		e.before, e.changed = newestApproval(x.approvals[e.Digest], e.Name), x.drift(e)
 	} else if digest, ok := x.predecessor(e); ok {
 		e.before, e.changed = newestApproval(x.approvals[digest], e.Name), "It has changed since it was approved."
+		approved = digest
 	}
+	e.asked = x.pins.byDigest[Ref{Kind: e.Kind, Digest: approved}].Decision == policy.Ask
 	if x.pins.mayDeny(e) {
 		e.answer = x.view.Stack("").Decide(e.action()).Deciding().Answer
 	}

@@ -44,6 +44,8 @@ type Row struct {
 	Places      []Place            `json:"places,omitempty"`
 	Connected   bool               `json:"connected,omitzero"`
 	Request     *Request           `json:"request,omitzero"` // the newest that is open, or else the newest
+	// WithAsk is true if its approval, or that of the version which it replaces, is with Ask.
+	WithAsk bool `json:"with_ask,omitzero"`
 	// Seen goes into an Approval of this row as it stands.
 	Seen string `json:"seen,omitzero"`
 	// NeedsInspection is true of a connected server whose tools nobody has seen.
@@ -128,7 +130,7 @@ func (f Filter) selectsPlace(p *place) bool {
 func (c *Catalog) row(x *index, e *entry, used usage) Row {
 	row := Row{
 		Ref: e.Ref, State: e.state, Changed: e.changed, Decision: x.view.Stack("").Decide(e.action()).Decision, Category: e.category(),
-		Description: e.description(), Connected: e.connected() != nil, Request: e.request, Seen: c.seen(x, e), NeedsInspection: x.needsInspection(e),
+		Description: e.description(), Connected: e.connected() != nil, Request: e.request, WithAsk: e.asked, Seen: c.seen(x, e), NeedsInspection: x.needsInspection(e),
 	}
 	for _, p := range e.places {
 		row.Places = append(row.Places, p.Place)

@@ -236,7 +236,7 @@ func (c *Catalog) Installed(ctx context.Context, actor account.Actor, p capabili
 		section := x.view.Policy.Sections[e.category()]
 		if e.state.Waiting() && e.Digest != "" && e.connected() == nil && (section.Custom || section.Default != policy.Deny) && e.nameError() == nil &&
 			slices.ContainsFunc(e.places, func(at *place) bool { return at.Provider == p && at.Host == x.host && at.Off == "" }) {
-			approvals = append(approvals, Approval{Ref: e.Ref, Seen: c.seen(x, e)})
+			approvals = append(approvals, Approval{Ref: e.Ref, Seen: c.seen(x, e), KeepAsk: true})
 		}
 	}
 	return approvals, nil
