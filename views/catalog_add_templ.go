@@ -43,7 +43,7 @@ func AddServer(names Names) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = PageHeader(Header{Title: "Add a server", Lead: "It is served through Interlock's endpoint once it is approved. Adding it starts nothing.", Guide: "review", Back: Step{"Catalog", "/catalog"}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = PageHeader(Header{Title: "Add a server", Lead: "It is served through Interlock's endpoint once it is approved. Adding it starts nothing.", Guide: "review#adding-a-server", Back: Step{"Catalog", "/catalog"}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -51,7 +51,7 @@ func Projects(view *settings.View) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = PageHeader(Header{Title: "Projects", Lead: "Each project is a folder with its own servers, skills and rules."}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = PageHeader(Header{Title: "Projects", Lead: "Each project is a folder with its own servers, skills and rules.", Guide: "review#projects"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -149,9 +149,9 @@ func TestConnectionLinesWorkInTheRealClients(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", line, err, output)
 		}
 		agent.Permit("interlock")
-		agent.Run("Look it up.", agent.MCP("interlock", "guide_search", `{"query":"forgotten password"}`))
+		output := agent.Run("Look it up.", agent.MCP("interlock", "guide_search", `{"query":"forgotten password"}`))
 		if !agent.Model.Told("A forgotten password") {
-			t.Errorf("after %q, the model did not get the guide's answer", line)
+			t.Errorf("after %q, the model did not get the guide's answer:\n%s", line, output)
 		}
 	}
 }

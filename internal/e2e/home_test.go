@@ -73,7 +73,7 @@ func TestHomeListsWhatNeedsEachRole(t *testing.T) {
 				listed(list, title)
 			}
 		}
-		p.Wait(`(await Promise.all([...document.querySelectorAll("#home a")].map((a) => fetch(a.href)))).every(({ok}) => ok)`)
+		p.Wait(`(await Promise.all([...document.querySelectorAll("#home a")].map((a) => fetch(a.href, {headers: {"Interlock-Proof": localStorage["Interlock-Proof"]}})))).every(({ok}) => ok)`)
 		p.Review("home-" + string(c.role))
 	}
 
