@@ -123,7 +123,7 @@ func (v *Vault) Redact(text string) string {
 }
 
 // RedactKnown masks the remembered values alone, for text that must otherwise stay exact.
-func (v *Vault) RedactKnown(text string) string { return v.known.replace(text) }
+func (v *Vault) RedactKnown(text string) string { return v.known.maskWhole(text) }
 
 // RedactForReview is Redact for an action that a person is about to decide on.
 // No mask covers more than a word, so that an agent cannot pass a command off
