@@ -68,14 +68,23 @@ func (s *screen) followClicks(ctx context.Context, link string) {
 	// Without the match the notice still shows, and a click does nothing.
 	_ = s.bus.AddMatchSignalContext(ctx, dbus.WithMatchSender(notifications), dbus.WithMatchInterface(notifications), dbus.WithMatchMember("ActionInvoked"))
 	signals := make(chan *dbus.Signal, 8)
-	s.bus.Signal(signals) // closed with the connection
+	bus := s.bus
+	bus.Signal(signals) // closed with the connection
 	go func() {
 		for signal := range signals {
 			if len(signal.Body) == 2 && signal.Body[0] == s.id.Load() {
-				go Open(link) //nolint:errcheck // there is nobody to tell
+				go openInSession(bus, link)
 			}
 		}
 	}()
+}
+
+// openInSession asks the desktop's portal first: a service may have started before there was a display to name.
+func openInSession(bus *dbus.Conn, link string) {
+	portal := bus.Object("org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop")
+	if portal.Call("org.freedesktop.portal.OpenURI.OpenURI", 0, "", link, map[string]dbus.Variant{}).Err != nil {
+		_ = Open(link) // there is nobody to tell
+	}
 }
 
 func (s *screen) Withdraw(ctx context.Context) {

@@ -96,6 +96,19 @@ func TestAnAskReachesTheDesktopWithNoWindowOpen(t *testing.T) {
 		opened, _ := os.ReadFile(filepath.Join(s.Home, "opened"))
 		return string(opened) == s.URL+"/approvals"
 	})
+	viaPortal := make(chan string, 99)
+	must(t, bus.ExportMethodTable(map[string]any{
+		"OpenURI": func(_, link string, _ map[string]dbus.Variant) (dbus.ObjectPath, *dbus.Error) {
+			viaPortal <- link
+			return "/request", nil
+		},
+	}, "/org/freedesktop/portal/desktop", "org.freedesktop.portal.OpenURI"))
+	_, err := bus.RequestName("org.freedesktop.portal.Desktop", dbus.NameFlagDoNotQueue)
+	must(t, err)
+	must(t, bus.Emit(path, name+".ActionInvoked", id, "default"))
+	if got := receive(t, viaPortal); got != s.URL+"/approvals" {
+		t.Errorf("the portal was given %s", got)
+	}
 	s.denyTheAsk(hook)
 	if got := receive(t, closed); got != id {
 		t.Errorf("notification %d was closed", got)

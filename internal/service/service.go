@@ -81,6 +81,8 @@ func (m Manager) Status(ctx context.Context) Status {
 		return is(Standby, "The service is installed. It takes over as soon as the `interlock serve` that is running ends, and starts at each logon.")
 	case failure != "":
 		return is(Stopped, "The service failed: "+failure)
+	case m.running():
+		return is(Standby, "The service is starting.")
 	}
 	return is(Stopped, "The service is installed, but not running. Start it with `interlock service install`.")
 }

@@ -63,8 +63,7 @@ ExecStart=` + strings.Join(command, " ") + `
 SyslogIdentifier=interlock
 Restart=on-failure
 RestartSec=5
-# Interlock ends its own servers. A browser that a notification opened must outlive it.
-KillMode=process
+KillMode=mixed
 
 [Install]
 WantedBy=default.target

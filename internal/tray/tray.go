@@ -62,29 +62,37 @@ func (m *menu) follow(ctx context.Context, data string) {
 	defer systray.Quit()
 	browse := func(path string) {
 		if address := present(data).Address; address != "" {
-			go desktop.Open("http://" + address + path) //nolint:errcheck // the opener tells the person itself
+			_ = desktop.Open("http://" + address + path) // the opener tells the person itself
 		}
 	}
+	onClick(m.quit, systray.Quit)
+	onClick(m.open, func() { browse("/") })
+	onClick(m.asks, func() { browse("/approvals") })
+	onClick(m.copy, func() {
+		url := present(data).Endpoint
+		if err := desktop.Copy(url); err != nil {
+			m.copy.SetTitle(fmt.Sprintf("%s (%v)", url, err))
+		}
+	})
 	for tick := time.Tick(time.Second); ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-m.quit.ClickedCh:
-			return
-		case <-m.open.ClickedCh:
-			browse("/")
-		case <-m.asks.ClickedCh:
-			browse("/approvals")
-		case <-m.copy.ClickedCh:
-			if err := desktop.Copy(m.shown.Endpoint); err != nil {
-				m.copy.SetTitle(fmt.Sprintf("%s (%v)", m.shown.Endpoint, err))
-			}
 		case <-tick:
 			if now := present(data); now != m.shown {
 				m.show(now)
 			}
 		}
 	}
+}
+
+// onClick never stops listening to act: the library drops a click that nobody is waiting for.
+func onClick(item *systray.MenuItem, act func()) {
+	go func() {
+		for range item.ClickedCh {
+			go act()
+		}
+	}()
 }
 
 func (m *menu) show(p station.Presence) {
