@@ -174,6 +174,7 @@ func (f *finder) password(start int, rest string, web bool) {
 		if user, _, ok := strings.Cut(rest, "@"); ok && len(user) >= 8 && !strings.ContainsAny(user, ":/?") {
 			f.literal(start, start+len(user))
 		}
+		f.webhook(start, rest)
 	}
 	colon := strings.IndexAny(rest, ":/")
 	if from, to := nextPlaceholder(rest); from == 0 {
@@ -197,6 +198,16 @@ func (f *finder) password(start int, rest string, web bool) {
 	}
 	if port, _, hasPath := strings.Cut(rest[colon+1:at], "/"); !hasPath || !isNumber(port) {
 		f.literal(start+colon+1, start+at)
+	}
+}
+
+// webhook finds the last part of a webhook's path, which is all that it takes to post there.
+func (f *finder) webhook(start int, rest string) {
+	address, _, _ := strings.Cut(rest, "?")
+	last := strings.LastIndexByte(address, '/') + 1
+	if (strings.HasPrefix(address, "hooks.") || strings.Contains(address, "/webhooks/")) && last > 0 &&
+		len(address)-last >= minToken && skip(address, last, isWord) == len(address) {
+		f.literal(start+last, start+len(address))
 	}
 }
 

@@ -64,5 +64,5 @@ func hasEverydayName(before string) bool {
 	for start > 0 && isWord(before[start-1]) {
 		start--
 	}
-	return slices.Contains([]string{"key", "keys", "session", "session_id", "signature", "salt"}, before[start:])
+	return slices.Contains([]string{"key", "keys", "session", "session_id", "signature", "salt", "pin", "secret_id"}, before[start:])
 }

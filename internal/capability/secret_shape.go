@@ -8,9 +8,10 @@ import (
 
 var (
 	secretWords = []string{"key", "keys", "pass", "pwd", "pw", "pat", "auth", "authorization", "bearer", "cookie",
-		"credential", "credentials", "creds", "sig", "signature", "jwt", "sas", "salt", "session", "secrets"}
+		"credential", "credentials", "creds", "sig", "signature", "jwt", "sas", "salt", "session", "secrets", "pin", "dbpass"}
 	secretEndings = []string{"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey",
-		"secretkey", "privatekey", "accountkey", "authkey"}
+		"secretkey", "privatekey", "accountkey", "authkey", "apikeys", "passwords"}
+	secretPairs = [][2]string{{"secret", "id"}, {"access", "tokens"}, {"api", "tokens"}, {"auth", "tokens"}, {"api", "hash"}}
 	// A key that ends in one of these says something about a secret, and is not it.
 	referenceWords = []string{"id", "file", "path", "dir", "directory", "name", "env", "var", "vars", "type", "mode",
 		"method", "scheme", "provider", "host", "port", "user", "username", "email", "region", "timeout", "ttl", "limit",
@@ -76,6 +77,9 @@ func namesSecret(key string) bool {
 	words := keyWords(key)
 	if len(words) == 0 || words[0] == "no" || key == "PWD" {
 		return false
+	}
+	if n := len(words); n > 1 && slices.Contains(secretPairs, [2]string(words[n-2:])) {
+		return true
 	}
 	if last := words[len(words)-1]; slices.Contains(referenceWords, last) || slices.Contains(addressWords, last) {
 		return false
