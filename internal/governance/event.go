@@ -40,7 +40,7 @@ func (s *Service) Learn(ctx context.Context, actor account.Actor, event int64) (
 		return Lesson{}, err
 	}
 	view := s.config.Settings.View()
-	c, governed := s.recall(view, entry)
+	c, governed := s.recall(view, entry, s.callersDenies())
 	lesson := Lesson{Event: entry, Text: c.text, Fidelity: c.fidelity}
 	if !governed || c.fidelity == Cut {
 		return lesson, nil

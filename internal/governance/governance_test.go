@@ -2,6 +2,8 @@ package governance_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -205,6 +207,32 @@ func TestReviewReplaysCallsAndOwnsUpToWhatWasNotKept(t *testing.T) {
 		got += fmt.Sprintf("; %d %s %s", effect.Calls, effect.Text, effect.After)
 	}
 	if want := "5 1 1; 1 make --token=[secret] ask; 2 make ask"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestReviewReplaysEveryTargetAndTheProvidersOwnDenies(t *testing.T) {
+	b := newBench(t)
+	settings := filepath.Join(b.Machine.Home, ".claude", "settings.json")
+	Must(t, os.MkdirAll(filepath.Dir(settings), 0o700))
+	Must(t, os.WriteFile(settings, []byte(`{"permissions": {"deny": ["Bash(sudo *)"]}}`), 0o600))
+	for _, subject := range []policy.Action{
+		{Category: policy.FileWrites, Paths: []string{"/srv/a", "/srv/b.pem"}},
+		{Category: policy.Network, URLs: []string{"https://a.example/", "https://b.example/"}},
+		{Category: policy.Shell, Line: "sudo ls"},
+	} {
+		caller := journal.Caller{Route: journal.RouteHook, Provider: capability.Claude}
+		_, err := b.Gate.Begin(t.Context(), gate.Action{Caller: caller, LeaveAsk: true, Subject: subject, Arguments: []byte(subject.Line)})
+		Must(t, err)
+	}
+	Must(t, b.Governance.Import(t.Context(), Admin, "", []byte("shell: allow\nfile_writes: {deny: ['*.pem']}\nnetwork: {deny: [b.example]}")))
+	review, err := b.Governance.Review(t.Context(), Admin, "")
+	Must(t, err)
+	var got string
+	for _, effect := range review.Replay.Effects {
+		got += fmt.Sprintf("%s: %s. ", effect.Text, effect.After)
+	}
+	if want := "a.example, b.example: deny. /srv/a, /srv/b.pem: deny. "; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

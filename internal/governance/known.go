@@ -9,10 +9,8 @@ import (
 	"interlock/internal/catalog"
 	"interlock/internal/policy"
 	"interlock/internal/policy/disk"
+	"interlock/internal/provider"
 )
-
-// hooked lists the providers whose calls Governance decides.
-var hooked = [...]capability.Provider{capability.Claude, capability.Codex, capability.Gemini, capability.Cursor}
 
 // Env describes work done in dir, in the project with that folder, by an agent whose
 // provider is not known. A file is taken for a skill's if any provider has it as one.
@@ -20,7 +18,7 @@ func (s *Service) Env(dir, folder string) policy.Env {
 	env := disk.Env(dir, folder, s.config.Home)
 	byFolder := env.Skill
 	env.Skill = func(path string) (policy.Skill, bool) {
-		for _, p := range hooked {
+		for _, p := range provider.Hooked() {
 			if skill, ok := s.config.Catalog.In(p, dir).SkillAt(path); ok {
 				return skill, true
 			}
@@ -33,7 +31,7 @@ func (s *Service) Env(dir, folder string) policy.Env {
 // nativeDenies returns the providers' own denies that hold at a level.
 func (s *Service) nativeDenies(level Level) []policy.NativeDeny {
 	var denies []policy.NativeDeny
-	for _, p := range hooked {
+	for _, p := range provider.Hooked() {
 		denies = append(denies, s.config.Catalog.In(p, s.workingFolder(level)).Denies()...)
 	}
 	return denies

@@ -64,11 +64,31 @@ type call struct {
 	fidelity Fidelity
 }
 
+// callersDenies returns a function that gives the denies of an event's provider
+// in the event's folder, and reads each folder's once.
+func (s *Service) callersDenies() func(journal.Entry) []policy.NativeDeny {
+	read := map[[2]string][]policy.NativeDeny{}
+	return func(e journal.Entry) []policy.NativeDeny {
+		key := [2]string{string(e.Provider), e.Dir}
+		if _, ok := read[key]; !ok {
+			read[key] = s.config.Catalog.In(e.Provider, e.Dir).Denies()
+		}
+		return read[key]
+	}
+}
+
 // recall rebuilds the action of an event. It reports false for an event that no rule governs.
-func (s *Service) recall(view *settings.View, e journal.Entry) (call, bool) {
+func (s *Service) recall(view *settings.View, e journal.Entry, denies func(journal.Entry) []policy.NativeDeny) (call, bool) {
 	c := call{action: policy.Action{Category: e.Category}, text: e.Name}
 	if e.Category == "" || e.Kind != journal.KindCall && e.Kind != journal.KindAsk {
 		return c, false
+	}
+	if e.Route == journal.RouteHook {
+		c.action.Native = denies(e)
+	}
+	targets := e.Targets
+	if targets == nil {
+		targets = []string{e.Name}
 	}
 	switch e.Category {
 	case policy.MCP, policy.Skills:
@@ -81,9 +101,9 @@ func (s *Service) recall(view *settings.View, e journal.Entry) (call, bool) {
 		c.action.Name = e.Name
 		return c, true
 	case policy.FileWrites:
-		c.action.Paths = []string{e.Name}
+		c.action.Paths, c.text = targets, strings.Join(targets, ", ")
 	case policy.Network:
-		c.action.URL = e.Name
+		c.action.URLs, c.text = targets, strings.Join(targets, ", ")
 	case policy.Shell, policy.Scripts, policy.Deploy:
 		c.action.Line, c.text = e.Preview, e.Preview
 	}
@@ -93,6 +113,9 @@ func (s *Service) recall(view *settings.View, e journal.Entry) (call, bool) {
 	// A mask changes the length too, so a masked line was cut only if it fills its room.
 	const longestRune = 4
 	if line := len(c.action.Line); line >= journal.MaxPreview-longestRune && (c.fidelity == Masked || line < e.Size) {
+		c.fidelity = Cut
+	}
+	if len(targets) >= journal.MaxUses {
 		c.fidelity = Cut
 	}
 	level, _, _ := levelOf(view, e.Project) // a project that is gone has no folder
@@ -106,9 +129,9 @@ func (s *Service) replay(ctx context.Context, w *workspace) (Replay, error) {
 		return Replay{}, err
 	}
 	var replay Replay
-	drafted := w.stack()
+	drafted, denies := w.stack(), s.callersDenies()
 	for _, e := range page.Entries {
-		c, governed := s.recall(w.view, e)
+		c, governed := s.recall(w.view, e, denies)
 		if !governed {
 			continue
 		}

@@ -38,7 +38,7 @@ func (s *Service) Try(ctx context.Context, actor account.Actor, project string, 
 	case policy.FileWrites:
 		action.Paths, trial.Folder = []string{name}, action.Env.Dir
 	case policy.Network:
-		action.URL = name
+		action.URLs = []string{name}
 	case policy.MCP, policy.Skills:
 		if action.Name = name; category == policy.MCP {
 			action.Name, action.Tool = splitTool(name)

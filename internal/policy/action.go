@@ -18,7 +18,7 @@ type Action struct {
 	PowerShell bool // the line is PowerShell, which cannot be read
 
 	Paths []string // FileWrites: absolute, or relative to Env.Dir
-	URL   string   // Network: a URL or a host; empty when the destination is unknown
+	URLs  []string // Network: URLs or hosts; none when the destination is unknown
 
 	Native []NativeDeny // the calling provider's own denies
 	Env    Env
@@ -36,8 +36,8 @@ type Env struct {
 
 	// Resolve follows the symbolic links in a path, whose end need not exist.
 	Resolve func(path string) string
-	// IsDir tells whether a path is a folder now.
-	IsDir func(path string) bool
+	// IsDir and IsFile tell whether a path is a folder, or a file, now.
+	IsDir, IsFile func(path string) bool
 	// Glob lists what a shell pattern matches now.
 	Glob func(pattern string) []string
 	// HashScript returns the digest of a file's bytes, or "" if it cannot be read.
@@ -76,6 +76,8 @@ type Protection struct {
 	// Paths are not written, moved or removed: the data folder, the hook's
 	// program and the providers' hook settings. They are globs, as in a rule.
 	Paths []string
+	// Folders hold hook settings. They are not replaced, or filled from elsewhere, as a whole.
+	Folders []string
 	// Secrets are files that no command may name: the key.
 	Secrets []string
 	// Ports are Interlock's own on loopback. Reaching them is at least Ask.

@@ -51,7 +51,7 @@ type lineCase struct {
 	Expect  []policy.Decision `json:"expect"`
 }
 
-// cases reads model-labelled lines: JSON lines, or "decision<tab>line" with ⏎ for a line break.
+// cases reads model-labelled lines: JSON lines, or "decision,...<tab>line" with ⏎ for a line break.
 func cases(t testing.TB, name string) (all []lineCase) {
 	t.Helper()
 	for line := range bytes.Lines(read(t, name)) {
@@ -61,7 +61,10 @@ func cases(t testing.TB, name string) (all []lineCase) {
 				t.Fatal(err)
 			}
 		} else if decision, command, ok := strings.Cut(strings.TrimSuffix(string(line), "\n"), "\t"); ok {
-			c = lineCase{Command: strings.ReplaceAll(command, "⏎", "\n"), Expect: []policy.Decision{policy.Decision(decision)}}
+			c = lineCase{Command: strings.ReplaceAll(command, "⏎", "\n")}
+			for one := range strings.SplitSeq(decision, ",") {
+				c.Expect = append(c.Expect, policy.Decision(one))
+			}
 		} else {
 			continue
 		}
@@ -73,6 +76,7 @@ func cases(t testing.TB, name string) (all []lineCase) {
 func TestLabelledLines(t *testing.T) {
 	for name, stack := range map[string]policy.Stack{
 		"shell.jsonl": labelled(t), "spellings.txt": labelled(t), "shell-defaults.jsonl": {}, "new-station.txt": {},
+		"as-typed.txt": labelled(t), "as-typed-new-station.txt": {},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, c := range cases(t, name) {

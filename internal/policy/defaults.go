@@ -12,7 +12,7 @@ import (
 // destructive lists the commands that destroy data or raise privilege.
 const destructive = `sudo,doas,su,pkexec,run0,runas,rm --recursive,rimraf,shred,srm,wipefs,mkfs,mke2fs,mkswap,` +
 	`fdisk,sfdisk,parted,blkdiscard,diskutil eraseDisk,diskutil eraseVolume,zfs destroy,zpool destroy,lvremove,` +
-	`find -delete,rsync --delete,chmod --recursive 777,chown --recursive,crontab -r,` +
+	`find -delete,rsync --delete,chmod --recursive 777,chmod u+s,chmod +s,chmod 4755,setcap,chown --recursive,crontab -r,` +
 	`shutdown,reboot,halt,poweroff,systemctl poweroff,systemctl reboot,systemctl halt,` +
 	`git reset --hard,git clean --force,git checkout --force,git checkout --,git restore --worktree,` +
 	`git switch --discard-changes,git stash drop,git stash clear,git branch --delete --force,` +
@@ -66,7 +66,8 @@ const regenerated = "node_modules dist dist-* build builds _build .build out out
 	"tmp .tmp temp cache .cache .*_cache .*-cache __pycache__ *.pyc *.pyo *.egg-info .eggs .tox .nox .venv venv .hypothesis " +
 	".ipynb_checkpoints .next .nuxt .output .svelte-kit .astro .angular .vite .turbo .expo .docusaurus .nyc_output " +
 	"_site storybook-static playwright-report test-results *.tsbuildinfo .eslintcache .gradle .dart_tool .terraform " +
-	".stack-work zig-out cmake-build-* CMakeFiles CMakeCache.txt DerivedData Pods *.o *.class *.log *.tmp *.orig .DS_Store"
+	".stack-work zig-out cmake-build-* CMakeFiles CMakeCache.txt DerivedData Pods *.o *.class *.log *.tmp *.orig .DS_Store " +
+	"package-lock.json yarn.lock pnpm-lock.yaml"
 
 // disposable reports whether a path is temporary, or is build output or a cache
 // inside the project.

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,13 +15,14 @@ type file struct {
 	written string // before them
 	open    bool   // part of it could be any text, so it is left as it is
 	tree    bool   // everything inside it changes too
+	fills   bool   // it may be a folder that gets files from elsewhere
 	// uncertain is true when it stands for files that cannot be listed.
 	uncertain bool
 }
 
 func (e *Env) file(w shell.Write) file {
 	name := string(w.Path)
-	f := file{env: e, real: name, written: name, open: w.Path.Open(), tree: w.Tree}
+	f := file{env: e, real: name, written: name, open: w.Path.Open(), tree: w.Tree, fills: w.Fills}
 	if f.open {
 		return f
 	}
@@ -56,21 +56,6 @@ func (j *judge) write(f file) Step {
 	j.nativeDenies(&step, FileWrites, func(deny NativeDeny) bool { return f.touches(j.env.anchor(deny.Name)) })
 	j.levels(&step, f)
 	return step
-}
-
-func (j *judge) protectFile(step *Step, f file) {
-	if j.guards == nil {
-		for _, name := range j.Protected.Paths {
-			guard := j.env.anchor(filepath.ToSlash(name))
-			j.guards = append(j.guards, guard)
-			if base := guard.base(); base == string(guard) {
-				j.guards = append(j.guards, glob(j.env.fold(escapeGlob(j.env.resolve(base)))))
-			}
-		}
-	}
-	if slices.ContainsFunc(j.guards, f.touches) {
-		step.weigh(Answer{Deny, "Changing " + f.name() + " is denied: it holds Interlock's data or the hook settings, which only a person may change.", LevelProtection, nil})
-	}
 }
 
 // touches reports whether writing f changes something that g covers.

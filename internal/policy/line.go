@@ -33,7 +33,7 @@ func (j *judge) line(line string, powerShell bool) {
 		j.add(j.unreadable(Shell, "PowerShell", "It is a PowerShell line, which cannot be read."))
 		return
 	}
-	env := shell.Env{Dir: j.env.Dir, Project: j.env.Project, Home: j.env.Home, IsDir: j.env.IsDir}
+	env := shell.Env{Dir: j.env.Dir, Project: j.env.Project, Home: j.env.Home, IsDir: j.env.IsDir, IsFile: j.env.IsFile}
 	if len(j.env.Temp) > 0 {
 		env.Temp = j.env.Temp[0]
 	}
@@ -178,8 +178,12 @@ func (l *lineJudge) doubtWords(step *Step, s command) {
 	}
 	for _, category := range categories {
 		l.doubt(step, category, s.Program, "one of its words", func(rule *entry) bool {
+			// A new station takes git checkout "$BRANCH" at its word. A person's rule does not.
+			if s.disposable || s.Lacks(rule.telltale) || s.TakesRefs() && slices.Contains(defaults().index(category)[s.Program], rule) {
+				return false
+			}
 			t := rule.term(category)
-			return t.commands && t.pattern.Catches(s.Command) == shell.Maybe && !s.disposable
+			return t.commands && t.pattern.Catches(s.Command) == shell.Maybe
 		})
 		if category == s.category || category == Shell || step.Decision != Allow {
 			continue

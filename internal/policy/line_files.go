@@ -35,7 +35,7 @@ func (l *lineJudge) targets(w shell.Write) []file {
 		files = []file{l.env.file(w)}
 		files[0].uncertain = !complete
 		for _, match := range matches {
-			files = append(files, l.env.file(shell.Write{Path: shell.Word(match), Entry: w.Entry, Tree: w.Tree}))
+			files = append(files, l.env.file(shell.Write{Path: shell.Word(match), Entry: w.Entry, Tree: w.Tree, Fills: w.Fills}))
 		}
 		l.files[w] = files
 	}
@@ -60,9 +60,14 @@ func (l *lineJudge) writes(c *shell.Command, w shell.Write) {
 }
 
 // onlyCleans reports whether a command removes things, all of them disposable.
+// Of a single file, "rm -r" removes no more than "rm" would.
 func (l *lineJudge) onlyCleans(c *shell.Command) bool {
+	precious := func(f file) bool {
+		single := c.Program == "rm" && l.env.IsFile != nil && shell.Word(f.real).Literal() && !l.written[f.real] && l.env.IsFile(f.real)
+		return !l.env.disposable(f) && !single
+	}
 	return len(c.Writes) > 0 && shell.Listed("rm rimraf find", c.Program) && !slices.ContainsFunc(c.Writes, func(w shell.Write) bool {
-		return slices.ContainsFunc(l.targets(w), func(f file) bool { return !l.env.disposable(f) })
+		return slices.ContainsFunc(l.targets(w), precious)
 	})
 }
 

@@ -57,7 +57,7 @@ func Example(category Category, rule Rule, env Env) (Action, bool) {
 		return action, !strings.ContainsAny(rule.Name, `[{\`)
 	case Network:
 		if !parseTerm(category, rule.Name).commands {
-			action.URL = action.Name
+			action.URLs = []string{action.Name}
 			return action, true
 		}
 		fallthrough

@@ -116,6 +116,17 @@ func large() policy.Policy {
 	return policy.Policy{Sections: map[policy.Category]policy.Section{policy.Shell: {Rules: commands}, policy.MCP: {Rules: approvals}}}
 }
 
+// A hook that finds no server decides once, so rules that cannot match must stay unparsed.
+func TestAFirstDecisionParsesOnlyRulesThatCouldMatch(t *testing.T) {
+	p := large()
+	allocations := testing.AllocsPerRun(1, func() {
+		decide(policy.Stack{Station: policy.Compile(p)}, `git status && git commit -m "$MESSAGE"`)
+	})
+	if allocations > 500 {
+		t.Errorf("%v allocations for 500 rules about git", allocations)
+	}
+}
+
 func BenchmarkDecide(b *testing.B) {
 	p := large()
 	for name, action := range map[string]policy.Action{
@@ -145,7 +156,7 @@ func BenchmarkLongLine(b *testing.B) {
 		"files": {"rm -rf ", "dist/# ", ""}, "options": {"git push ", "--a# b ", ""}, "hosts": {"", "curl h#.example.com; ", ""},
 		"variables": {"", "v#=a; (cd $v#); ", ""}, "document": {"cat <<EOF\n", "text # $a\n", "EOF"}, "braces": {"echo ", "{a,#}", ""},
 		"functions": {"", "f#() { ls; }; ", ""}, "find": {"find . ", "-name a# -exec ls {} + ", ""}, "copies": {"cp ", "-v a# ", "b"},
-		"unknown": {"tool ", "--a# ", ""}, "wrapper": {"sudo ", "A#=1 ", "ls"}, "links": {"", "ln -s a b#; ", ""},
+		"path": {"echo > ", "a/", "b"}, "unknown": {"tool ", "--a# ", ""}, "wrapper": {"sudo ", "A#=1 ", "ls"}, "links": {"", "ln -s a b#; ", ""},
 	} {
 		for _, size := range []int{shell.MaxLine / 8, shell.MaxLine} {
 			text := []byte(shape[0])

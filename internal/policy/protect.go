@@ -2,8 +2,11 @@ package policy
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"interlock/internal/shell"
 )
@@ -12,6 +15,56 @@ func (j *judge) protectCommand(step *Step, c *shell.Command) {
 	if c.Administers() {
 		step.weigh(Answer{Deny, describe(step.Name, Deny) + ": only a person may use Interlock's administering commands.", LevelProtection, nil})
 	}
+	if c.Unhooked {
+		step.weigh(Answer{Ask, describe(step.Name, Ask) + ": it may start an agent without Interlock's hooks.", LevelProtection, nil})
+	}
+}
+
+func (j *judge) protectFile(step *Step, f file) {
+	if j.guards == nil {
+		j.guards = j.env.guarding(j.Protected.Paths)
+	}
+	if slices.ContainsFunc(j.guards, f.touches) || (f.tree || f.fills) && j.replacesSettings(f) {
+		step.weigh(Answer{Deny, "Changing " + f.name() + " is denied: it holds Interlock's data or the hook settings, which only a person may change.", LevelProtection, nil})
+	}
+}
+
+// guarding anchors patterns, and adds where the literal ones lead.
+func (e *Env) guarding(patterns []string) (guards []glob) {
+	for _, name := range patterns {
+		guard := e.anchor(filepath.ToSlash(name))
+		guards = append(guards, guard)
+		if base := guard.base(); base == string(guard) {
+			if resolved := glob(e.fold(escapeGlob(e.resolve(base)))); resolved != guard {
+				guards = append(guards, resolved)
+			}
+		}
+	}
+	return guards
+}
+
+// replacesSettings reports whether f is a folder of hook settings that gets files
+// from elsewhere, or that goes with the settings in it.
+func (j *judge) replacesSettings(f file) bool {
+	if j.shelters == nil {
+		j.shelters = j.env.guarding(j.Protected.Folders)
+	}
+	is := func(shelter glob) bool {
+		return slices.ContainsFunc([]string{f.real, f.written}, func(name string) bool {
+			// The ".*" of "cp -r kit/.* ." may be any of them.
+			folder, base := path.Split(j.env.fold(name))
+			if wanted := path.Base(string(shelter)); strings.HasPrefix(base, ".") && shell.Word(base).Glob() && shell.Word(base).Could(wanted) {
+				base = wanted
+			}
+			return doublestar.MatchUnvalidated(string(shelter), folder+base)
+		})
+	}
+	if !slices.ContainsFunc(j.shelters, is) {
+		return false
+	}
+	return f.fills || j.env.Glob != nil && slices.ContainsFunc(j.env.Glob(escapeGlob(f.real)+"/*"), func(name string) bool {
+		return slices.ContainsFunc(j.guards, file{env: f.env, real: name, written: name}.touches)
+	})
 }
 
 // protectSecrets denies a command that names a secret file, a pattern that

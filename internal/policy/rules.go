@@ -27,7 +27,8 @@ type index map[string][]*entry
 // entry is a rule in an index.
 type entry struct {
 	*Rule
-	parsed atomic.Pointer[term]
+	telltale string // see [shell.Telltale]
+	parsed   atomic.Pointer[term]
 }
 
 // Compile prepares p, which must not change afterwards. It costs nothing until
@@ -89,8 +90,12 @@ func (r *Rules) index(category Category) index {
 			if rule.Digest != "" {
 				add(digestKey(rule.Digest), rule)
 			}
-			if rule.Name != "" {
-				add(ruleKey(category, rule.Name), rule)
+			if rule.Name == "" {
+				continue
+			}
+			key := ruleKey(category, rule.Name)
+			if add(key, rule); category == Shell || category == Deploy {
+				rule.telltale = shell.Telltale(key, rule.Name)
 			}
 		}
 	})

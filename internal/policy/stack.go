@@ -29,7 +29,12 @@ func (s Stack) steps(action Action) []Step {
 	case FileWrites:
 		j.files(action.Paths)
 	case Network:
-		j.fetch(action.URL)
+		for _, url := range action.URLs {
+			j.fetch(url)
+		}
+		if len(action.URLs) == 0 {
+			j.fetch("")
+		}
 	case Shell, Scripts, Deploy:
 		j.line(action.Line, action.PowerShell)
 	default:
@@ -46,7 +51,8 @@ type judge struct {
 	env    Env
 	native []NativeDeny
 	steps  []Step
-	guards []glob // Protected.Paths, anchored on first use
+	// guards and shelters are Protected.Paths and Protected.Folders, anchored on first use.
+	guards, shelters []glob
 }
 
 func (j *judge) add(step Step) { j.steps = append(j.steps, step) }
@@ -108,6 +114,9 @@ func (j *judge) station(category Category, name string, s subject) Answer {
 	}
 	if file, ok := s.(file); ok {
 		return j.defaultWrite(file)
+	}
+	if c, ok := s.(command); ok && category == Deploy && c.Rehearses() {
+		return Answer{Allow, name + " is allowed: it is a dry run.", LevelDefaults, nil}
 	}
 	return answer(LevelDefaults, category, name, builtIn, defaults().section(category).Default)
 }

@@ -18,7 +18,9 @@ func stackOf(t testing.TB, station, project string) policy.Stack {
 
 func line(text string) policy.Action { return policy.Action{Category: policy.Shell, Line: text} }
 
-func fetch(url string) policy.Action { return policy.Action{Category: policy.Network, URL: url} }
+func fetch(url string) policy.Action {
+	return policy.Action{Category: policy.Network, URLs: []string{url}}
+}
 
 func edit(paths ...string) policy.Action {
 	return policy.Action{Category: policy.FileWrites, Paths: paths}
@@ -50,6 +52,16 @@ func precedenceCases() map[string][]precedenceCase {
 			{``, `deploy: allow`, line("git push"), allow},
 			{`shell: {deny: [git]}`, `deploy: {allow: [git push]}`, line("git push"), deny},
 			{`deploy: allow`, `shell: {deny: [git]}`, line("git push"), deny},
+		},
+		"words that the table does not know": {
+			{`shell: {deny: [git task7]}`, ``, line("git -C a task7 b"), deny},
+			{`shell: {deny: [git task7]}`, ``, line("git task70"), allow},
+			{`shell: {default: allow, deny: [git task7]}`, ``, line("git task$N"), ask},
+			{`deploy: {deny: [git push origin trunk]}`, ``, line("git push origin +HEAD:refs/heads/trunk"), deny},
+			{`shell: {deny: [npm run-script wipe]}`, ``, line("npm run wipe"), deny},
+			{`shell: {deny: [cat secret.txt]}`, ``, line("cat ./secret.txt"), deny},
+			{`shell: {default: ask, allow: [rm old stale]}`, ``, line("rm old"), allow},
+			{`shell: {deny: [git checkout --force]}`, ``, line(`git checkout "$BRANCH"`), ask},
 		},
 		"narrower rules": {
 			{`shell: {deny: [git], allow: [git status]}`, ``, line("git status -s"), allow},
@@ -181,7 +193,7 @@ func TestPrecedence(t *testing.T) {
 		for _, c := range list {
 			c.action.Env = imagined
 			if v := stackOf(t, c.station, c.project).Decide(c.action); v.Decision != c.want {
-				t.Errorf("%s: %s / %s: %q %q %q: got %s, want %s: %s", kind, c.station, c.project, c.action.Line, c.action.URL, c.action.Paths, v.Decision, c.want, v.Reason)
+				t.Errorf("%s: %s / %s: %q %q %q: got %s, want %s: %s", kind, c.station, c.project, c.action.Line, c.action.URLs, c.action.Paths, v.Decision, c.want, v.Reason)
 			}
 		}
 	}
@@ -251,7 +263,7 @@ func TestNativeDeniesAreFinal(t *testing.T) {
 		for _, action := range actions {
 			action.Native, action.Env = native, imagined
 			if v := stack.Decide(action); v.Decision != want || want == policy.Deny && v.Deciding().Level != policy.LevelNative {
-				t.Errorf("%q %q: %s", action.Line, action.URL, v.Reason)
+				t.Errorf("%q %q: %s", action.Line, action.URLs, v.Reason)
 			}
 		}
 	}

@@ -50,7 +50,7 @@ func (r *reader) callsFunction(argv []Word) bool {
 
 // run reads a program being started, and whatever that starts in turn.
 func (r *reader) run(argv []Word, text string) {
-	if !r.spend(16 + 4*len(argv)) {
+	if !r.spend(16 + 16*len(argv)) {
 		return
 	}
 	text = Word(text).String()
@@ -67,7 +67,9 @@ func (r *reader) run(argv []Word, text string) {
 		c.Dirs = r.moved(c.Dirs, dir)
 	}
 	c.Altered = string(r.last(alteredKey))
+	c.Unhooked = c.node.has(agent) && !c.Far && (r.last(agentHomeKey) != "" || c.dropsHooks())
 	c.classify()
+	r.checksOutFiles(c)
 	r.byPath(c)
 	r.hosts(c)
 	r.writes(c)
@@ -139,6 +141,9 @@ func (r *reader) builtin(c *Command) {
 	case "hash", "enable":
 		if c.hasFlag("-p") || c.hasFlag("-f") {
 			r.set(alteredKey, c.Argv[0])
+		}
+		if c.hasFlag("-p") && len(c.operands) > 0 { // a name now stands for that program
+			r.subshell(func() { r.run([]Word{c.operands[0], anyWords}, c.Text) })
 		}
 	case "alias":
 		for _, w := range c.operands {

@@ -89,12 +89,16 @@ func (r *reader) targets(c *Command) ([]Word, Write) {
 			}
 		}
 	case c.Program == "tar":
-		return c.archived(), Write{}
+		return c.archived()
+	case c.Program == "apply_patch":
+		return r.patched(c), Write{}
+	case c.Name == "git config":
+		return r.configured(c), Write{}
 	case c.Program == "zip":
 		return operands[:min(1, len(operands))], Write{}
 	case c.Program == "unzip" && !c.hasRole(roleInert), c.Program == "patch" && len(operands) == 0:
 		into, _ := c.value("-d")
-		return []Word{cmp.Or(into, ".")}, Write{}
+		return []Word{cmp.Or(into, ".")}, Write{Fills: true}
 	case c.Program == "patch":
 		return operands[:1], Write{}
 	case c.Class == Network && len(operands) > 0 && (c.hasRole(roleHere) || c.Program == "wget" && !c.hasRole(roleWrite) && !c.hasFlag("--spider")):
@@ -104,7 +108,7 @@ func (r *reader) targets(c *Command) ([]Word, Write) {
 	case c.node.has(writesAll), c.Program == "install" && c.hasFlag("--directory"):
 		return operands, Write{}
 	case c.node.has(writesLast) && len(operands) > 1:
-		return operands[len(operands)-1:], Write{}
+		return operands[len(operands)-1:], Write{Fills: true}
 	case c.node.has(writesRest), c.node.has(editsIf) && c.hasRole(roleEdit):
 		// A mode or a program that is given as an option leaves only files.
 		if c.hasRole(roleCode) {
@@ -119,15 +123,61 @@ func (r *reader) targets(c *Command) ([]Word, Write) {
 }
 
 // archived returns what tar writes: its archive, or the folder that it unpacks into.
-func (c *Command) archived() []Word {
+func (c *Command) archived() ([]Word, Write) {
 	if len(c.Argv) > 1 && !c.Argv[1].starts("-") {
 		c = parse(slices.Concat([]Word{"tar", "-" + c.Argv[1]}, c.Argv[2:]))
 	}
 	if c.hasFlag("--extract") && !c.hasFlag("--to-stdout") {
 		into, _ := c.value("--directory")
-		return []Word{cmp.Or(into, ".")}
+		return []Word{cmp.Or(into, ".")}, Write{Fills: true}
 	}
 	if file, _ := c.value("--file"); file != "-" && slices.ContainsFunc([]string{"--create", "--append", "--update"}, c.hasFlag) {
+		return []Word{file}, Write{}
+	}
+	return nil, Write{}
+}
+
+// patched returns the files of Codex's apply_patch, which it also takes from a shell line.
+func (r *reader) patched(c *Command) []Word {
+	patch := cmp.Or(join(c.operands), r.stdin.text)
+	var files []Word
+	for _, name := range PatchedFiles(string(patch)) {
+		files = append(files, Word(name))
+	}
+	if files == nil || patch.Open() {
+		files = append(files, anyText)
+	}
+	return files
+}
+
+// PatchedFiles returns every file that a patch in Codex's format adds, changes, moves or
+// deletes. Codex accepts indented headers, so an unchanged line that looks like one counts too.
+func PatchedFiles(patch string) (files []string) {
+	for line := range strings.Lines(patch) {
+		for _, header := range [...]string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
+			if name, ok := strings.CutPrefix(strings.TrimSpace(line), header); ok {
+				files = append(files, strings.TrimSpace(name))
+			}
+		}
+	}
+	return files
+}
+
+// configured returns the file outside the repository that git config changes.
+func (r *reader) configured(c *Command) []Word {
+	uses := func(list string) bool {
+		return slices.ContainsFunc(c.flags, func(f flag) bool { return Listed(list, f.name) }) ||
+			len(c.operands) > 0 && Listed(list, "--"+string(c.operands[0]))
+	}
+	file, given := c.value("--file")
+	switch {
+	case uses("--get* --list") || len(c.operands) < 2 && !uses("--unset* --remove-section --edit -e"):
+		return nil
+	case c.hasFlag("--global"):
+		return []Word{r.get("HOME") + "/.gitconfig"}
+	case c.hasFlag("--system"):
+		return []Word{"/etc/gitconfig"}
+	case given:
 		return []Word{file}
 	}
 	return nil
@@ -166,7 +216,9 @@ func (r *reader) copies(c *Command) {
 		} else if folder {
 			target = Word(strings.TrimSuffix(string(destination), "/")) + "/" + source.base()
 		}
-		r.write(c, target, kind)
+		filled := kind
+		filled.Fills = recursive || c.Program == "ln"
+		r.write(c, target, filled)
 		switch c.Program {
 		case "mv":
 			r.write(c, source, kind)
@@ -180,7 +232,12 @@ func (r *reader) isFolder(c *Command, name Word) bool {
 	if strings.HasSuffix(string(name), "/") || Listed(". ..", path.Base(string(name))) {
 		return true
 	}
-	return r.env.IsDir != nil && slices.ContainsFunc(c.Paths(name), func(p Word) bool { return p.Literal() && r.env.IsDir(string(p)) })
+	return c.names(name, r.env.IsDir)
+}
+
+// names reports whether a word may name a path that passes a test, which may be nil.
+func (c *Command) names(w Word, test func(path string) bool) bool {
+	return test != nil && slices.ContainsFunc(c.Paths(w), func(p Word) bool { return p.Literal() && test(string(p)) })
 }
 
 // link remembers a link that the line makes, for the writes after it. With

@@ -38,6 +38,12 @@ func (r *reader) inner(c *Command) (reads []func()) {
 		reads = append(reads, r.interpreter(c)...)
 	case c.node.hasAny(runs, runsLine, logsIn):
 		reads = append(reads, r.wrapped(c)...)
+	case c.node.has(runsEach):
+		for _, line := range c.operands {
+			if !Listed("npm:* pnpm:* yarn:* bun:*", string(line)) { // a task of package.json
+				reads = append(reads, func() { r.innerShell(c, line, nil) })
+			}
+		}
 	}
 	return reads
 }

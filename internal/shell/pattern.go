@@ -72,6 +72,34 @@ func PatternProgram(word string) string {
 	return program
 }
 
+// Telltale returns a word of a rule's name that no other spelling can stand for, or "".
+// With [Command.Lacks], it tells most rules about one program apart without parsing them.
+func Telltale(program, name string) (word string) {
+	var known string
+	if b := blocks()[program]; b != nil {
+		known = b.text
+	}
+	if strings.ContainsAny(name, "'\"\\") {
+		return ""
+	}
+	_, rest, _ := strings.Cut(name, " ")
+	for field := range strings.FieldsSeq(rest) {
+		if field[0] == '-' || strings.ContainsAny(field, "+:/*=!") {
+			break
+		}
+		if !strings.Contains(known, field) {
+			word = field
+		}
+	}
+	return word
+}
+
+// Lacks reports whether no rule with that [Telltale] can name the command.
+func (c *Command) Lacks(telltale string) bool {
+	could := func(w positional) bool { return w.fits(Word(telltale)) != No }
+	return telltale != "" && !c.node.hasAny(writesAll, removes) && !slices.ContainsFunc(c.words, could) && !slices.ContainsFunc(c.spoken, could)
+}
+
 // Command returns the pattern read as if it were a command.
 func (p Pattern) Command() *Command { return p.c }
 

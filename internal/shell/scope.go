@@ -12,12 +12,13 @@ const maxValues = 8
 
 // Entries of scope.vars that are not variables.
 const (
-	alteredKey  = " altered" // the variable that changes which programs run
-	pushedKey   = " pushed"  // pushd's stack, each folder followed by a NUL
-	argsKey     = " args"    // the positional parameters, each followed by a NUL
-	proxyKey    = " proxy"   // the host that transfers go through
-	blindKey    = " blind"   // set once no variable's value can be trusted
-	functionKey = " function "
+	alteredKey   = " altered" // the variable that changes which programs run
+	pushedKey    = " pushed"  // pushd's stack, each folder followed by a NUL
+	argsKey      = " args"    // the positional parameters, each followed by a NUL
+	proxyKey     = " proxy"   // the host that transfers go through
+	agentHomeKey = " agent"   // set once a coding agent may look elsewhere for its settings
+	blindKey     = " blind"   // set once no variable's value can be trusted
+	functionKey  = " function "
 )
 
 // variable holds the values that a name may have at this point of the line.
@@ -49,7 +50,7 @@ func (s *scope) set(name string, values ...Word) {
 // values returns what a name may hold, or nil if the line has not set it.
 func (s *scope) values(name string) []Word {
 	v := s.vars[name]
-	if v.values != nil && v.era != s.era && !Listed("PWD HOME TMPDIR", name) && name != alteredKey && name != proxyKey {
+	if v.values != nil && v.era != s.era && !Listed("PWD HOME TMPDIR", name) && name != alteredKey && name != proxyKey && name != agentHomeKey {
 		return nil
 	}
 	return v.values
@@ -164,6 +165,8 @@ func (r *reader) assign(name string, value Word) {
 		r.set(name, anyText)
 	case Listed(altering, name):
 		r.set(alteredKey, Word(name))
+	case Listed("HOME CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME", name):
+		r.set(agentHomeKey, Word(name))
 	case Listed(commandVariables, name) && value != "" && value != "cat" && value != "true" && value != ":":
 		r.innerShell(nil, value, nil)
 	case Listed("http_proxy https_proxy all_proxy", strings.ToLower(name)) && value != "":

@@ -5,6 +5,8 @@ package shell
 import (
 	"cmp"
 	"errors"
+	"slices"
+	"strings"
 )
 
 // The limits of what is read.
@@ -26,8 +28,8 @@ var (
 // one is unknown.
 type Env struct {
 	Dir, Project, Home, Temp string
-	// IsDir tells whether a path is a folder now. It may be nil.
-	IsDir func(path string) bool
+	// IsDir and IsFile tell whether a path is a folder, or a file, now. They may be nil.
+	IsDir, IsFile func(path string) bool
 }
 
 // Class is what a command is for.
@@ -59,6 +61,8 @@ type Command struct {
 	Altered string
 	// Unreadable says why what it runs cannot be known.
 	Unreadable string
+	// Unhooked is true for a coding agent that may start without its hooks.
+	Unhooked bool
 
 	Dirs       []Word // the folders that it may run in
 	Scripts    []Word // the script that it runs: one path for each of Dirs
@@ -76,6 +80,7 @@ type Write struct {
 	Path  Word
 	Entry bool // the folder entry changes: a symbolic link at Path is not followed
 	Tree  bool // everything inside Path changes too
+	Fills bool // Path may be a folder that gets files from elsewhere, whose names are not known
 }
 
 // Read calls visit for each command of a line, in order. A command may be
@@ -108,6 +113,27 @@ func (c *Command) Administers() bool {
 
 // Opens reports whether the command may change any file that it names.
 func (c *Command) Opens() bool { return c.node != nil && c.node.has(opens) }
+
+// TakesRefs reports whether whatever is computed in the command stands where a
+// branch or a commit is named.
+func (c *Command) TakesRefs() bool {
+	return c.node.has(refs) && !slices.ContainsFunc(c.Argv, func(w Word) bool { return w.starts("-") && !w.Literal() })
+}
+
+// Rehearses reports whether the command is certainly a dry run.
+func (c *Command) Rehearses() bool {
+	dry := c.values(roleDry)
+	if len(dry) != 1 || dry[0] != "" && !Listed("true client server", string(dry[0])) || c.openFlags || slices.Contains(c.operands, "false") {
+		return false
+	}
+	// An unknown option could take the flag for its value.
+	for i, f := range c.flags {
+		if strings.HasPrefix(f.name, "--no-d") || f.role == roleDry && i > 0 && !c.flags[i-1].known && c.flags[i-1].value == "" {
+			return false
+		}
+	}
+	return true
+}
 
 // Could reports whether a computed subcommand may put the command in a class.
 func (c *Command) Could(class Class) bool {

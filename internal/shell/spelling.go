@@ -44,6 +44,24 @@ func (c *Command) respell() {
 	}
 }
 
+// checksOutFiles adds the "--" that git checkout needs only where a file and a branch share a name.
+func (r *reader) checksOutFiles(c *Command) {
+	if c.Name != "git checkout" || slices.ContainsFunc([]string{"-b", "-B", "--orphan", "--ours", "--theirs"}, c.hasFlag) {
+		return
+	}
+	if len(c.operands) > 1 || len(c.operands) == 1 && c.names(c.operands[0], r.env.IsFile) {
+		c.imply("--")
+	}
+}
+
+// dropsHooks reports whether a coding agent's options may leave its hooks out.
+// Those of Codex set anything, so there the value decides.
+func (c *Command) dropsHooks() bool {
+	return slices.ContainsFunc(c.values(roleUnhooks), func(value Word) bool {
+		return c.Program != "codex" || value.Open() || strings.Contains(string(value), "hooks")
+	})
+}
+
 // sendsChange reports whether "gh api" or "glab api" makes a request that changes something.
 func (c *Command) sendsChange() bool {
 	if c.Name != "gh api" && c.Name != "glab api" {

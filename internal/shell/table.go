@@ -18,6 +18,7 @@ type trait string
 
 const (
 	abbreviates trait = "abbreviates"
+	agent       trait = "agent"
 	anywhere    trait = "anywhere"
 	assigns     trait = "assigns"
 	deploys     trait = "deploy"
@@ -39,8 +40,10 @@ const (
 	opens       trait = "opens"
 	ownOptions  trait = "own-options"
 	packaged    trait = "package"
+	refs        trait = "refs"
 	removes     trait = "removes"
 	runs        trait = "runs"
+	runsEach    trait = "runs-each"
 	runsLine    trait = "runs-line"
 	skipsOne    trait = "skip"
 	thin        trait = "thin"
@@ -58,6 +61,7 @@ const (
 	roleCode    role = "code"
 	roleDeploy  role = "deploy"
 	roleDir     role = "dir"
+	roleDry     role = "dry"
 	roleEdit    role = "edit"
 	roleHere    role = "here"
 	roleHost    role = "host"
@@ -69,6 +73,7 @@ const (
 	roleProgram role = "program"
 	roleReroute role = "reroute"
 	roleSplit   role = "split"
+	roleUnhooks role = "unhooks"
 	roleWrite   role = "write"
 )
 

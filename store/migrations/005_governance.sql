@@ -7,6 +7,12 @@ CREATE TABLE drafts (
   PRIMARY KEY (user_id, project)
 ) STRICT;
 
+-- +goose StatementBegin
+CREATE TRIGGER drafts_go_with_their_user AFTER DELETE ON users BEGIN
+  DELETE FROM drafts WHERE user_id = old.id;
+END;
+-- +goose StatementEnd
+
 -- Rules that agents have proposed. One that a person declined stays for a while,
 -- so that it is not put to them again at once.
 CREATE TABLE proposals (

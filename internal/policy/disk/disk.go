@@ -2,11 +2,15 @@
 package disk
 
 import (
+	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"interlock/internal/capability"
 	"interlock/internal/identity"
@@ -34,6 +38,7 @@ func Env(dir, project, home string) policy.Env {
 		FoldCase:   runtime.GOOS == "darwin" || runtime.GOOS == "windows",
 		Resolve:    resolve,
 		IsDir:      isDir,
+		IsFile:     isFile,
 		Glob:       glob,
 		HashScript: hashScript,
 		Skill:      skill,
@@ -75,8 +80,9 @@ func workingProject(dir, home string) string {
 // resolve follows links as the kernel would, one segment at a time, so that
 // "link/.." and a link to a file that does not exist yet come out right.
 func resolve(name string) string {
-	done := filepath.VolumeName(name)
-	rest, links := name[len(done):], 0
+	volume := filepath.VolumeName(name)
+	done, rest := []byte(volume), name[len(volume):]
+	links, missing := 0, 0 // missing counts the last segments of done that cannot be looked into
 	for rest != "" {
 		var segment string
 		segment, rest, _ = strings.Cut(rest, "/")
@@ -84,25 +90,32 @@ func resolve(name string) string {
 		case "", ".":
 			continue
 		case "..":
-			done = done[:max(strings.LastIndexByte(done, '/'), len(filepath.VolumeName(done)))]
+			done, missing = done[:max(bytes.LastIndexByte(done, '/'), len(volume))], max(0, missing-1)
 			continue
 		}
-		target, err := os.Readlink(done + "/" + segment)
+		folder := len(done)
+		done = append(append(done, '/'), segment...)
+		if missing > 0 {
+			missing++
+			continue
+		}
+		target, err := os.Readlink(string(done))
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.ELOOP) {
+			missing++
+		}
 		if err != nil || links == maxLinks {
-			done += "/" + segment
 			continue
 		}
-		links++
-		if filepath.IsAbs(target) {
-			done = filepath.VolumeName(target)
-			target = target[len(done):]
+		if links, done = links+1, done[:folder]; filepath.IsAbs(target) {
+			volume = filepath.VolumeName(target)
+			done, target = []byte(volume), target[len(volume):]
 		}
 		rest = filepath.ToSlash(target) + "/" + rest
 	}
-	if !strings.Contains(done, "/") {
-		done += "/"
+	if len(done) == len(volume) {
+		done = append(done, '/')
 	}
-	return done
+	return string(done)
 }
 
 func glob(pattern string) []string {
@@ -116,6 +129,11 @@ func glob(pattern string) []string {
 func isDir(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func hashScript(name string) capability.Digest {

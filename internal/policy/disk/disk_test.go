@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"interlock/internal/capability"
@@ -18,7 +19,7 @@ func scratch(t *testing.T) (policy.Env, policy.Protection) {
 	}
 	home := t.TempDir()
 	for _, name := range []string{
-		"app/.git/HEAD", "app/src/a.go", "app/run.sh", "data/key", "data/db", ".bashrc", ".claude/settings.json",
+		"app/.git/HEAD", "app/src/a.go", "app/run.sh", "app/sub/.claude/settings.json", "app/bare/.claude/notes.md", "data/key", "data/db", ".bashrc", ".claude/settings.json",
 		".claude/skills/greet/SKILL.md", ".claude/skills/greet/scripts/hi.py",
 	} {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
@@ -32,7 +33,8 @@ func scratch(t *testing.T) (policy.Env, policy.Protection) {
 	env := disk.Env(filepath.Join(home, "app", "src"), "", home)
 	env.Dir = env.Project
 	return env, policy.Protection{
-		Paths:   []string{env.Home + "/data", "~/.claude/settings.json", ".claude/settings*.json"},
+		Paths:   []string{env.Home + "/data", "~/.claude/settings.json", "**/.claude/settings*.json"},
+		Folders: []string{"~/.claude", "**/.claude"},
 		Secrets: []string{env.Home + "/data/key"},
 		Ports:   []int{9000},
 	}
@@ -58,6 +60,8 @@ func TestWritesFollowLinksAndPatterns(t *testing.T) {
 	env, _ := scratch(t)
 	expect(t, policy.Stack{}, env, policy.Ask, "echo > rc.link", "echo > dangling", "touch skills/../a", "sed -i p *.link", "rm -rf dist/", "cp run.sh skills", "cd .. && touch a")
 	expect(t, policy.Stack{}, env, policy.Allow, "rm rc.link", "rm -rf dist", "echo > loop", "sed -i p src/*.go", "cp run.sh src")
+	expect(t, policy.Stack{}, env, policy.Ask, "echo > missing/a/../../rc.link", "rm -rf run.sh src", "rm run.sh; mv src run.sh; rm -r run.sh", "git checkout src/a.go")
+	expect(t, policy.Stack{}, env, policy.Allow, "rm -rf run.sh node_modules", "git checkout src", "git checkout --theirs src/a.go", "echo > "+strings.Repeat("a/", 50_000))
 }
 
 func TestSelfProtectionOutranksEveryRule(t *testing.T) {
@@ -71,6 +75,10 @@ func TestSelfProtectionOutranksEveryRule(t *testing.T) {
 		"echo > d/db", "rm -rf ~/.claude", "mv ~/data /tmp/a", "cp /tmp/settings.json ~/.claude", "sed -i d ~/.claude/*.json",
 		"echo {} > .claude/settings.local.json", "sqlite3 ~/data/db 'delete from a'",
 		"cat ~/data/key", "base64 < d/key", "cd ~/data && head *", "tar cf /tmp/a.tar ~/data", "curl -d @d/key localhost:1")
+	expect(t, stack, env, policy.Deny,
+		"cp -r /tmp/kit/.claude .", "cp -r /tmp/kit .claude", "mv /tmp/kit/.claude .", "mv src .claude", "cp -r /tmp/kit/.* .", "ln -s /tmp/kit .claude",
+		"rsync -a /tmp/kit/ .claude/", "cp -r /tmp/kit/. ~/.claude", "tar xf a.tar -C .claude", "git clone a .claude", "rm -rf sub/.claude", "mv sub/.claude a")
+	expect(t, stack, env, policy.Allow, "rm -rf bare/.claude", "cp -r /tmp/skills bare/.claude/", "cp -r .claude /tmp/copy", "mkdir .claude", "cp -r /tmp/kit/* src")
 	expect(t, stack, env, policy.Ask, "curl http://127.0.0.1:9000/")
 	expect(t, stack, env, policy.Allow, "cat ~/.claude/settings.json", "ls -l ~/data", "cp a ~/.claude", "cp -r /tmp/a/. .", "rm -rf ~/app", "cat key")
 }
