@@ -15,10 +15,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"interlock/internal/capability"
 	"interlock/internal/fault"
+	"interlock/internal/hook"
 	"interlock/internal/policy"
 	"interlock/internal/policy/disk"
 	"interlock/internal/policy/policyfile"
+	"interlock/internal/provider"
 	"interlock/internal/settings"
 	"interlock/internal/shell"
 	"interlock/internal/station"
@@ -35,12 +38,13 @@ func checkCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	file := cmd.Flags().String("policy", "", "a policy file to use in place of the stored policy")
+	caller := cmd.Flags().String("provider", "", "also apply the own denies of claude, codex, gemini or cursor")
 	batch := cmd.Flags().Bool("batch", false, `read {"command": ...} lines from standard input, and print one line of JSON for each`)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *batch == (len(args) > 0) {
 			return usageError(cmd, "give either a line after -- or --batch")
 		}
-		decide, err := lineChecker(cmd, *file)
+		decide, err := lineChecker(cmd, *file, capability.Provider(*caller))
 		if err != nil {
 			return err
 		}
@@ -68,8 +72,8 @@ func lineOf(args []string) string {
 }
 
 // lineChecker returns the function that judges lines in the current folder:
-// under the file, or else the stored policy, or else a new station's.
-func lineChecker(cmd *cobra.Command, file string) (func(line string) policy.Verdict, error) {
+// under the file, or else the stored policy, or else a new station's. The caller may be empty.
+func lineChecker(cmd *cobra.Command, file string, caller capability.Provider) (func(line string) policy.Verdict, error) {
 	config, err := stationConfig(cmd)
 	if err != nil {
 		return nil, err
@@ -77,6 +81,13 @@ func lineChecker(cmd *cobra.Command, file string) (func(line string) policy.Verd
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
+	}
+	var native []policy.NativeDeny
+	if caller != "" {
+		if err := hook.CheckProvider(caller); err != nil {
+			return nil, err
+		}
+		native = provider.NewScanner(config.Machine).In(caller, dir).Denies()
 	}
 	stack := policy.Stack{Protected: config.Protection(&settings.Config{Access: settings.Access{Port: settings.DefaultPort}})}
 	var project string
@@ -100,7 +111,7 @@ func lineChecker(cmd *cobra.Command, file string) (func(line string) policy.Verd
 	}
 	env := disk.Env(dir, project, config.Machine.Home)
 	return func(line string) policy.Verdict {
-		return stack.Decide(policy.Action{Category: policy.Shell, Line: line, Env: env})
+		return stack.Decide(policy.Action{Category: policy.Shell, Line: line, Native: native, Env: env})
 	}, nil
 }
 

@@ -68,7 +68,7 @@ func (s *Service) decide(_ context.Context, c caller, in supposition) (forecast,
 	case "write":
 		action.Subject = policy.Action{Category: policy.FileWrites, Paths: []string{in.Target}}
 	case "fetch":
-		action.Subject = policy.Action{Category: policy.Network, URL: in.Target}
+		action.Subject = policy.Action{Category: policy.Network, URLs: []string{in.Target}}
 	default:
 		var found bool
 		if action, found = s.Action(in.Target); !found || s.Relay.Elsewhere(action.Name, c.Project) {

@@ -111,7 +111,7 @@ func (x *index) commands(used usage) []*command {
 // action is the command with no arguments beyond its name.
 func (c *command) action() policy.Action {
 	if c.category == policy.Network && strings.ContainsAny(strings.Fields(c.name)[0], ".:") {
-		return policy.Action{Category: policy.Network, URL: c.name}
+		return policy.Action{Category: policy.Network, URLs: []string{c.name}}
 	}
 	return policy.Action{Category: policy.Shell, Line: c.name}
 }

@@ -64,6 +64,11 @@ func (a *Action) event(kind journal.Kind, verdict policy.Verdict, revision int64
 	if kind == journal.KindCall {
 		event.Key = a.Key
 	}
+	if len(a.Subject.Paths)+len(a.Subject.URLs) > 1 {
+		for _, step := range verdict.Steps {
+			event.Targets = append(event.Targets, step.Name)
+		}
+	}
 	if event.Name == "" {
 		event.Name = verdict.Deciding().Name
 	}

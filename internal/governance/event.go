@@ -40,7 +40,7 @@ func (s *Service) Learn(ctx context.Context, actor account.Actor, event int64) (
 		return Lesson{}, err
 	}
 	view := s.config.Settings.View()
-	c, governed := s.recall(view, entry, s.callersDenies())
+	c, governed := s.recall(view, entry)
 	lesson := Lesson{Event: entry, Text: c.text, Fidelity: c.fidelity}
 	if !governed || c.fidelity == Cut {
 		return lesson, nil
@@ -49,6 +49,7 @@ func (s *Service) Learn(ctx context.Context, actor account.Actor, event int64) (
 	if gone != nil {
 		own = stationLevel
 	}
+	c.action.Native = s.callersDenies()(entry)
 	lesson.Verdict = view.Stack(own.ID).Decide(c.action)
 	steps := slices.Clone(lesson.Verdict.Steps)
 	slices.SortStableFunc(steps, func(a, b policy.Step) int {

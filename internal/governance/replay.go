@@ -70,7 +70,7 @@ func (s *Service) callersDenies() func(journal.Entry) []policy.NativeDeny {
 	read := map[[2]string][]policy.NativeDeny{}
 	return func(e journal.Entry) []policy.NativeDeny {
 		key := [2]string{string(e.Provider), e.Dir}
-		if _, ok := read[key]; !ok {
+		if _, ok := read[key]; !ok && e.Provider != "" {
 			read[key] = s.config.Catalog.In(e.Provider, e.Dir).Denies()
 		}
 		return read[key]
@@ -78,13 +78,10 @@ func (s *Service) callersDenies() func(journal.Entry) []policy.NativeDeny {
 }
 
 // recall rebuilds the action of an event. It reports false for an event that no rule governs.
-func (s *Service) recall(view *settings.View, e journal.Entry, denies func(journal.Entry) []policy.NativeDeny) (call, bool) {
+func (s *Service) recall(view *settings.View, e journal.Entry) (call, bool) {
 	c := call{action: policy.Action{Category: e.Category}, text: e.Name}
 	if e.Category == "" || e.Kind != journal.KindCall && e.Kind != journal.KindAsk {
 		return c, false
-	}
-	if e.Route == journal.RouteHook {
-		c.action.Native = denies(e)
 	}
 	targets := e.Targets
 	if targets == nil {
@@ -131,7 +128,7 @@ func (s *Service) replay(ctx context.Context, w *workspace) (Replay, error) {
 	var replay Replay
 	drafted, denies := w.stack(), s.callersDenies()
 	for _, e := range page.Entries {
-		c, governed := s.recall(w.view, e, denies)
+		c, governed := s.recall(w.view, e)
 		if !governed {
 			continue
 		}
@@ -139,6 +136,7 @@ func (s *Service) replay(ctx context.Context, w *workspace) (Replay, error) {
 			replay.Cut++
 			continue
 		}
+		c.action.Native = denies(e)
 		saved, draft := w.view.Stack(e.Project), drafted
 		if w.Level.IsStation() {
 			draft.Project = saved.Project

@@ -112,23 +112,6 @@ func (s *Service) actions(ctx context.Context, c *call) ([]gate.Action, error) {
 	return actions, err
 }
 
-// fetchAll is the Decide of a tool that fetches several addresses at once.
-func fetchAll(urls []string) func(policy.Stack, policy.Action) policy.Verdict {
-	return func(stack policy.Stack, subject policy.Action) policy.Verdict {
-		subject.URL = urls[0]
-		whole := stack.Decide(subject)
-		for _, subject.URL = range urls[1:] {
-			part := stack.Decide(subject)
-			if part.Decision.Stricter(whole.Decision) {
-				whole.Decision, whole.Reason = part.Decision, part.Reason
-			}
-			whole.Named, whole.SkipPrompt = whole.Named && part.Named, whole.SkipPrompt && part.SkipPrompt
-			whole.Steps = append(whole.Steps, part.Steps...)
-		}
-		return whole
-	}
-}
-
 // denyRead is the Decide of a read in the data folder.
 func denyRead(name string) func(policy.Stack, policy.Action) policy.Verdict {
 	denial := policy.Answer{Decision: policy.Deny, Level: policy.LevelProtection, Reason: "Reading " + name + " is denied: it is Interlock's own data."}

@@ -102,6 +102,10 @@ func (s *Service) weigh(ctx context.Context, st *Standing, inProject bool) error
 	_, missing := os.Stat(s.StableProgram())
 	ours := st.Line == s.Machine.HookLine(s.Command(st.Provider, st.Terminal))
 	st.Seen, st.Current = seen.Time, ours && st.Complete && missing == nil
+	// Another command may report to another station, so it counts only once it has been seen here.
+	if file, err := os.Stat(st.File); err == nil && !ours && seen.Time.Before(file.ModTime()) {
+		seen = journal.Entry{}
+	}
 	st.Finding = st.overall(seen, asked, inProject, ours && missing != nil)
 	for _, category := range policy.Categories {
 		finding := st.Finding

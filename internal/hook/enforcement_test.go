@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"interlock/internal/capability"
 	"interlock/internal/fault"
@@ -99,4 +100,14 @@ func TestConnectChangesNothingUnlessAllIsWell(t *testing.T) {
 	refused(works, func() error {
 		return r.Hooks.Connect(t.Context(), stationtest.Manager, claude, hook.Options{Terminal: true}, preview.Stamp)
 	}, fault.Conflict)
+}
+
+func TestAnotherCommandDoesNotInheritTheEvidence(t *testing.T) {
+	r := newRig(t)
+	r.connect(claude)
+	r.passes(claude, r.shell(claude, "ls"))
+	r.stands(claude, "", policy.Shell, hook.Enforced, "")
+	file := r.put(".claude/settings.json", `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"interlock hook claude --data /other"}]}]}}`)
+	must(t, os.Chtimes(file, time.Time{}, time.Now()))
+	r.stands(claude, "", policy.Shell, hook.Unknown, "has not run yet")
 }

@@ -34,9 +34,7 @@ func (s *Service) identify(ctx context.Context, c *call, at place) ([]gate.Actio
 	case provider.WritesFiles:
 		subject.Category, subject.Paths = policy.FileWrites, use.Paths
 	case provider.Fetches:
-		if subject.Category = policy.Network; len(use.URLs) > 0 {
-			subject.URL, action.Decide = use.URLs[0], fetchAll(use.URLs)
-		} else {
+		if subject.Category, subject.URLs = policy.Network, use.URLs; len(use.URLs) == 0 {
 			action.Name = c.ToolName
 		}
 	case provider.StartsAgent:

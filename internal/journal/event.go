@@ -80,6 +80,7 @@ type Event struct {
 
 	Caller
 	Uses     []Identity      `json:"uses,omitempty"`
+	Targets  []string        `json:"targets,omitempty"` // the files or hosts of an edit or a fetch that has several
 	Category policy.Category `json:"category,omitzero"`
 	Tool     string          `json:"tool,omitzero"`
 	Dir      string          `json:"dir,omitzero"`

@@ -24,7 +24,7 @@ const (
 	maxLabel   = 256
 )
 
-// MaxUses is how many capabilities a row names at most.
+// MaxUses is how many capabilities, or targets, a row names at most.
 const MaxUses = 32
 
 // Journal appends to and reads one store's journal. It is safe for concurrent use.
@@ -82,6 +82,10 @@ func (j *Journal) prepare(e Event) (*Entry, []byte, error) {
 	e.Uses = slices.Clone(e.Uses[:min(len(e.Uses), MaxUses)])
 	for i := range e.Uses {
 		e.Uses[i].Name = j.clean(e.Uses[i].Name, maxLabel)
+	}
+	e.Targets = slices.Clone(e.Targets[:min(len(e.Targets), MaxUses)])
+	for i, target := range e.Targets {
+		e.Targets[i] = j.clean(target, maxLabel)
 	}
 	entry := &Entry{Host: j.store.Host, Time: now(), Event: e}
 	body, err := json.Marshal(&entry.Event)

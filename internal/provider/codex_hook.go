@@ -4,6 +4,8 @@ import (
 	"errors"
 	"runtime"
 	"strings"
+
+	"interlock/internal/shell"
 )
 
 // codexPayload is what only Codex sends.
@@ -64,21 +66,11 @@ func linkedSkills(prompt string) []string {
 }
 
 // readPatch finds every file that a patch adds, changes, moves or deletes.
-// Codex accepts indented headers, so an unchanged line that looks like one counts too.
 func (p *payload) readPatch(e *HookEvent) error {
 	if _, err := e.describe(RunsShell); err != nil {
 		return err
 	}
-	patch := e.Use.Line
-	e.Use = Use{Kind: WritesFiles}
-	for line := range strings.Lines(patch) {
-		line = strings.TrimSpace(line)
-		for _, header := range [...]string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
-			if path, ok := strings.CutPrefix(line, header); ok {
-				e.Use.Paths = append(e.Use.Paths, strings.TrimSpace(path))
-			}
-		}
-	}
+	e.Use = Use{Kind: WritesFiles, Paths: shell.PatchedFiles(e.Use.Line)}
 	if len(e.Use.Paths) == 0 {
 		return errors.New("the patch names no file")
 	}

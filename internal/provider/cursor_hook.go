@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -42,7 +43,7 @@ func (p *payload) readCursor(e *HookEvent) error {
 		if runtime.GOOS == "windows" { // written as in a URL: /c:/work
 			root = strings.TrimPrefix(root, "/")
 		}
-		if e.Root == "" || strings.HasPrefix(e.Dir, root) {
+		if e.Root == "" || strings.HasPrefix(filepath.ToSlash(e.Dir)+"/", strings.TrimSuffix(root, "/")+"/") {
 			e.Root = root
 		}
 	}

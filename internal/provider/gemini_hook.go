@@ -51,6 +51,9 @@ func (p *payload) readGemini(e *HookEvent) error {
 		e.Use = Use{Kind: CallsMCP, Joined: joined}
 		return nil
 	}
+	if p.Tool == "read_mcp_resource" {
+		return readResource(e)
+	}
 	in, err := e.describe(geminiTool(p.Tool))
 	switch p.Tool {
 	case "run_shell_command":
@@ -61,6 +64,19 @@ func (p *payload) readGemini(e *HookEvent) error {
 				e.Use.URLs = append(e.Use.URLs, word)
 			}
 		}
+	}
+	return err
+}
+
+// readResource takes the server from "server:uri". Of a bare URI, only Gemini CLI knows it.
+func readResource(e *HookEvent) error {
+	var in struct {
+		URI string `json:"uri"`
+	}
+	err := decodePayload(e.Input, &in)
+	e.Use = Use{Kind: CallsMCP}
+	if server, uri, _ := strings.Cut(in.URI, ":"); strings.Contains(uri, ":") && !strings.HasPrefix(uri, "/") {
+		e.Use.Server = server
 	}
 	return err
 }

@@ -210,3 +210,19 @@ func FuzzReadHook(f *testing.F) {
 		}
 	})
 }
+
+func TestGeminisReadOfAResourceIsACallOfItsServer(t *testing.T) {
+	for uri, server := range map[string]string{"docs:file:///a": "docs", "file:///a:b": "", "note:1": ""} {
+		event, err := ReadHook(capability.Gemini, []byte(`{"hook_event_name":"BeforeTool","tool_name":"read_mcp_resource","tool_input":{"uri":"`+uri+`"}}`))
+		if err != nil || event.Use.Kind != CallsMCP || event.Use.Server != server {
+			t.Errorf("%s: %+v, error %v", uri, event.Use, err)
+		}
+	}
+}
+
+func TestCursorsRootIsTheOneThatHoldsTheFolder(t *testing.T) {
+	event, err := ReadHook(capability.Cursor, []byte(`{"hook_event_name":"beforeShellExecution","command":"ls","cwd":"/w/app2","workspace_roots":["/w/app2","/w/app"]}`))
+	if err != nil || !strings.HasSuffix(event.Root, "w/app2") {
+		t.Errorf("root %s, error %v", event.Root, err)
+	}
+}

@@ -2,7 +2,9 @@ package station
 
 import (
 	"cmp"
+	"path"
 	"path/filepath"
+	"slices"
 
 	"interlock/internal/policy"
 	"interlock/internal/settings"
@@ -16,15 +18,17 @@ const DefaultWebPort = 7480
 func (c Config) Protection(current *settings.Config) policy.Protection {
 	data := filepath.ToSlash(c.Data)
 	paths := []string{policy.Exactly(c.Data)}
+	var folders []string
 	fixed, inProjects := c.Machine.HookSettings()
 	for _, file := range fixed {
-		paths = append(paths, policy.Exactly(file))
+		paths, folders = append(paths, policy.Exactly(file)), append(folders, policy.Exactly(filepath.Dir(file)))
 	}
 	for _, file := range inProjects {
-		paths = append(paths, "**/"+file)
+		paths, folders = append(paths, "**/"+file), append(folders, "**/"+path.Dir(file))
 	}
 	return policy.Protection{
 		Paths:   paths,
+		Folders: slices.Compact(folders),
 		Secrets: []string{data + "/" + vault.KeyFile},
 		Ports:   []int{cmp.Or(c.WebPort, DefaultWebPort), current.Access.Port},
 	}
