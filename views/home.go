@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -73,7 +72,7 @@ func (p HomePage) agentConcerns() []concern {
 	for _, server := range p.Servers {
 		if server.State == upstream.Failed {
 			card := CardURL(catalog.Ref{Kind: capability.MCP, Name: server.Name, Digest: server.Digest})
-			all = append(all, concern{Bad, IconServer, server.Name + " has failed", Capital(server.Layer) + ": " + server.Error, Step{"Open its card", card}, account.ManageAgent})
+			all = append(all, concern{Bad, IconServer, "MCP server " + server.Name + " has failed", Capital(server.Layer) + ": " + server.Error, Step{"Open its card", card}, account.ManageAgent})
 		}
 	}
 	return all
@@ -82,8 +81,8 @@ func (p HomePage) agentConcerns() []concern {
 func (p HomePage) changeConcerns() []concern {
 	var all []concern
 	for _, row := range p.Changed.Rows {
-		all = append(all, concern{Warn, IconWarning, row.Name + " has changed since it was approved",
-			cmp.Or(row.Changed, "Its approval does not cover it."), Step{"See the change", CardURL(row.Ref)}, account.Review})
+		all = append(all, concern{Warn, IconWarning, kindTitle(row.Kind) + " " + row.Name + " needs a new review",
+			row.Changed, Step{"See the change", CardURL(row.Ref)}, account.Review})
 	}
 	if more := p.Changed.Total - len(p.Changed.Rows); more > 0 {
 		all = append(all, concern{Warn, IconWarning, fmt.Sprintf("%d more changed", more), "Their approvals no longer cover them.",

@@ -43,7 +43,7 @@ func TestHomeListsWhatNeedsEachRole(t *testing.T) {
 	s.Run("connect", "claude", "--yes")
 	listed("mine", "The hook has not run yet")
 	s.Write(".claude/skills/greet/SKILL.md", skill+"Shout.\n")
-	listed("mine", "greet has changed since it was approved")
+	listed("mine", "Skill greet needs a new review")
 	must(t, os.RemoveAll(folder)) // without its folder the server ends at its start
 	client := mcptest.Connect(t, url, wire.Legacy, nil)
 	_, _ = client.CallTool(t.Context(), &mcp.CallToolParams{Name: "files__list_directory", Arguments: map[string]string{"path": folder}}) // the page tells how it failed
@@ -57,7 +57,7 @@ func TestHomeListsWhatNeedsEachRole(t *testing.T) {
 	listed("mine", "1 Ask waiting")
 	p.Review("home-admin")
 
-	const asks, failed, changed, unseen, proposed = "1 Ask waiting", "files has failed", "greet has changed", "Claude Code is not known to enforce", "1 rule proposed"
+	const asks, failed, changed, unseen, proposed = "1 Ask waiting", "files has failed", "greet needs a new review", "Claude Code is not known to enforce", "1 rule proposed"
 	for _, c := range []struct {
 		role         account.Role
 		mine, others []string
@@ -73,8 +73,12 @@ func TestHomeListsWhatNeedsEachRole(t *testing.T) {
 				listed(list, title)
 			}
 		}
-		p.Wait(`(await Promise.all([...document.querySelectorAll("#home a")].map((a) => fetch(a.href, {headers: {"Interlock-Proof": localStorage["Interlock-Proof"]}})))).every(({ok}) => ok)`)
 		p.Review("home-" + string(c.role))
+		for _, step := range evaluate[[]string](p, "the steps", `[...document.querySelectorAll("#home .card a.button")].map((a) => a.href)`) {
+			p.Go(step)
+			p.WaitFor(".page-header") // which a refusal's page lacks
+		}
+		p.Go("/")
 	}
 
 	p.Press("See the change")
