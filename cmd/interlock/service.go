@@ -58,7 +58,7 @@ func installService(cmd *cobra.Command, config station.Config) (err error) {
 	}
 	key, err := s.Accounts.SetupKey(cmd.Context())
 	if key != "" {
-		status.Summary += "\nIt has no admin yet. Create one with `interlock setup`."
+		status.Summary += "\nIt has no admin yet. Create one with `interlock setup --user NAME`."
 	}
 	return errors.Join(err, say(cmd, "%s", status.Summary))
 }

@@ -86,7 +86,7 @@ func (e examination) data(ctx context.Context, failure error) Check {
 	case failure != nil:
 		return q.no(failure.Error(), "")
 	case key != "":
-		return q.no("It has no admin, so nobody can answer an Ask.", "Run `interlock setup`.")
+		return q.no("It has no admin, so nobody can answer an Ask.", "Run `interlock setup --user NAME`.")
 	}
 	return q.yes(e.Data)
 }

@@ -114,9 +114,9 @@ func (m Manager) taskScheduler() system {
 	env := m.Machine.Getenv
 	task, user := "Interlock for "+env("USERNAME"), xmlText(env("USERDOMAIN")+`\`+env("USERNAME"))
 	file := filepath.Join(cmp.Or(env("LOCALAPPDATA"), m.Machine.Home), "interlock-task.xml")
-	arguments := "--headless"
+	arguments := []string{"--headless"}
 	for _, word := range m.command() { // a path holds no quote here, but may end in a backslash
-		arguments += ` "` + word + word[len(strings.TrimRight(word, `\`)):] + `"`
+		arguments = append(arguments, `"`+word+word[len(strings.TrimRight(word, `\`)):]+`"`)
 	}
 	schtasks := func(verb string, args ...string) []string {
 		return append([]string{"schtasks", verb, "/TN", task}, args...)
@@ -136,7 +136,7 @@ func (m Manager) taskScheduler() system {
 		<Priority>5</Priority>
 	</Settings>
 	<Actions Context="user">
-		<Exec><Command>%SystemRoot%\System32\conhost.exe</Command><Arguments>` + xmlText(arguments) + `</Arguments></Exec>
+		<Exec><Command>%SystemRoot%\System32\conhost.exe</Command><Arguments>` + xmlText(strings.Join(arguments, " ")) + `</Arguments></Exec>
 	</Actions>
 </Task>
 `,
