@@ -3,6 +3,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -115,6 +116,7 @@ func (g *Gate) ask(ctx context.Context, action *Action, first ruling) ruling {
 		return first.become(policy.Deny, first.Reason+" "+explain(err))
 	}
 	first.by = answer.By
+	action.Name = cmp.Or(action.Name, first.Deciding().Name) // after "always", another step would name it
 	switch answer.Choice {
 	case pending:
 		return first.become(policy.Ask, first.Reason+" Approval is pending in Interlock's Approvals, and nothing has run. Once a person has allowed it, make the same call again within two minutes.")

@@ -154,6 +154,32 @@ func TestATokenIsRenewedBeforeItEnds(t *testing.T) {
 	}
 }
 
+func TestOnlyTheLatestTokensAreKeptForRedaction(t *testing.T) {
+	r := newRig(t, oauthtest.Options{Seconds: `"0.000001"`})
+	_, err := r.Catalog.FinishSignIn(t.Context(), Manager, r.allow())
+	Must(t, err)
+	for range 3 {
+		_, err := r.SignIns.Source(r.server.URL).Token(t.Context())
+		Must(t, err)
+	}
+	issued, _ := r.server.Tokens()
+	for i, token := range issued {
+		if masked := r.Vault.RedactKnown(token) != token; masked != (i >= 4) {
+			t.Errorf("token %d of %d is masked: %t", i, len(issued), masked)
+		}
+	}
+}
+
+func TestTheCardSaysWhenEvenANewTokenIsRefused(t *testing.T) {
+	r := newRig(t, oauthtest.Options{})
+	r.signIn()
+	r.server.RefuseAll()
+	r.expectCall("Sign-in needed")
+	if issued, _ := r.server.Tokens(); !r.status().Needed || len(issued) != 4 {
+		t.Errorf("after %d tokens: %+v", len(issued), r.status())
+	}
+}
+
 func TestAnswersThatAreRefused(t *testing.T) {
 	r := newRig(t, oauthtest.Options{})
 	refused := func(actor account.Actor, query url.Values, want string) {

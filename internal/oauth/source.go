@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,9 @@ type Source struct {
 	grant   atomic.Pointer[grant]
 	refused atomic.Bool            // the server has asked for credentials
 	lacks   atomic.Pointer[string] // the scopes that it has found lacking
+	useless atomic.Pointer[grant]  // one whose token it refused although that was new
+	failure atomic.Pointer[error]  // of the latest renewal that failed
+	spent   *grant                 // the one before grant; guarded by turn
 }
 
 // Status is what may be shown of a sign-in.
@@ -49,7 +53,7 @@ func (src *Source) Status() Status {
 	if lacks := src.lacks.Load(); lacks != nil {
 		status.Lacks = *lacks
 	}
-	status.Needed = !status.SignedIn || status.Lacks != ""
+	status.Needed = !status.SignedIn || status.Lacks != "" || src.useless.Load() == g
 	return status
 }
 
@@ -86,6 +90,10 @@ func (src *Source) Refused(ctx context.Context, challenge upstream.Challenge) (r
 	if g.Access != challenge.Token {
 		return true
 	}
+	if challenge.Final {
+		src.useless.Store(g)
+		return false
+	}
 	token, _ := src.renew(ctx, g) // the server's refusal is the error to report
 	return token != ""
 }
@@ -100,7 +108,9 @@ func (src *Source) takeTurn(ctx context.Context) (done func(), err error) {
 }
 
 // renew returns the token that follows stale's, or "" if the sign-in has lapsed.
+// Those who wait for one renewal share its outcome.
 func (src *Source) renew(ctx context.Context, stale *grant) (string, error) {
+	earlier := src.failure.Load()
 	done, err := src.takeTurn(ctx)
 	if err != nil {
 		return "", err
@@ -110,6 +120,8 @@ func (src *Source) renew(ctx context.Context, stale *grant) (string, error) {
 		return "", nil
 	} else if g != stale {
 		return g.Access, nil
+	} else if failure := src.failure.Load(); failure != earlier {
+		return "", *failure
 	}
 	// The authority may spend the old token whether or not the caller stays for the new.
 	s, ctx := src.service, context.WithoutCancel(ctx)
@@ -123,12 +135,20 @@ func (src *Source) renew(ctx context.Context, stale *grant) (string, error) {
 		next.Access, next.Refresh = "", ""
 		events = append(events, s.event(account.System, stale.Server, "The sign-in has lapsed ("+refused.Error()+")"))
 	} else if err != nil {
-		return "", fault.New(fault.Unavailable, "The sign-in could not be renewed. %v", s.shown(err))
+		err = fault.New(fault.Unavailable, "The sign-in could not be renewed. %v", s.shown(err))
+		src.failure.Store(&err)
+		return "", err
 	}
 	if err := s.save(ctx, src.id, next, events...); err != nil {
 		slog.Error("a renewed sign-in was not stored, and will not outlast a restart", "error", err)
 	}
 	src.grant.Store(next)
+	// Tokens are redacted until they are two renewals old, so that the vault does not grow for ever.
+	if src.spent != nil {
+		held := append(stale.secrets(), next.secrets()...)
+		s.vault.Forget(slices.DeleteFunc(src.spent.secrets(), func(secret string) bool { return slices.Contains(held, secret) })...)
+	}
+	src.spent = stale
 	s.store.Signal(store.TopicCatalog)
 	return next.Access, nil
 }
@@ -144,6 +164,7 @@ func (src *Source) replace(ctx context.Context, next *grant, event journal.Event
 		return nil, err
 	}
 	defer src.service.store.Signal(store.TopicCatalog)
+	src.spent = nil
 	src.refused.Store(false)
 	src.lacks.Store(nil)
 	return src.grant.Swap(next), nil

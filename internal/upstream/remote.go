@@ -76,8 +76,8 @@ func (r *remote) do(ctx context.Context, method string, address *url.URL, header
 			return response, err
 		}
 		discard(response)
-		challenge := Challenge{response.StatusCode, response.Header.Values("WWW-Authenticate"), token}
-		if tokens == nil || attempt > 0 || !tokens.Refused(ctx, challenge) {
+		challenge := Challenge{response.StatusCode, response.Header.Values("WWW-Authenticate"), token, attempt > 0}
+		if tokens == nil || !tokens.Refused(ctx, challenge) || challenge.Final {
 			return nil, refusedAccess(response.StatusCode, tokens != nil)
 		}
 	}

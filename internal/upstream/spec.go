@@ -45,6 +45,7 @@ type Challenge struct {
 	Status       int      // 401 or 403
 	Authenticate []string // its WWW-Authenticate headers
 	Token        string   // the token that it refused, if one was sent
+	Final        bool     // the request was sent once more already, and is now given up
 }
 
 // Failure is a request that got no answer from the server. An answer that is

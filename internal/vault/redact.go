@@ -48,9 +48,26 @@ func (v *Vault) Remember(secrets ...string) {
 			k.forms[form] = struct{}{}
 			k.longest.Store(max(k.longest.Load(), int64(len(form))))
 		}
-		k.whole.Store(nil)
-		k.byWord.Store(nil)
+		k.changed()
 	}
+}
+
+// Forget undoes Remember, for values that open nothing any more.
+func (v *Vault) Forget(secrets ...string) {
+	k := &v.known
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, secret := range secrets {
+		for _, form := range encodings(secret) {
+			delete(k.forms, form)
+		}
+	}
+	k.changed()
+}
+
+func (k *known) changed() {
+	k.whole.Store(nil)
+	k.byWord.Store(nil)
 }
 
 func encodings(secret string) []string {

@@ -45,6 +45,7 @@ type Server struct {
 	refresh   map[string]string
 	issued    []string
 	needs     string
+	deaf      bool
 }
 
 // Start serves on loopback until the test ends.
@@ -88,7 +89,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		scope, valid := s.access[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
-		needs := s.needs
+		needs, valid := s.needs, valid && !s.deaf
 		s.mu.Unlock()
 		switch {
 		case r.URL.Path == "/about":
@@ -175,6 +176,13 @@ func (s *Server) Need(scope string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.needs = scope
+}
+
+// RefuseAll makes the MCP server take no token, however new.
+func (s *Server) RefuseAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.deaf = true
 }
 
 // Tokens returns all that were issued, in pairs, and how many still hold.
