@@ -76,9 +76,9 @@ func (j *Journal) prepare(e Event) (*Entry, []byte, error) {
 	if e.Hash == "" {
 		e.Preview = j.clean(e.Preview, MaxPreview)
 	}
-	e.Name, e.Reason, e.Dir = j.clean(e.Name, maxLabel), j.clean(e.Reason, maxText), cut(e.Dir, maxText)
-	e.Actor, e.Client, e.Session = cut(e.Actor, maxLabel), cut(e.Client, maxLabel), cut(e.Session, maxLabel)
-	e.Tool, e.Key = cut(e.Tool, maxLabel), cut(e.Key, maxLabel)
+	e.Name, e.Reason, e.Dir = j.clean(e.Name, maxLabel), j.clean(e.Reason, maxText), j.clean(e.Dir, maxText)
+	e.Actor, e.Client, e.Tool = j.clean(e.Actor, maxLabel), j.clean(e.Client, maxLabel), j.clean(e.Tool, maxLabel)
+	e.Session, e.Key = j.clean(e.Session, maxLabel), cut(e.Key, maxLabel)
 	e.Uses = slices.Clone(e.Uses[:min(len(e.Uses), MaxUses)])
 	for i := range e.Uses {
 		e.Uses[i].Name = j.clean(e.Uses[i].Name, maxLabel)
@@ -93,8 +93,8 @@ func (j *Journal) prepare(e Event) (*Entry, []byte, error) {
 }
 
 func (j *Journal) clean(text string, limit int) string {
-	if text == "" {
-		return ""
+	if len(text) <= limit {
+		return cut(j.vault.Redact(text), limit)
 	}
 	return j.vault.Preview([]byte(text), limit)
 }

@@ -184,7 +184,8 @@ func TestRowsAreRedactedAndBounded(t *testing.T) {
 	j := open(t, t.TempDir())
 	j.vault.Remember("opensesame")
 	event := call(policy.Allow)
-	event.Name, event.Reason, event.Client = "opensesame\xff", "opensesame", strings.Repeat("x", 1<<20)
+	event.Name, event.Reason, event.Client = "opensesame\xff", "opensesame", "opensesame"+strings.Repeat("x", 1<<20)
+	event.Tool, event.Dir, event.Session, event.Actor = "opensesame", "/opensesame", "opensesame", "agent: opensesame"
 	arguments := []byte(strings.Repeat("x", MaxPreview-4) + "opensesame" + strings.Repeat("y", 1<<20))
 	j.Describe(&event, arguments)
 	entry, err := j.Append(t.Context(), event)

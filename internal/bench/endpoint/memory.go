@@ -11,8 +11,8 @@ import (
 	"interlock/internal/wire"
 )
 
-// settle lets the work that follows a call end before memory is read.
-const settle = time.Second
+// settle is how long a gateway must have been left alone to count as idle.
+const settle = 3 * time.Second
 
 // printMemory prints the resident size of the gateway's own process, without its children.
 func (g gateway) printMemory(ctx context.Context, when string) error {
