@@ -1367,7 +1367,7 @@ func PolicyRevision(r governance.Revision) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = PageHeader(Header{Title: "Revision " + decimal(r.ID), Lead: "A change to " + policyTitle(r.Level) + ".", Back: Step{"History", Link("/governance/history", "project", r.Level.ID)}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var51), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = PageHeader(Header{Title: "Revision " + decimal(r.ID), Lead: "A change to " + policyTitle(r.Level) + ".", Guide: "editor#history", Back: Step{"History", Link("/governance/history", "project", r.Level.ID)}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var51), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

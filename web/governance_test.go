@@ -24,11 +24,8 @@ type editing struct {
 
 func newEditing(t *testing.T) *editing {
 	s := stationtest.New(t)
-	e := &editing{Station: s, t: t, server: Handler(s), admin: signedIn(t, s, account.Admin)}
-	users, err := s.Accounts.Users(t.Context(), account.System)
-	must(t, err)
-	e.actor = account.Actor{ID: users[0].ID, Name: users[0].Name, Role: account.Admin}
-	return e
+	firstUser := account.Actor{ID: 1, Name: string(account.Admin), Role: account.Admin}
+	return &editing{s, t, Handler(s), signedIn(t, s, account.Admin), firstUser}
 }
 
 // draft posts a form of the editor, and checks whether it was taken.

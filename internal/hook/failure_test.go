@@ -68,7 +68,7 @@ func TestAHookNeitherCreatesNorMigratesData(t *testing.T) {
 	r := newRig(t)
 	r.stop()
 	r.tamper("PRAGMA user_version = 1")
-	r.refuses(claude, r.send(claude, r.shell(claude, "ls")), "older Interlock", "interlock serve")
+	r.refuses(claude, r.send(claude, r.shell(claude, "ls")), "older Interlock", "interlock update")
 	r.refuses(claude, r.send(claude, r.shell(claude, "ls")), "older Interlock")
 
 	r.Data = filepath.Join(t.TempDir(), "none")

@@ -43,9 +43,12 @@ const (
 	UsesSkill              // Names, of which there is one
 	MentionsSkill          // Names and Paths: words of a prompt that may or may not be skills
 	CallsMCP               // Server and Tool, or Joined
-	Fetches                // URLs; none for a web search
+	Fetches                // URLs, or WebSearch
 	StartsAgent            // Names, of which there is one
 )
+
+// WebSearch stands for the host of a provider's web search, so that a rule can name it.
+const WebSearch = "web-search"
 
 // Use is what an agent is doing.
 type Use struct {

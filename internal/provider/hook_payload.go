@@ -160,7 +160,9 @@ func (e *HookEvent) describe(kind UseKind) (toolInput, error) {
 			missing = "server"
 		}
 	case Fetches:
-		use.URLs = nonEmpty(in.URL, in.Socket.URL)
+		if use.URLs = nonEmpty(in.URL, in.Socket.URL); strings.HasSuffix(strings.ToLower(e.ToolName), "search") {
+			use.URLs = []string{WebSearch}
+		}
 	case StartsAgent:
 		use.Names = []string{cmp.Or(in.SubagentType, in.AgentType, in.AgentName, in.Name, "default")}
 	}

@@ -53,7 +53,7 @@ func TestReadHookTellsWhatACallDoes(t *testing.T) {
 			claude("Grep", `{"pattern":"x","path":"/a"}`):                                                              {Kind: ReadsFiles, Paths: []string{"/a"}},
 			claude("Skill", `{"skill":" /kit:greet"}`):                                                                 named(UsesSkill, "kit:greet"),
 			claude("WebFetch", `{"url":"https://a.example"}`):                                                          fetches("https://a.example"),
-			claude("WebSearch", `{"query":"x"}`):                                                                       fetches(),
+			claude("WebSearch", `{"query":"x"}`):                                                                       fetches(WebSearch),
 			claude("Agent", `{"subagent_type":"Explore"}`):                                                             named(StartsAgent, "Explore"),
 			claude("ReadMcpResourceTool", `{"server":"a","uri":"b"}`):                                                  {Kind: CallsMCP, Server: "a"},
 			claude("mcp__a__b", `{}`):                                                                                  {Kind: CallsMCP, Joined: "a__b"},
