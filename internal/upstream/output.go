@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +31,11 @@ func (o *output) Write(data []byte) (int, error) {
 		o.data = append(o.data[:0], o.data[len(o.data)-limit:]...)
 	}
 	return len(data), nil
+}
+
+// ReadFrom spares each server the 32 KiB that io.Copy would hold for as long as it runs.
+func (o *output) ReadFrom(r io.Reader) (int64, error) {
+	return io.CopyBuffer(struct{ io.Writer }{o}, struct{ io.Reader }{r}, make([]byte, 2<<10))
 }
 
 func (o *output) line(data []byte) {

@@ -100,7 +100,7 @@ func (l *stdio) write() {
 
 func (l *stdio) read(fromServer io.ReadCloser) {
 	defer fromServer.Close()
-	lines := bufio.NewReaderSize(fromServer, 32<<10)
+	lines := bufio.NewReaderSize(fromServer, 16<<10)
 	for {
 		line, err := wire.ReadLine(lines)
 		if errors.Is(err, wire.ErrTooLarge) {
