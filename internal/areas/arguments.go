@@ -67,7 +67,13 @@ func choices(field reflect.StructField) []string {
 // decode reads arguments, and refuses those that their schema does not allow.
 func decode[In any](arguments jsontext.Value) (in In, err error) {
 	if len(arguments) > 0 {
-		err = json.Unmarshal(arguments, &in, json.RejectUnknownMembers(true))
+		var given struct {
+			Own In `json:",embed"`
+			// Gemini CLI adds this to every tool's schema, and sends it on.
+			Wait bool `json:"wait_for_previous"`
+		}
+		err = json.Unmarshal(arguments, &given, json.RejectUnknownMembers(true))
+		in = given.Own
 	}
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" {
 		if errors.Is(err, json.ErrUnknownName) {

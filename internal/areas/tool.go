@@ -24,7 +24,8 @@ type tool struct {
 }
 
 // define makes a tool of a function. In's fields are its arguments (see schemaOf).
-// An Out of type string is the result's text; any other is sent as JSON.
+// An Out of type string is the result's text; any other is sent as JSON. Gemini CLI
+// fails on a text that is JSON but no object, so such a result is put into one.
 func define[In, Out any](area capability.AreaID, name, description string, run func(context.Context, caller, In) (Out, error)) tool {
 	definition := wire.Object{}.
 		With("name", wire.Quote(name)).With("description", wire.Quote(description)).With("inputSchema", schemaOf[In]())
@@ -37,10 +38,14 @@ func define[In, Out any](area capability.AreaID, name, description string, run f
 			return "", err
 		}
 		out, err := run(ctx, c, in)
-		if text, ok := any(out).(string); ok || err != nil {
+		text, isText := any(out).(string)
+		if value := jsontext.Value(text); err != nil || isText && (value.Kind() == '{' || !value.IsValid()) {
 			return text, err
 		}
 		encoded, err := json.Marshal(&out, jsontext.AllowInvalidUTF8(true))
+		if err == nil && encoded[0] != '{' {
+			encoded = wire.Object{}.With("result", encoded).Encode()
+		}
 		return string(encoded), err
 	}}
 }

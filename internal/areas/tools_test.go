@@ -214,3 +214,9 @@ func TestAnotherProjectsToolHasNoForecast(t *testing.T) {
 	inside.hears("catalog_decide", `{"action":"tool","target":"docs__search"}`, `"decision":"allow"`)
 	outside.hears("catalog_decide", `{"action":"tool","target":"docs__search"}`, "error: ", "no such tool")
 }
+
+func TestResultsAndArgumentsSuitGeminiCLI(t *testing.T) {
+	v := visit(t)
+	v.hears("guide_search", `{"query":"password","wait_for_previous":true}`, `{"result":[{`)
+	v.hears("guide_read", `{"page":"users"}`, "# Users and sign-in\n")
+}

@@ -149,7 +149,8 @@ func TestConnectionLinesWorkInTheRealClients(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", line, err, output)
 		}
 		agent.Permit("interlock")
-		output := agent.Run("Look it up.", agent.MCP("interlock", "guide_search", `{"query":"forgotten password"}`))
+		// Gemini CLI offers its model the second argument for every tool.
+		output := agent.Run("Look it up.", agent.MCP("interlock", "guide_search", `{"query":"forgotten password","wait_for_previous":true}`))
 		if !agent.Model.Told("A forgotten password") {
 			t.Errorf("after %q, the model did not get the guide's answer:\n%s", line, output)
 		}
