@@ -50,7 +50,7 @@ func (p CardPage) version(digest capability.Digest) string {
 
 // lastDecision is the answer to offer first, so that approving a change does not turn an Ask into an Allow.
 func (p CardPage) lastDecision() policy.Decision {
-	if last := cmp.Or(p.Approval, p.Before); last != nil && last.Decision == policy.Ask {
+	if p.WithAsk {
 		return policy.Ask
 	}
 	return policy.Allow

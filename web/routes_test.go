@@ -102,6 +102,9 @@ func TestEveryPageRendersForItsRoles(t *testing.T) {
 			if blocked := inline.FindString(response.Body.String()); response.Code >= http.StatusInternalServerError || blocked != "" {
 				t.Errorf("%s as %s: status %d, inline code %q", r.path, role, response.Code, blocked)
 			}
+			if page := response.Body.String(); response.Code == http.StatusOK && strings.Contains(page, `class="page-header"`) && r.path != "/guide" && !strings.Contains(page, `href="/guide/`) {
+				t.Errorf("%s as %s does not link to its page of the Guide", r.path, role)
+			}
 			for _, link := range links.FindAllStringSubmatch(response.Body.String(), -1) {
 				if role == account.Admin && v.send(server, newRequest(get, link[1], "")).Code != http.StatusOK {
 					t.Errorf("%s links to %s, which does not open", r.path, link[1])

@@ -70,8 +70,6 @@ type Decided struct {
 	Digest capability.Digest
 	By     string
 	Time   time.Time
-	// Decision is that of its rule, or Inherit once the rule is gone.
-	Decision policy.Decision
 }
 
 // Version is one digest in a name's history.
@@ -169,11 +167,10 @@ func (c *Catalog) identityCard(ctx context.Context, x *index, ref Ref, used usag
 		}
 	}
 	if e.pinned {
-		card.Approval = &Decided{Digest: e.Digest, Decision: x.pins.byDigest[Ref{Kind: e.Kind, Digest: e.Digest}].Decision}
+		card.Approval = &Decided{Digest: e.Digest}
 	}
 	if e.before != nil {
-		pin := x.pins.byDigest[Ref{Kind: e.Kind, Digest: e.before.Digest}]
-		if card.Before = (&Decided{e.before.Digest, e.before.By, e.before.Time, pin.Decision}); e.pinned {
+		if card.Before = (&Decided{e.before.Digest, e.before.By, e.before.Time}); e.pinned {
 			card.Approval = card.Before
 		}
 	}

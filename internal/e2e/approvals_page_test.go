@@ -169,7 +169,7 @@ func TestVeryLargeArgumentsCanBeReadToTheirEnd(t *testing.T) {
 	s.hookFor("git push origin main # " + strings.Repeat("some words ", 80_000) + "<b>the\u202e end")
 	p.Go("/approvals")
 	p.WaitText("This is only the start of 859 KiB.")
-	p.Wait(`document.querySelector("[data-ask] .facts").getBoundingClientRect().top < innerHeight`)
+	p.Wait(`document.querySelector("[data-ask] .facts").getBoundingClientRect().top < document.querySelector(".answers").getBoundingClientRect().top`)
 	whole := p.NewTab(evaluate[string](p, "the link", `document.querySelector("[data-ask] a[target]").href`))
 	whole.Wait(`/<b>the.*U\+202E.* end$/.test(document.querySelector("pre").textContent.slice(-40))`)
 	p.Review("approvals-large")

@@ -106,8 +106,9 @@ func (s *Station) tab(parent context.Context) *Page {
 
 // isError leaves out refusals and lost connections, which tests cause on purpose and pages report.
 func isError(message chromedp.ConsoleMessage) bool {
-	if strings.HasPrefix(message.Text, "Failed to load resource") || message.Source == "network" {
-		return strings.Contains(message.URL, "/static/") || strings.Contains(message.Text, "status of 500")
+	if strings.HasPrefix(message.Text, "Failed to load resource") {
+		// The refusal of a page is reported at the script that fetched it.
+		return message.Source == "network" && strings.Contains(message.URL, "/static/") || strings.Contains(message.Text, "status of 500")
 	}
 	if strings.Contains(message.Text, "Failed to fetch") || strings.Contains(message.Text, "network error") || strings.Contains(message.Text, "SSE reconnect") {
 		return false

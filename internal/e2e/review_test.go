@@ -16,9 +16,26 @@ const axeFindings = `axe.run({resultTypes: ["violations"]}).then(({violations}) 
 	.filter(({impact}) => impact === "serious" || impact === "critical")
 	.flatMap(({id, nodes}) => nodes.slice(0, 3).map(({html, failureSummary}) => id + ": " + html.slice(0, 200) + "\n" + failureSummary)))`
 
+// wordsRunTogether finds neighbouring elements whose words touch. templ drops the white space beside a component.
+const wordsRunTogether = `(() => {
+	const found = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+	const box = (text, at) => {
+		const range = new Range();
+		range.setStart(text, at);
+		range.setEnd(text, at + 1);
+		return range.getBoundingClientRect();
+	};
+	for (let last, text; text = texts.nextNode(); last = text) {
+		if (!last || !/[\w:,·]$/.test(last.data) || !/^[\w·]/.test(text.data) || text.parentElement.closest("pre, .sr-only")) continue;
+		const a = box(last, last.length - 1), b = box(text, 0);
+		if (a.width && b.width && Math.abs(b.left - a.right) < 1 && Math.abs(b.top - a.top) < 6) found.push(last.data.slice(-30) + "|" + text.data.slice(0, 30));
+	}
+	return found;
+})()`
+
 // Review checks the page as it is now, in light, in dark and at phone width:
-// axe-core finds nothing serious, and nothing sticks out sideways. It saves the
-// screenshots under that name if they are wanted.
+// axe-core finds nothing serious, and no words run together, and nothing sticks out
+// sideways. It saves the screenshots under that name if they are wanted.
 func (p *Page) Review(name string) {
 	p.t.Helper()
 	axe, err := os.ReadFile(peer(p.t, "axe-core/axe.min.js"))
@@ -41,6 +58,9 @@ func (p *Page) Review(name string) {
 			p.t.Errorf("%s, %s: the page is %d pixels wide in a window of %d", name, look.name, width, look.width)
 		}
 		p.screenshot(name + "-" + look.name)
+	}
+	for _, words := range evaluate[[]string](p, "the words", wordsRunTogether) {
+		p.t.Errorf("%s: a space is missing in %q", name, words)
 	}
 }
 
