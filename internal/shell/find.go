@@ -1,10 +1,9 @@
 package shell
 
-import "slices"
-
 const (
 	findRunners = "-exec -execdir -ok -okdir"
 	findWriters = "-fprint -fprint0 -fprintf -fls"
+	findEffects = "-delete -print* -fprint* -ls -fls " + findRunners
 	findValued  = "-name -iname -path -ipath -wholename -regex -iregex -lname -type -newer* -maxdepth -mindepth " +
 		"-mtime -atime -ctime -mmin -amin -cmin -size -perm -user -group -printf -regextype " + findWriters
 )
@@ -23,7 +22,7 @@ func (c *Command) parseFind(args []Word) {
 			c.flags = append(c.flags, flag{name: string(w), known: true})
 			c.actions = append(c.actions, args[i+1:end])
 			i, inExpression = end, true
-		case w.starts("-") || w == "!" || w == "(" || w == ")":
+		case w.starts("-") || w == "!" || w == "(" || w == ")" || w == ",":
 			f := flag{name: string(w), known: true}
 			if Listed(findValued, f.name) && i+1 < len(args) {
 				i++
@@ -44,26 +43,75 @@ func (c *Command) parseFind(args []Word) {
 
 // found returns what the paths that find yields are like.
 func (c *Command) found() []Word {
-	name := Word(someName)
-	first := slices.IndexFunc(c.flags, func(f flag) bool { return f.name == "-delete" || Listed(findRunners, f.name) })
-	if first < 0 {
-		first = len(c.flags)
-	}
-	narrowed := !slices.ContainsFunc(c.flags, func(f flag) bool { return Listed("-o -or ! -not", f.name) })
-	for _, f := range c.flags[:first] {
-		if f.name == "-name" && narrowed && f.value.Literal() {
-			name = someName + "/" + namePattern(string(f.value))
-		}
-	}
 	places := c.operands
 	if places == nil {
 		places = []Word{"."}
 	}
+	patterns := c.requiredNames()
+	if len(patterns)*len(places) > maxUnrolled {
+		patterns = nil
+	}
 	var paths []Word
 	for _, place := range places {
-		paths = append(paths, place.single()+"/"+name)
+		below := place.single() + "/" + someName
+		if patterns == nil {
+			paths = append(paths, below)
+		}
+		for _, pattern := range patterns {
+			paths = append(paths, below+"/"+pattern)
+		}
 	}
 	return paths
+}
+
+// requiredNames returns patterns of which every file that find acts on fits one, or nil.
+func (c *Command) requiredNames() (patterns []Word) {
+	acted, branched, depth, group := false, false, 0, 0
+	for i, f := range c.flags {
+		alternative := Listed("-o -or ,", f.name)
+		switch {
+		case f.name == "(":
+			if depth++; depth == 1 {
+				group = i
+			}
+		case f.name == ")":
+			if depth--; depth == 0 && !acted && patterns == nil {
+				patterns = c.anyName(group, c.flags[group+1:i])
+			}
+		case Listed(findEffects, f.name):
+			if acted = true; depth > 0 {
+				return nil
+			}
+		case depth > 0:
+		case alternative && acted:
+			return nil
+		case alternative:
+			patterns, branched = nil, true
+		case !acted && patterns == nil:
+			patterns = c.anyName(i, c.flags[i:i+1])
+		}
+	}
+	if branched && !acted { // then every branch prints
+		return nil
+	}
+	return patterns
+}
+
+// anyName returns the patterns of a term such as "-name a -o -name b", which
+// starts at a position among the flags. It is nil for any other term, and for a negated one.
+func (c *Command) anyName(at int, term []flag) (patterns []Word) {
+	if at > 0 && Listed("! -not", c.flags[at-1].name) {
+		return nil
+	}
+	for i, f := range term {
+		switch {
+		case i%2 == 0 && f.name == "-name" && f.value.Literal():
+			patterns = append(patterns, namePattern(string(f.value)))
+		case i%2 == 0 || !Listed("-o -or", f.name):
+			return nil
+		}
+	}
+	return patterns
 }
 
 // namePattern turns the pattern of -name into a word.
