@@ -84,7 +84,9 @@ func TestAQuestionOutlastsAnotherCallOfItsClient(t *testing.T) {
 	said := elicit(t, s, "one", client)
 	awaitQuestion(t, s)
 	textOf(t, s, toolCall("release", ""))
-	<-ended
+	if err := <-ended; err != nil {
+		t.Fatal(err)
+	}
 	if close(client.decided); <-said != "blue" {
 		t.Error("the answer did not arrive")
 	}

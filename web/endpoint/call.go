@@ -131,6 +131,23 @@ func (e *Endpoint) serve(c *call) (result wire.Object, failure *wire.Error) {
 	return nil, explain(err)
 }
 
+// subscribe counts as a call until the server has accepted, so that closing its area cancels it.
+func (e *Endpoint) subscribe(connection context.Context, caller wire.Caller, uri string, tell func(*wire.Message)) (stop func(), refusal *wire.Error) {
+	c := &call{Request: wire.Request{Method: wire.Subscribe}}
+	if refusal := e.admit(c); refusal != nil {
+		return nil, refusal
+	}
+	defer e.calls.release(c)
+	defer context.AfterFunc(connection, func() { c.cancel(errLeft) })()
+	stop, err := e.service.Subscribe(c.ctx, caller, uri, func(params wire.Object) {
+		tell(&wire.Message{Method: wire.ResourceUpdated, Params: params})
+	})
+	if err != nil {
+		return nil, explain(err)
+	}
+	return stop, nil
+}
+
 func checkParams(method string, params wire.Object) error {
 	if subject, has := wire.Subject(method, params); has && subject == "" {
 		return wire.Errorf(wire.CodeInvalidParams, "%s must name what it is for.", method)

@@ -1,12 +1,10 @@
 package endpoint_test
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"interlock/internal/capability"
@@ -89,14 +87,7 @@ func TestAServerDiesDuringACall(t *testing.T) {
 func TestALateServersPartIsAnnouncedAndAwaitedOnlyForItself(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	var held sync.RWMutex
-	slow := mcptest.Handler(wire.Modern, "slow")
-	config := mcptest.Remote(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		held.RLock()
-		held.RUnlock() //nolint:staticcheck // it only waits
-		slow.ServeHTTP(w, request)
-	}))
-	r.connect("slow", config)
+	held := r.connectHeld("slow", wire.Modern)
 	r.connect("good", mcptest.Stdio(t, wire.Legacy, "good"))
 	c := r.dial(wire.Legacy)
 	expect(t, "the good one", c.Call("good__count", ""), "1")

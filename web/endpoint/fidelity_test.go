@@ -85,3 +85,16 @@ func TestBatches(t *testing.T) {
 	expect(t, "the replies", strings.Join(replies, ", "), "1: 1, 2: -32602 Unknown tool: none")
 	expect(t, "the call's row", r.onlyCall("docs__count").Result, journal.Success)
 }
+
+func TestClosingItsAreaCancelsASubscriptionThatWaitsForItsServer(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	held := r.connectHeld("docs", wire.Legacy)
+	held.Lock()
+	defer held.Unlock()
+	c, reply := r.dial(wire.Legacy), make(chan *wire.Message)
+	go func() { reply <- c.Request(wire.Subscribe, `{"uri":"test://docs/readme"}`) }()
+	eventually(t, "it is admitted", func() bool { return len(r.events(journal.Filter{Kind: journal.KindCall})) == 1 })
+	r.setArea(capability.AreaConnectedReads, false)
+	expectPart(t, "the reply", mcptest.Said(<-reply), "its area was closed")
+}

@@ -70,7 +70,7 @@ func (l *listener) replyLegacy(connection context.Context, m *wire.Message, proj
 	case m.Method == wire.SetLogLevel:
 		reply.Error = l.setLogLevel(s, wire.LogLevel(m.Params.Text("level")))
 	case m.Method == wire.Subscribe:
-		reply.Error = l.subscribe(connection, s, caller, m.Params.Text("uri"))
+		reply.Error = l.subscribeSession(connection, s, caller, m.Params.Text("uri"))
 	default:
 		l.sessions.change(s.id, func(state *sessionState) { state.unsubscribe(m.Params.Text("uri")) })
 	}
@@ -140,12 +140,10 @@ func (e *Endpoint) setLogLevel(s session, level wire.LogLevel) *wire.Error {
 
 var errTooManySubscriptions = wire.Errorf(wire.CodeInvalidParams, "A client may subscribe to 256 resources at most.")
 
-func (e *Endpoint) subscribe(ctx context.Context, s session, caller wire.Caller, uri string) (refusal *wire.Error) {
-	stop, err := e.service.Subscribe(ctx, caller, uri, func(params wire.Object) {
-		e.sessions.tell(s.id, &wire.Message{Method: wire.ResourceUpdated, Params: params})
-	})
-	if err != nil {
-		return explain(err)
+func (e *Endpoint) subscribeSession(ctx context.Context, s session, caller wire.Caller, uri string) *wire.Error {
+	stop, refusal := e.subscribe(ctx, caller, uri, func(m *wire.Message) { e.sessions.tell(s.id, m) })
+	if refusal != nil {
+		return refusal
 	}
 	e.sessions.change(s.id, func(state *sessionState) {
 		if state.unsubscribe(uri); state.ended || len(state.subscriptions) >= maxSubscriptions {

@@ -141,10 +141,7 @@ func (l *listener) listen(r *http.Request, m *wire.Message, caller wire.Caller, 
 // subscribeAll returns the URIs whose updates the stream will get for as long as it lasts.
 func (e *Endpoint) subscribeAll(s *stream, caller wire.Caller, uris []jsontext.Value) (subscribed []jsontext.Value) {
 	for _, uri := range uris {
-		stop, err := e.service.Subscribe(s.ctx, caller, wire.Unquote(uri), func(params wire.Object) {
-			s.push(&wire.Message{Method: wire.ResourceUpdated, Params: params})
-		})
-		if err == nil {
+		if stop, refusal := e.subscribe(s.ctx, caller, wire.Unquote(uri), s.push); refusal == nil {
 			context.AfterFunc(s.ctx, stop)
 			subscribed = append(subscribed, uri)
 		}

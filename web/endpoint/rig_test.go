@@ -2,8 +2,10 @@ package endpoint_test
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"interlock/internal/capability"
@@ -77,6 +79,18 @@ func (r *rig) setArea(area capability.AreaID, on bool) {
 func (r *rig) connect(name string, config capability.Server, readOnly ...string) {
 	r.t.Helper()
 	r.add(catalog.NewServer{Name: name, Server: config}, readOnly...)
+}
+
+// connectHeld connects a remote server that answers nothing while the result is locked.
+func (r *rig) connectHeld(name, era string) sync.Locker {
+	r.t.Helper()
+	held, server := new(sync.RWMutex), mcptest.Handler(era, name)
+	r.connect(name, mcptest.Remote(r.t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		held.RLock()
+		held.RUnlock() //nolint:staticcheck // it only waits
+		server.ServeHTTP(w, request)
+	})))
+	return held
 }
 
 func (r *rig) add(server catalog.NewServer, readOnly ...string) {

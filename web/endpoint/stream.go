@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	maxStreams    = 512
-	streamBacklog = 64
+	maxStreams = 512
+	// streamBacklog takes a burst, such as a server's updates of every file in a folder.
+	streamBacklog = 1024
 )
 
 // stream is a client's open request for the notifications that belong to no call.
