@@ -91,6 +91,7 @@ func TestHomeListsWhatNeedsEachRole(t *testing.T) {
 	p.Press("Answer")
 	p.Press("Deny")
 	must(t, ask.Wait())
+	p.WaitText("Nothing is waiting")
 	p.Press("Home")
 	p.Press("Decide")
 	p.Press("Decline")
