@@ -51,7 +51,7 @@ func TestHomeListsWhatNeedsEachRole(t *testing.T) {
 	_, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: "governance_propose", Arguments: map[string]string{"category": "deploy", "name": "git push", "decision": "allow", "reason": "To publish."}})
 	must(t, err)
 	listed("mine", "Allow git push in Deploy")
-	ask := s.Command("hook", "gemini")
+	ask := s.Command("hook", "gemini", "--wait", "4m")
 	ask.Stdin = strings.NewReader(hook("BeforeTool", `,"tool_name":"run_shell_command","tool_input":{"command":"git push"}`))
 	must(t, ask.Start())
 	listed("mine", "1 Ask waiting")

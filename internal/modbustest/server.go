@@ -34,19 +34,17 @@ type pumpOrder struct {
 // separate tools, since a tool is the smallest thing that a rule can name.
 func NewServer(c Controller) (*mcp.Server, error) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "tank", Version: "1"}, nil)
-	read := func(ctx context.Context) (*mcp.CallToolResult, Reading, error) {
-		reading, err := c.Read(ctx)
-		return nil, reading, err
-	}
 	write := func(ctx context.Context, register, value uint16) (*mcp.CallToolResult, Reading, error) {
 		if err := c.Write(ctx, register, value); err != nil {
 			return nil, Reading{}, err
 		}
-		return read(ctx)
+		reading, err := c.Read(ctx)
+		return nil, reading, err
 	}
 	mcp.AddTool(server, &mcp.Tool{Name: "read_tank", Description: "Read the level and the setpoint in per cent, and whether the pump runs.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}},
 		func(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, Reading, error) {
-			return read(ctx)
+			reading, err := c.Read(ctx)
+			return nil, reading, err
 		})
 	mcp.AddTool(server, &mcp.Tool{Name: "set_setpoint", Description: "Set the level that the pump aims for, in per cent."},
 		func(ctx context.Context, _ *mcp.CallToolRequest, order setpointOrder) (*mcp.CallToolResult, Reading, error) {
