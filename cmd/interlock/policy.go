@@ -58,6 +58,6 @@ func readPolicyFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	return io.ReadAll(io.LimitReader(file, policyfile.MaxSize+1))
 }
