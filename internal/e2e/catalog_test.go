@@ -92,6 +92,7 @@ func TestEditedSkillNeedsANewApproval(t *testing.T) {
 
 	list.Press(approved)
 	list.WaitText("No place has this version now")
+	list.WaitText("Run scripts/run.sh from the project's root") // its arrival moves the files below it
 	list.Press("scripts/run.sh")
 	list.WaitText("git describe")
 }
@@ -139,6 +140,7 @@ func TestCatalogFiltersLiveInTheURL(t *testing.T) {
 	p.Set("[name=provider]", "codex")
 	p.Press("Clear the filters")
 	p.WaitText("tracker")
+	p.WaitLive()
 	p.Set("[name=provider]", "cursor")
 	p.WaitNoText("tracker")
 	p.Press("MCP servers")
