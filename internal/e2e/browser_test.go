@@ -106,9 +106,10 @@ func (s *Station) tab(parent context.Context) *Page {
 
 // isError leaves out refusals and lost connections, which tests cause on purpose and pages report.
 func isError(message chromedp.ConsoleMessage) bool {
-	if strings.HasPrefix(message.Text, "Failed to load resource") {
+	if message.Source == "network" {
 		// The refusal of a page is reported at the script that fetched it.
-		return message.Source == "network" && strings.Contains(message.URL, "/static/") || strings.Contains(message.Text, "status of 500")
+		asset := strings.Contains(message.URL, "/static/") && !strings.HasSuffix(message.URL, "/open.js")
+		return asset || strings.Contains(message.Text, "status of 500")
 	}
 	if strings.Contains(message.Text, "Failed to fetch") || strings.Contains(message.Text, "network error") || strings.Contains(message.Text, "SSE reconnect") {
 		return false

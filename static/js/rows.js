@@ -48,7 +48,8 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("htmx:after:swap", ({ detail }) => {
-  if (detail.ctx.target.matches("[data-opens-dialog]")) detail.ctx.target.closest("dialog").showModal();
+  // The target is a selector if the answer named another one.
+  if (detail.ctx.target.matches?.("[data-opens-dialog]")) detail.ctx.target.closest("dialog").showModal();
   countTicks();
   // The row that was dealt with has left, and the next one takes the focus. It is never ticked by that.
   if (present && !present.row.isConnected) enter(rows()[present.at] ?? rows().at(-1));

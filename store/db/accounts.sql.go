@@ -263,23 +263,6 @@ func (q *Queries) TouchCredential(ctx context.Context, arg TouchCredentialParams
 	return err
 }
 
-const userByID = `-- name: UserByID :one
-SELECT id, name, role, password, created FROM users WHERE id = ?
-`
-
-func (q *Queries) UserByID(ctx context.Context, id int64) (User, error) {
-	row := q.db.QueryRowContext(ctx, userByID, id)
-	var i User
-	err := row.Scan(
-		&i.ID,
-		&i.Name,
-		&i.Role,
-		&i.Password,
-		&i.Created,
-	)
-	return i, err
-}
-
 const userByName = `-- name: UserByName :one
 SELECT id, name, role, password, created FROM users WHERE name = ?
 `

@@ -1,9 +1,6 @@
 -- name: Users :many
 SELECT * FROM users ORDER BY name;
 
--- name: UserByID :one
-SELECT * FROM users WHERE id = ?;
-
 -- name: UserByName :one
 SELECT * FROM users WHERE name = ?;
 
