@@ -9,13 +9,17 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
 
 	"interlock/internal/fault"
 )
 
 // Providers run a copy of the program in the data folder. The original may be a
 // `go run` build that is gone a moment later, or lie where an agent can replace it.
+
+const (
+	stagedPattern  = ".interlock-*"
+	replacedSuffix = ".old"
+)
 
 // StableProgram returns the path of the copy.
 func (i Installer) StableProgram() string {
@@ -44,15 +48,38 @@ func (i Installer) HasProgram() bool {
 // CheckProgram returns an error unless the copy has this program's bytes.
 func (i Installer) CheckProgram() error {
 	source, sourceErr := i.source()
-	want, wantErr := os.ReadFile(source)
-	have, err := os.ReadFile(i.StableProgram())
-	if err := cmp.Or(sourceErr, wantErr, err); err != nil {
+	same, err := sameBytes(source, i.StableProgram())
+	if err := cmp.Or(sourceErr, err); err != nil {
 		return fault.New(fault.Unavailable, "It cannot be read: %v.", err)
 	}
-	if !bytes.Equal(have, want) {
+	if !same {
 		return fault.New(fault.Conflict, "%s is another build than this program.", i.StableProgram())
 	}
 	return nil
+}
+
+// sameBytes does not go by size and time: two releases of one commit can agree in both.
+func sameBytes(a, b string) (bool, error) {
+	first, err := os.Open(a)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = first.Close() }()
+	second, err := os.Open(b)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = second.Close() }()
+	for x, y := make([]byte, 1<<16), make([]byte, 1<<16); ; {
+		n, err := first.Read(x)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return false, err
+		}
+		m, _ := io.ReadFull(second, y[:max(n, 1)]) // what cannot be read differs
+		if same := bytes.Equal(x[:n], y[:m]); !same || n == 0 {
+			return same, nil
+		}
+	}
 }
 
 func (i Installer) source() (string, error) {
@@ -64,6 +91,9 @@ func (i Installer) source() (string, error) {
 
 // KeepProgram makes the copy, or brings it up to this version.
 func (i Installer) KeepProgram() error {
+	if i.CheckProgram() == nil {
+		return nil
+	}
 	source, err := i.source()
 	if err == nil {
 		err = copyProgram(source, i.StableProgram())
@@ -74,6 +104,17 @@ func (i Installer) KeepProgram() error {
 	return nil
 }
 
+// ProgramFiles returns the copy, and what replacing it may have left behind.
+func (i Installer) ProgramFiles() []string {
+	program := i.StableProgram()
+	files := []string{program, program + replacedSuffix}
+	staged, _ := fs.Glob(os.DirFS(filepath.Dir(program)), stagedPattern) // the pattern is well formed
+	for _, name := range staged {
+		files = append(files, filepath.Join(filepath.Dir(program), name))
+	}
+	return files
+}
+
 // copyProgram replaces target in one step, so that a hook finds the old program or the new.
 func copyProgram(source, target string) error {
 	from, err := os.Open(source)
@@ -81,27 +122,20 @@ func copyProgram(source, target string) error {
 		return err
 	}
 	defer func() { _ = from.Close() }()
-	info, err := from.Stat()
-	if err != nil {
-		return err
-	}
-	if kept, err := os.Stat(target); err == nil && kept.Size() == info.Size() && kept.ModTime().Equal(info.ModTime()) {
-		return nil
-	}
 	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 		return err
 	}
-	staged, err := os.CreateTemp(filepath.Dir(target), ".interlock-*")
+	staged, err := os.CreateTemp(filepath.Dir(target), stagedPattern)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(staged.Name()) }() // unless it has been moved into place
 	_, err = io.Copy(staged, from)
-	if err := cmp.Or(err, staged.Chmod(0o700), staged.Sync(), staged.Close(), os.Chtimes(staged.Name(), time.Time{}, info.ModTime())); err != nil {
+	if err := cmp.Or(err, staged.Chmod(0o700), staged.Sync(), staged.Close()); err != nil {
 		return err
 	}
 	if runtime.GOOS == "windows" { // which moves a running program, but does not replace it
-		_ = os.Rename(target, target+".old")
+		_ = os.Rename(target, target+replacedSuffix)
 	}
 	return os.Rename(staged.Name(), target)
 }
