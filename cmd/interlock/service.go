@@ -56,6 +56,9 @@ func installService(cmd *cobra.Command, config station.Config) (err error) {
 	if err != nil {
 		return err
 	}
+	if status.Tray != "" {
+		status.Summary += "\nThe tray icon starts with your desktop. To see it now, run `interlock tray`."
+	}
 	key, err := s.Accounts.SetupKey(cmd.Context())
 	if key != "" {
 		status.Summary += "\nIt has no admin yet. Create one with `interlock setup --user NAME`."

@@ -89,12 +89,19 @@ func TestTheServiceTakesOverAndFindsNpx(t *testing.T) {
 	}
 	s.doMainJob("npx", "--offline", "--no", "--prefix", os.Getenv("INTERLOCK_PEERS"), "mcp-server-filesystem")
 
+	autostart := filepath.Join(s.Home, ".config", "autostart", "interlock.desktop")
+	if _, err := os.Stat(autostart); err != nil {
+		t.Errorf("the tray does not start at logon: %v", err)
+	}
 	s.wantRefusal("a user has only one", "service", "install", "--data", filepath.Join(s.Root, "other"))
 	s.Run("service", "uninstall")
 	if state := s.serviceState(); state != service.Absent {
 		t.Errorf("after uninstalling it is %s", state)
 	}
 	s.wantRefusal("not running", "events")
+	if _, err := os.Stat(autostart); err == nil {
+		t.Error("the tray still starts at logon")
+	}
 }
 
 func TestAServiceThatCannotStartSaysWhyAndIsNotLeft(t *testing.T) {
@@ -109,5 +116,24 @@ func TestAServiceThatCannotStartSaysWhyAndIsNotLeft(t *testing.T) {
 	s.installService()
 	if state := s.serviceState(); state != service.Serving {
 		t.Errorf("it is %s", state)
+	}
+}
+
+func TestTheDesktopStartsTheTrayUnlessThatWasSwitchedOff(t *testing.T) {
+	s := newServiceStation(t, "it's my data é")
+	s.installService()
+	units := t.TempDir()
+	convert := exec.CommandContext(t.Context(), "/usr/lib/systemd/user-generators/systemd-xdg-autostart-generator", units, units, units)
+	convert.Env = []string{"HOME=" + s.Home, "XDG_CONFIG_DIRS=" + s.Root}
+	must(t, convert.Run())
+	unit, err := os.ReadFile(filepath.Join(units, "app-interlock@autostart.service"))
+	if want := `/bin/interlock" tray --data "` + s.Data + `"`; !strings.Contains(string(unit), want) {
+		t.Errorf("%v; the unit lacks %s:\n%s", err, want, unit)
+	}
+	entry := filepath.Join(s.Home, ".config", "autostart", "interlock.desktop")
+	must(t, os.Remove(entry))
+	s.installService()
+	if _, err := os.Stat(entry); err == nil {
+		t.Error("installing again switched the tray back on")
 	}
 }

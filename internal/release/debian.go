@@ -28,7 +28,7 @@ Description: decide, enforce and record what AI agents may do on a computer
 
 const launcher = `[Desktop Entry]
 Type=Application
-Name=Interlock
+Name=Interlock tray
 Comment=Show Interlock's state and waiting Asks in the notification area
 Exec=interlock tray
 Icon=interlock

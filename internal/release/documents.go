@@ -19,7 +19,7 @@ func (r release) documents(t target) ([]file, error) {
 		return nil, err
 	}
 	files, root := []file{{name: "THIRD-PARTY-LICENSES", content: notices}}, os.DirFS(r.root)
-	for _, pattern := range []string{"LICENSE", "*.md", "docs/*.md"} {
+	for _, pattern := range []string{"LICENSE", "*.md", "docs/*.md", "docs/*.png"} {
 		names, _ := fs.Glob(root, pattern) // the patterns are well formed
 		for _, name := range names {
 			content, err := fs.ReadFile(root, name)

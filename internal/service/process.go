@@ -32,6 +32,18 @@ type settings struct {
 
 func (m Manager) file(name string) string { return filepath.Join(m.Data, name) }
 
+// Traces returns the files that an uninstalled service may have left in the data folder.
+func (m Manager) Traces() []string {
+	if _, err := os.Stat(m.file(lockFile)); err != nil { // it never ran, so a file with such a name is somebody else's
+		return nil
+	}
+	files := []string{m.file(lockFile), m.file(settingsFile), m.file(failureFile)}
+	if m.Machine.OS == "darwin" {
+		files = append(files, m.file(logFile))
+	}
+	return files
+}
+
 func (m Manager) save(s settings) error {
 	text, err := json.Marshal(s, json.Deterministic(true))
 	if err != nil {

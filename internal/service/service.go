@@ -43,6 +43,8 @@ type Status struct {
 	Manager string `json:"manager,omitzero"`
 	File    string `json:"file,omitzero"`   // its definition
 	Listen  string `json:"listen,omitzero"` // where it serves the pages
+	// Tray is the entry that starts the tray with the desktop, or that installing would add.
+	Tray string `json:"tray,omitzero"`
 }
 
 // Installed reports whether the service starts at the next logon.
@@ -69,10 +71,14 @@ func (m Manager) Status(ctx context.Context) Status {
 		if err := m.installable(ctx, system); err != nil {
 			return is(Unavailable, err.Error())
 		}
+		status.Tray = system.trayFile
 		return is(Absent, "The service is not installed. Interlock runs only while `interlock serve` does.")
 	}
 	saved, _ := m.saved() // without them the service fails, and says why
 	status.Listen = saved.Listen
+	if m.wrote(system.trayFile) {
+		status.Tray = system.trayFile
+	}
 	address, isService := m.Server()
 	switch failure := m.failure(); {
 	case isService:
@@ -91,8 +97,10 @@ func (m Manager) Status(ctx context.Context) Status {
 func (m Manager) Installed() bool { return m.owns(m.system()) }
 
 // owns reports whether the user's service is the one of this data folder.
-func (m Manager) owns(system system) bool {
-	definition, err := os.ReadFile(system.file)
+func (m Manager) owns(system system) bool { return m.wrote(system.file) }
+
+func (m Manager) wrote(file string) bool {
+	definition, err := os.ReadFile(file)
 	return err == nil && bytes.Contains(definition, []byte(m.mark()))
 }
 
@@ -131,6 +139,10 @@ func (m Manager) Install(ctx context.Context, listen string) (Status, error) {
 	err := write(system.file, []byte(system.definition))
 	if err == nil {
 		err = m.Restart(ctx)
+	}
+	// Only the first time, and never over a file: a person switches it off by editing or deleting it.
+	if _, absent := os.Lstat(system.trayFile); err == nil && first && system.trayFile != "" && absent != nil {
+		err = write(system.trayFile, []byte(m.trayEntry()))
 	}
 	if err != nil && first {
 		err = errors.Join(err, m.Uninstall(context.WithoutCancel(ctx)))
@@ -173,6 +185,11 @@ func (m Manager) Uninstall(ctx context.Context) error {
 	}
 	// The manager may never have heard of it, and without its file nothing starts.
 	_ = m.tell(ctx, system.forget)
+	if m.wrote(system.trayFile) {
+		if err := remove(system.trayFile); err != nil {
+			return err
+		}
+	}
 	return errors.Join(remove(system.file), remove(m.file(settingsFile)), remove(m.file(failureFile)))
 }
 

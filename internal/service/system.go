@@ -14,6 +14,7 @@ import (
 type system struct {
 	name             string
 	file, definition string
+	trayFile         string   // the entry that starts the tray with the desktop, where there is one
 	probe            []string // succeeds where the manager serves this user
 	start            [][]string
 	stop, forget     []string
@@ -40,6 +41,31 @@ func (m Manager) mark() string {
 	return fmt.Sprintf("Written by Interlock for data folder %x", sum[:8])
 }
 
+func (m Manager) configHome() string {
+	return cmp.Or(m.Machine.Getenv("XDG_CONFIG_HOME"), filepath.Join(m.Machine.Home, ".config"))
+}
+
+// Definitions returns the files and folders that say what the user's session starts as Interlock.
+func (m Manager) Definitions() []string {
+	system := m.system()
+	if system.trayFile == "" {
+		return []string{system.file}
+	}
+	return []string{system.file, system.file + ".d", system.trayFile}
+}
+
+// trayEntry is a desktop entry, whose Exec is unescaped twice: as a value, and then as quoted words.
+func (m Manager) trayEntry() string {
+	escape := strings.NewReplacer(`\`, `\\\\`, `"`, `\\"`, "`", "\\\\`", "$", `\\$`, "%", "%%")
+	return "# " + m.mark() + `
+[Desktop Entry]
+Type=Application
+Name=Interlock
+Comment=Interlock's state and waiting Asks in the notification area
+Exec="` + escape.Replace(m.StableProgram()) + `" tray --data "` + escape.Replace(m.Data) + `"
+`
+}
+
 func (m Manager) systemd() system {
 	const unit = "interlock.service"
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "$", "$$")
@@ -53,7 +79,7 @@ func (m Manager) systemd() system {
 	systemctl := func(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
 	return system{
 		name: "systemd",
-		file: filepath.Join(cmp.Or(m.Machine.Getenv("XDG_CONFIG_HOME"), filepath.Join(m.Machine.Home, ".config")), "systemd", "user", unit),
+		file: filepath.Join(m.configHome(), "systemd", "user", unit),
 		definition: "# " + m.mark() + `
 [Unit]
 Description=Interlock
@@ -68,11 +94,12 @@ KillMode=mixed
 [Install]
 WantedBy=default.target
 `,
-		probe:  systemctl("show", "--property=Version"),
-		start:  [][]string{systemctl("daemon-reload"), systemctl("enable", "--now", unit)},
-		stop:   systemctl("stop", unit),
-		forget: systemctl("disable", unit),
-		log:    "See `journalctl --user -u interlock`.",
+		trayFile: filepath.Join(m.configHome(), "autostart", "interlock.desktop"),
+		probe:    systemctl("show", "--property=Version"),
+		start:    [][]string{systemctl("daemon-reload"), systemctl("enable", "--now", unit)},
+		stop:     systemctl("stop", unit),
+		forget:   systemctl("disable", unit),
+		log:      "See `journalctl --user -u interlock`.",
 	}
 }
 
