@@ -180,7 +180,7 @@ func TestSelfProtection(t *testing.T) {
 	r.rule(policy.FileWrites, "/**", policy.Allow)
 	for _, path := range []string{
 		filepath.Join(r.Data, "interlock.db"), r.Hooks.StableProgram(), "~/.claude/settings.json", "~/.codex/config.toml", "~/.cursor/hooks.json",
-		".claude/settings.local.json", "app/.gemini/settings.json", filepath.Join(r.Machine.SystemDir(claude), "managed-settings.json"),
+		r.Background().Definitions()[0], ".claude/settings.local.json", "app/.gemini/settings.json", filepath.Join(r.Machine.SystemDir(claude), "managed-settings.json"),
 	} {
 		r.refuses(claude, r.send(claude, r.before(claude, "Write", `{"file_path":`+quote(path)+`}`)), "ask the person to do it themselves")
 	}

@@ -105,10 +105,21 @@ func (c *Command) Paths(w Word) []Word { return locate(c.Dirs, w) }
 // their contents, as ls does.
 func (c *Command) NamesOnly() bool { return c.node != nil && c.node.inherits(namesOnly) }
 
-// Administers reports whether the command is one of Interlock's that change it.
+// Administers reports whether the command is one of Interlock's that change it,
+// or one that stops or changes Interlock's service or process by name.
 func (c *Command) Administers() bool {
+	if c.node != nil && c.node.inherits(controls) {
+		return !c.Far && !c.node.has(harmless) && slices.ContainsFunc(c.Argv, namesInterlock) &&
+			!slices.ContainsFunc(c.Argv, func(w Word) bool { return c.Program == "schtasks" && strings.EqualFold(string(w), "/query") })
+	}
 	help := len(c.flags) == 1 && c.Argv[len(c.Argv)-1] == "--help"
 	return c.Program == "interlock" && !c.Far && (len(c.words) > 0 || c.openFlags) && !c.node.has(harmless) && !help
+}
+
+// namesInterlock reports whether w is Interlock's unit, label, task or process, or starts with it as "interlock serve" does.
+func namesInterlock(w Word) bool {
+	first, _, _ := strings.Cut(strings.ToLower(string(w)), " ")
+	return Listed("interlock interlock.exe interlock.service local.interlock local.interlock.plist", first[strings.LastIndexAny(first, `/\`)+1:])
 }
 
 // Opens reports whether the command may change any file that it names.

@@ -21,6 +21,7 @@ const (
 	agent       trait = "agent"
 	anywhere    trait = "anywhere"
 	assigns     trait = "assigns"
+	controls    trait = "controls"
 	deploys     trait = "deploy"
 	far         trait = "far"
 	foreign     trait = "foreign"

@@ -18,6 +18,9 @@ const DefaultWebPort = 7480
 func (c Config) Protection(current *settings.Config) policy.Protection {
 	data := filepath.ToSlash(c.Data)
 	paths := []string{policy.Exactly(c.Data)}
+	for _, file := range c.Background().Definitions() {
+		paths = append(paths, policy.Exactly(file))
+	}
 	var folders []string
 	fixed, inProjects := c.Machine.HookSettings()
 	for _, file := range fixed {
