@@ -28,7 +28,7 @@ func uninstallCommand() *cobra.Command {
 		}
 		notes, err := config.Uninstall(cmd.Context(), purge)
 		if err == nil {
-			notes = append(notes, "Interlock is uninstalled. Restart the providers' open sessions, and remove the program the way you installed it.")
+			notes = append(notes, "Interlock is uninstalled for "+config.Data+". Restart the providers' open sessions, and remove the program the way you installed it.")
 		}
 		for _, note := range notes {
 			err = errors.Join(err, say(cmd, "%s", note))

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"interlock/internal/capability"
+	"interlock/internal/fault"
 	"interlock/internal/provider"
 	"interlock/internal/station"
 	"interlock/internal/version"
@@ -22,6 +23,13 @@ func update(cmd *cobra.Command, config station.Config) error {
 		return err
 	}
 	installed := background.Status(ctx).Installed()
+	hooked := slices.ContainsFunc(provider.Hooked(), func(p capability.Provider) bool {
+		line := config.Machine.HookSetup(p).Line
+		return line != "" && !config.Machine.HookIsForAnother(p, line, config.Data)
+	})
+	if !installed && !hooked && !config.HasData() {
+		return fault.New(fault.NotFound, "There is nothing to update in %s. If Interlock's data is elsewhere, name it with --data.", config.Data)
+	}
 	if installed {
 		if err := background.Stop(ctx); err != nil {
 			return err
@@ -32,8 +40,7 @@ func update(cmd *cobra.Command, config station.Config) error {
 	if err == nil {
 		err = s.Close()
 	}
-	hooked := func(p capability.Provider) bool { return config.Machine.HookSetup(p).Line != "" }
-	if err == nil && (installed || background.HasProgram() || slices.ContainsFunc(provider.Hooked(), hooked)) {
+	if err == nil && (installed || background.HasProgram() || hooked) {
 		err = background.KeepProgram()
 	}
 	if installed {

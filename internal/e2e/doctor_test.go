@@ -41,8 +41,9 @@ func (s *Station) wantFailures(want ...string) map[string]capability.Finding {
 func TestDoctorTellsThePartsApart(t *testing.T) {
 	s := newStation(t)
 	s.wantFailures("Interlock: Data", "Interlock: Server")
+	s.wantRefusal("nothing to update", "update")
 	if _, err := os.Stat(s.Data); err == nil {
-		t.Error("the doctor created the data folder")
+		t.Error("looking created the data folder")
 	}
 	s.Setup()
 	s.Serve()

@@ -39,6 +39,12 @@ func (m Machine) HookLine(c HookCommand) string {
 	return line
 }
 
+// HookIsForAnother reports whether a hook's line names a data folder, and not the given one.
+func (m Machine) HookIsForAnother(p capability.Provider, line, data string) bool {
+	_, named, found := strings.Cut(line+" ", " --data ")
+	return found && !strings.HasPrefix(named, m.quoted(p, data)+" ")
+}
+
 // HookShell returns the program and arguments that run a hook's line as its provider would.
 func (m Machine) HookShell(p capability.Provider, line string) []string {
 	switch {

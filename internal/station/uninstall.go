@@ -27,10 +27,34 @@ func (c Config) RefuseForeground(then string) error {
 	return nil
 }
 
+// HasData reports whether a station was ever opened on the folder, even if its database is gone.
+func (c Config) HasData() bool { return c.holds(store.File) || c.holds(vault.KeyFile) }
+
+func (c Config) holds(name string) bool {
+	_, err := os.Stat(filepath.Join(c.Data, name))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// hooked returns the providers with hooks, without those that are connected to another
+// data folder, and a note on each of those. Only that folder can give their servers back.
+func (c Config) hooked() (own []capability.Provider, notes []string) {
+	for _, p := range provider.Hooked() {
+		if line := c.Machine.HookSetup(p).Line; c.Machine.HookIsForAnother(p, line, c.Data) {
+			notes = append(notes, p.Title()+" stays connected, to another data folder. Uninstall again with the --data that its hook has: "+line)
+		} else {
+			own = append(own, p)
+		}
+	}
+	return own, notes
+}
+
 // PreviewUninstall lists what Uninstall would do, each step worded to follow "will".
 func (c Config) PreviewUninstall(ctx context.Context, purge bool) (steps []string) {
 	if status := c.Background().Status(ctx); status.Installed() {
 		steps = append(steps, "stop the service, and remove "+status.File)
+		if status.Tray != "" {
+			steps = append(steps, "remove the tray's "+status.Tray)
+		}
 	}
 	if s, err := OpenExisting(ctx, c); err == nil { // Uninstall reports what cannot be read
 		moves, _ := s.Catalog.Moves(ctx, account.System, "")
@@ -39,11 +63,15 @@ func (c Config) PreviewUninstall(ctx context.Context, purge bool) (steps []strin
 		}
 		_ = s.Close()
 	}
-	for _, p := range provider.Hooked() {
+	own, _ := c.hooked()
+	for _, p := range own {
 		preview, _ := c.Installer().PreviewDisconnect(p)
 		for _, file := range preview.Files {
 			steps = append(steps, "disconnect "+p.Title()+" in "+file.Path)
 		}
+	}
+	if !c.HasData() {
+		return append(steps, "find no data in "+c.Data+"; if it is elsewhere, name it with --data")
 	}
 	if purge {
 		return append(steps, "delete the users, rules, secrets and journal in "+c.Data)
@@ -60,15 +88,15 @@ func (c Config) Uninstall(ctx context.Context, purge bool) (notes []string, err 
 	}
 	failures := []error{c.Background().Uninstall(ctx)}
 	var s *Station
-	_, err = os.Stat(filepath.Join(c.Data, store.File))
-	hasData := !errors.Is(err, fs.ErrNotExist)
-	if hasData {
+	own, others := c.hooked()
+	if c.holds(store.File) {
 		if s, err = Open(ctx, c); err == nil {
-			notes, err = s.undoMoves(ctx)
+			notes, err = s.undoMoves(ctx, own)
 		}
 		failures = append(failures, err)
 	}
-	for _, p := range provider.Hooked() {
+	notes = append(notes, others...)
+	for _, p := range own {
 		preview, err := c.Installer().PreviewDisconnect(p)
 		if err == nil {
 			err = preview.Apply()
@@ -84,7 +112,7 @@ func (c Config) Uninstall(ctx context.Context, purge bool) (notes []string, err 
 	if err := errors.Join(failures...); err != nil {
 		return notes, fmt.Errorf("%w\nThe other steps were taken, and the data was kept. Mend this, and uninstall again", err)
 	}
-	if purge && hasData {
+	if purge && c.HasData() {
 		if err := c.deleteData(); err != nil {
 			return notes, err
 		}
@@ -95,10 +123,10 @@ func (c Config) Uninstall(ctx context.Context, purge bool) (notes []string, err 
 	return notes, nil
 }
 
-func (s *Station) undoMoves(ctx context.Context) (notes []string, err error) {
+func (s *Station) undoMoves(ctx context.Context, own []capability.Provider) (notes []string, err error) {
 	moves, err := s.Catalog.Moves(ctx, account.System, "")
 	for _, move := range slices.Backward(moves) {
-		undone, failure := s.undoMove(ctx, move)
+		undone, failure := s.undoMove(ctx, move, slices.Contains(own, move.Provider))
 		if err = errors.Join(err, failure); failure == nil && !undone.Exact {
 			notes = append(notes, move.Source+" has changed since "+move.Name+" was moved. The server is back, and the changes were kept.")
 		}
@@ -108,9 +136,9 @@ func (s *Station) undoMoves(ctx context.Context) (notes []string, err error) {
 
 // undoMove gives a file its former bytes only if it is as the move left it. So what was
 // connected after the move is taken out first: the hooks, and then the endpoint's entry.
-func (s *Station) undoMove(ctx context.Context, move catalog.Move) (catalog.Undone, error) {
+func (s *Station) undoMove(ctx context.Context, move catalog.Move, mayDisconnect bool) (catalog.Undone, error) {
 	for _, plan := range []func(capability.Provider) (provider.Changes, error){s.Machine.PlanUnhook, s.Machine.PlanDisconnect} {
-		if !slices.Contains(provider.Hooked(), move.Provider) || s.Catalog.MoveIsIntact(ctx, move.ID) {
+		if !mayDisconnect || s.Catalog.MoveIsIntact(ctx, move.ID) {
 			break
 		}
 		if changes, err := plan(move.Provider); err == nil { // disconnecting meets a failure again, and reports it
@@ -120,18 +148,19 @@ func (s *Station) undoMove(ctx context.Context, move catalog.Move) (catalog.Undo
 	return s.Catalog.UndoServe(ctx, account.System, move.ID)
 }
 
-// deleteData deletes by name, since --data may have been given a folder that holds other things.
+// deleteData deletes by exact name, since the folder may hold other things, such as a person's backup of the database.
 func (c Config) deleteData() error {
-	program, _ := filepath.Rel(c.Data, c.Installer().StableProgram()) // which is inside it
-	program = filepath.ToSlash(program)
-	var failures []error
-	for _, pattern := range []string{
-		program, program + ".old", "serve.lock", addressFile, presenceFile, "service.json", "service.lock", "service.log", "service.failure",
-		"hook.lock", "hook.sock", "migrate.lock", "tray.lock", vault.KeyFile, vault.KeyFile + ".lock", store.File + "-*", store.File,
+	files := append(c.Installer().ProgramFiles(), c.Background().Traces()...)
+	for _, name := range []string{
+		lockFile, addressFile, presenceFile, presenceFile + ".new", "hook.lock", "hook.sock", "migrate.lock", "tray.lock",
+		store.File + "-wal", store.File + "-shm", store.File + "-journal", store.File, vault.KeyFile + ".lock", vault.KeyFile + ".new", vault.KeyFile,
 	} {
-		names, _ := fs.Glob(os.DirFS(c.Data), pattern) // the patterns are well formed
-		for _, name := range names {
-			failures = append(failures, os.Remove(filepath.Join(c.Data, name)))
+		files = append(files, filepath.Join(c.Data, name))
+	}
+	var failures []error
+	for _, file := range files {
+		if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
+			failures = append(failures, err)
 		}
 	}
 	_ = os.Remove(filepath.Dir(c.Installer().StableProgram())) // only if it is empty
