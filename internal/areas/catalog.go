@@ -71,7 +71,7 @@ func (s *Service) decide(_ context.Context, c caller, in supposition) (forecast,
 		action.Subject = policy.Action{Category: policy.Network, URLs: []string{in.Target}}
 	default:
 		var found bool
-		if action, found = s.Action(in.Target); !found || s.Relay.Elsewhere(action.Name, c.Project) {
+		if action, found = s.Action(in.Target); !found || s.Elsewhere(action.Name, c.Project) {
 			return forecast{}, fault.New(fault.NotFound, "This endpoint has no such tool.")
 		}
 	}

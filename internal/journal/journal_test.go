@@ -244,7 +244,7 @@ func TestHistoryStaysReadableOnAFullDisk(t *testing.T) {
 	must(t, errors.Join(err, j.Flush(t.Context())))
 	other, err := sql.Open("sqlite", filepath.Join(dir, store.File))
 	must(t, err)
-	defer other.Close()
+	defer func() { must(t, other.Close()) }()
 	_, err = other.Exec(`CREATE TRIGGER full BEFORE UPDATE ON journal_progress BEGIN SELECT raise(FAIL, 'database or disk is full'); END`)
 	must(t, err)
 	_, err = j.Append(t.Context(), event)

@@ -101,7 +101,7 @@ func (s *Settings) Commit(ctx context.Context, actor account.Actor, change Chang
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	previous := s.View()
-	config := previous.Config.clone()
+	config := previous.clone()
 	summary, err := change.Edit(&config)
 	if err != nil {
 		return nil, err
