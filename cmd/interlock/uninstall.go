@@ -37,6 +37,6 @@ func uninstallCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&consent.dryRun, "dry-run", false, "show the steps, and take none")
 	cmd.Flags().BoolVarP(&consent.yes, "yes", "y", false, "uninstall without asking")
-	cmd.Flags().BoolVar(&purge, "delete-data", false, "also delete the users, rules, secrets and journal, for good")
+	cmd.Flags().BoolVar(&purge, "delete-data", false, "also delete the users, rules, added servers, secrets and journal, for good")
 	return cmd
 }

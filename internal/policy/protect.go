@@ -13,7 +13,7 @@ import (
 
 func (j *judge) protectCommand(step *Step, c *shell.Command) {
 	if c.Administers() {
-		step.weigh(Answer{Deny, describe(step.Name, Deny) + ": only a person may use Interlock's administering commands.", LevelProtection, nil})
+		step.weigh(Answer{Deny, describe(step.Name, Deny) + ": only a person may stop Interlock or use its administering commands.", LevelProtection, nil})
 	}
 	if c.Unhooked {
 		step.weigh(Answer{Ask, describe(step.Name, Ask) + ": it may start an agent without Interlock's hooks.", LevelProtection, nil})
@@ -25,7 +25,7 @@ func (j *judge) protectFile(step *Step, f file) {
 		j.guards = j.env.guarding(j.Protected.Paths)
 	}
 	if slices.ContainsFunc(j.guards, f.touches) || (f.tree || f.fills) && j.replacesSettings(f) {
-		step.weigh(Answer{Deny, "Changing " + f.name() + " is denied: it holds Interlock's data or the hook settings, which only a person may change.", LevelProtection, nil})
+		step.weigh(Answer{Deny, "Changing " + f.name() + " is denied: it holds Interlock's data, its service or the hook settings, which only a person may change.", LevelProtection, nil})
 	}
 }
 

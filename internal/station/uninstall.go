@@ -74,7 +74,7 @@ func (c Config) PreviewUninstall(ctx context.Context, purge bool) (steps []strin
 		return append(steps, "find no data in "+c.Data+"; if it is elsewhere, name it with --data")
 	}
 	if purge {
-		return append(steps, "delete the users, rules, secrets and journal in "+c.Data)
+		return append(steps, "delete the users, rules, added servers, secrets and journal in "+c.Data)
 	}
 	return append(steps, "keep the data in "+c.Data)
 }
