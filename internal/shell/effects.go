@@ -56,7 +56,7 @@ func isRemote(w Word) bool {
 
 // writes notes the files that a known writer changes.
 func (r *reader) writes(c *Command) {
-	if c.asksForHelp() {
+	if c.hasRole(roleInert) || c.asksForHelp() {
 		return
 	}
 	for _, target := range c.values(roleWrite) {
@@ -96,7 +96,7 @@ func (r *reader) targets(c *Command) ([]Word, Write) {
 		return r.configured(c), Write{}
 	case c.Program == "zip":
 		return operands[:min(1, len(operands))], Write{}
-	case c.Program == "unzip" && !c.hasRole(roleInert), c.Program == "patch" && len(operands) == 0:
+	case c.Program == "unzip", c.Program == "patch" && len(operands) == 0:
 		into, _ := c.value("-d")
 		return []Word{cmp.Or(into, ".")}, Write{Fills: true}
 	case c.Program == "patch":
