@@ -264,3 +264,4 @@ linters:
             ["${base-path}/internal/fault/**", "${base-path}/internal/loopback/**", "${base-path}/internal/version/**",
              "${base-path}/internal/watch/**", "${base-path}/static/**", "${base-path}/docs/**", "!$test"]
           deny: [{pkg: interlock/}]
+          allow: [interlock/internal/fault]

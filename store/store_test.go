@@ -58,9 +58,10 @@ func TestOneWritesFailureUndoesOnlyItself(t *testing.T) {
 				err := s.Write(t.Context(), func(tx *Tx) error {
 					tx.Then(func(committed bool) { fates[i] = committed })
 					err := addBlock(tx, i)
-					if i%3 == 1 {
+					switch i % 3 {
+					case 1:
 						return errors.New("no")
-					} else if i%3 == 2 {
+					case 2:
 						panic("no")
 					}
 					return err

@@ -59,10 +59,12 @@ func (b *shellBench) start(ctx context.Context, line string, seconds int) <-chan
 
 func (b *shellBench) run(line string) string { return <-b.start(b.t.Context(), line, 0) }
 
-func (b *shellBench) answered(line string, choice gate.Choice) string {
+func (b *shellBench) answered(line string, choice gate.Choice) {
 	said := b.start(b.t.Context(), line, 0)
 	stationtest.Must(b.t, b.Asks.Answer(b.t.Context(), stationtest.Admin, stationtest.NextAsk(b.t, b.Station).ID, choice, ""))
-	return <-said
+	if got := <-said; strings.Contains(got, "Denied by admin") != (choice == gate.Deny) {
+		b.t.Errorf("%q, answered %s, gave %q", line, choice, got)
+	}
 }
 
 func (b *shellBench) calls() []journal.Entry {

@@ -94,7 +94,10 @@ func (s *Station) tab(parent context.Context) *Page {
 		}
 	}()
 	go func() {
-		for range dialogs {
+		for _, err := range dialogs {
+			if err != nil {
+				return // the tab is closed
+			}
 			_, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) // fails once the tab is closed
 		}
 	}()

@@ -36,7 +36,7 @@ func buildAndRun(m *testing.M) int {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }() // it is only a temporary folder
 	binary = filepath.Join(dir, "interlock")
 	build := exec.Command("go", "build", "-ldflags=-s", "-o", binary, "interlock/cmd/interlock")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is shipped

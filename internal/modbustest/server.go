@@ -34,12 +34,11 @@ type pumpOrder struct {
 // separate tools, since a tool is the smallest thing that a rule can name.
 func NewServer(c Controller) (*mcp.Server, error) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "tank", Version: "1"}, nil)
-	write := func(ctx context.Context, register, value uint16) (*mcp.CallToolResult, Reading, error) {
+	write := func(ctx context.Context, register, value uint16) (Reading, error) {
 		if err := c.Write(ctx, register, value); err != nil {
-			return nil, Reading{}, err
+			return Reading{}, err
 		}
-		reading, err := c.Read(ctx)
-		return nil, reading, err
+		return c.Read(ctx)
 	}
 	mcp.AddTool(server, &mcp.Tool{Name: "read_tank", Description: "Read the level and the setpoint in per cent, and whether the pump runs.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}},
 		func(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, Reading, error) {
@@ -48,14 +47,17 @@ func NewServer(c Controller) (*mcp.Server, error) {
 		})
 	mcp.AddTool(server, &mcp.Tool{Name: "set_setpoint", Description: "Set the level that the pump aims for, in per cent."},
 		func(ctx context.Context, _ *mcp.CallToolRequest, order setpointOrder) (*mcp.CallToolResult, Reading, error) {
-			return write(ctx, Setpoint, order.Percent)
+			reading, err := write(ctx, Setpoint, order.Percent)
+			return nil, reading, err
 		})
 	mcp.AddTool(server, &mcp.Tool{Name: "set_pump", Description: "Start or stop the pump."},
 		func(ctx context.Context, _ *mcp.CallToolRequest, order pumpOrder) (*mcp.CallToolResult, Reading, error) {
+			var value uint16
 			if order.On {
-				return write(ctx, Pump, 1)
+				value = 1
 			}
-			return write(ctx, Pump, 0)
+			reading, err := write(ctx, Pump, value)
+			return nil, reading, err
 		})
 	return server, checkLoopback(string(c))
 }
