@@ -3,6 +3,7 @@ package views
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"interlock/internal/governance"
 	"interlock/internal/policy"
@@ -63,6 +64,9 @@ func inherited(e governance.Editor, category policy.Category) string {
 	}
 	if len(station.Rules) > 0 {
 		text += ", after " + Plural(len(station.Rules), "station rule")
+	}
+	if len(e.Around) > 0 {
+		text += "; also any Deny or Ask of " + strings.Join(e.Around, " and ")
 	}
 	return text
 }

@@ -3,12 +3,15 @@ package web
 import (
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"interlock/internal/account"
 	"interlock/internal/policy"
+	"interlock/internal/settings"
 	"interlock/internal/station"
 	"interlock/internal/station/stationtest"
 )
@@ -114,4 +117,16 @@ func TestADraftGoesWithItsUser(t *testing.T) {
 	if left, err := e.Store.Read.DraftedProjects(t.Context(), e.actor.ID); err != nil || len(left) > 0 {
 		t.Errorf("drafts at %q, error %v", left, err)
 	}
+}
+
+func TestInheritNamesTheProjectsAround(t *testing.T) {
+	e := newEditing(t)
+	inner := filepath.Join(e.Machine.Home, "shop", "api")
+	stationtest.Must(t, os.MkdirAll(inner, 0o700))
+	view, err := e.Settings.AdoptFolders(t.Context(), []string{filepath.Dir(inner), inner})
+	stationtest.Must(t, err)
+	deny := policy.Grant{Category: policy.Shell, Rule: policy.Rule{Name: "rm", Decision: policy.Deny}}
+	_, err = e.Settings.EditPolicy(t.Context(), e.actor, "shop", settings.Granting([]policy.Grant{deny}))
+	stationtest.Must(t, err)
+	e.shows("?project="+view.ProjectAt(inner).ID, "also any Deny or Ask of shop")
 }

@@ -43,6 +43,7 @@ type Editor struct {
 	Level     Level
 	Levels    []Level       // the station, then every project
 	Station   policy.Policy // as saved
+	Around    []string      // the names of the enclosing projects that have a policy
 	Saved     policy.Policy
 	Policy    policy.Policy     // Saved with the draft
 	Changes   []policy.Change   // from Saved to Policy
@@ -125,6 +126,9 @@ func (s *Service) blank(project string) (*workspace, error) {
 	}
 	w := &workspace{Editor: Editor{Level: level, Station: view.Policy, Saved: saved, Policy: saved}, view: view}
 	w.Levels, w.parked = []Level{stationLevel}, map[policy.Category]fork{}
+	for _, outer := range view.Stack(level.ID).Around {
+		w.Around = append(w.Around, outer.Name)
+	}
 	for i := range view.Projects {
 		w.Levels = append(w.Levels, projectLevel(view, &view.Projects[i]))
 	}
