@@ -40,7 +40,8 @@ func (p *Page) Review(name string) {
 	p.t.Helper()
 	axe, err := os.ReadFile(peer(p.t, "axe-core/axe.min.js"))
 	must(p.t, err)
-	p.Wait(`document.readyState === "complete"`)
+	// The answers to an Ask that has just appeared are faded for a moment.
+	p.Wait(`document.readyState === "complete" && !document.querySelector("[data-ask]:not([data-armed]) .answers")`)
 	p.do(chromedp.Evaluate[chromedp.Void](string(axe)))
 	for _, look := range []struct {
 		name, scheme string
