@@ -97,13 +97,8 @@ func (s *Service) Tools(ctx context.Context, from wire.Caller) ([]jsontext.Value
 // Handle answers a call of an open area's tool, and passes all else on. A closed
 // area's tool is thereby as unknown as a name that never existed.
 func (s *Service) Handle(ctx context.Context, request *wire.Request) (wire.Object, error) {
-	if request.Method == wire.CallTool {
-		name, access := request.Params.Text("name"), s.Settings.View().Access
-		for _, t := range s.tools() {
-			if t.Name == name && access.Opens(t.Area) {
-				return s.call(ctx, t, request)
-			}
-		}
+	if t, ok := s.called(request); ok && s.Settings.View().Access.Opens(t.Area) {
+		return s.call(ctx, t, request)
 	}
 	return s.Relay.Handle(ctx, request)
 }
@@ -111,25 +106,35 @@ func (s *Service) Handle(ctx context.Context, request *wire.Request) (wire.Objec
 // Action returns what a call of the tool puts before the gate, less its caller
 // and arguments, or false if no open area has the tool or that depends on its arguments.
 func (s *Service) Action(name string) (gate.Action, bool) {
-	for _, t := range s.tools() {
-		if t.Name == name {
-			return t.action(), !t.admitsItself && s.Settings.View().Access.Opens(t.Area)
-		}
+	if t, ok := s.find(name); ok {
+		return t.action(), !t.admitsItself && s.Settings.View().Access.Opens(t.Area)
 	}
 	return s.Relay.Action(name)
 }
 
 // Area returns the area of the tool that the request calls.
 func (s *Service) Area(request *wire.Request) capability.AreaID {
-	if request.Method == wire.CallTool {
-		name := request.Params.Text("name")
-		for _, t := range s.tools() {
-			if t.Name == name {
-				return t.Area
-			}
-		}
+	if t, ok := s.called(request); ok {
+		return t.Area
 	}
 	return s.Relay.Area(request)
+}
+
+// called returns the areas' own tool that the request calls, if it calls one.
+func (s *Service) called(request *wire.Request) (tool, bool) {
+	if request.Method != wire.CallTool {
+		return tool{}, false
+	}
+	return s.find(request.Params.Text("name"))
+}
+
+func (s *Service) find(name string) (tool, bool) {
+	for _, t := range s.tools() {
+		if t.Name == name {
+			return t, true
+		}
+	}
+	return tool{}, false
 }
 
 // caller is the agent that a tool works for.
@@ -142,7 +147,7 @@ type caller struct {
 func (s *Service) identify(from wire.Caller) (caller, error) {
 	c := caller{
 		Actor:  account.Actor{Name: from.Client, Role: account.Agent, Project: from.Project},
-		origin: journal.Caller{Route: journal.RouteEndpoint, Client: from.Client, Session: from.Session, Project: from.Project},
+		origin: relay.Origin(from),
 	}
 	if from.Project == "" {
 		return c, nil

@@ -22,7 +22,8 @@ var (
 	errWithdrawn   = fault.New(fault.Conflict, "Its approval was withdrawn or replaced while it waited. Try again.")
 )
 
-func origin(caller wire.Caller) journal.Caller {
+// Origin is how the journal names a caller of the endpoint.
+func Origin(caller wire.Caller) journal.Caller {
 	return journal.Caller{Route: journal.RouteEndpoint, Client: caller.Client, Session: caller.Session, Project: caller.Project}
 }
 
@@ -78,7 +79,7 @@ func (r *Relay) callTool(ctx context.Context, request *wire.Request) (wire.Objec
 	if t != nil {
 		action = r.toolAction(t)
 	}
-	action.Caller, action.Arguments = origin(request.Caller), request.Params.Get("arguments")
+	action.Caller, action.Arguments = Origin(request.Caller), request.Params.Get("arguments")
 	if why := r.absence(t, request.Caller); why != "" {
 		return nil, r.absent(ctx, action, why, wire.UnknownTool(name))
 	}

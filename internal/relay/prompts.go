@@ -47,7 +47,7 @@ func (r *Relay) readAction(s *server, caller wire.Caller, method string, params 
 	if s != nil {
 		action = r.action(s, s.Name+" "+method, method, capability.AreaConnectedReads, nil)
 	}
-	action.Caller, action.Arguments = origin(caller), params.Without("_meta").Encode()
+	action.Caller, action.Arguments = Origin(caller), params.Without("_meta").Encode()
 	return action
 }
 
