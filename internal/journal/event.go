@@ -14,15 +14,24 @@ type Area string
 
 // The areas. Agent holds what agents did at either door, and the Agent page's switches.
 const (
-	AreaAgent      Area = "agent"
-	AreaCatalog    Area = "catalog"
-	AreaGovernance Area = "governance"
-	AreaAccounts   Area = "accounts"
-	AreaStation    Area = "station"
+	AreaAgent       Area = "agent"
+	AreaCatalog     Area = "catalog"
+	AreaGovernance  Area = "governance"
+	AreaTasks       Area = "tasks"
+	AreaEnvironment Area = "environment"
+	AreaBudgets     Area = "budgets"
+	AreaBroker      Area = "broker"
+	AreaSnapshots   Area = "snapshots"
+	AreaHosts       Area = "hosts"
+	AreaAccounts    Area = "accounts"
+	AreaStation     Area = "station"
 )
 
 // Areas lists the areas.
-var Areas = []Area{AreaAgent, AreaCatalog, AreaGovernance, AreaAccounts, AreaStation}
+var Areas = []Area{
+	AreaAgent, AreaCatalog, AreaGovernance, AreaTasks, AreaEnvironment, AreaBudgets, AreaBroker, AreaSnapshots, AreaHosts,
+	AreaAccounts, AreaStation,
+}
 
 // Kind is the sort of an event.
 type Kind string
@@ -44,12 +53,18 @@ var Kinds = []Kind{KindCall, KindRefusal, KindAsk, KindAnswer, KindChange, KindS
 // Route is the way by which an action reached the gate.
 type Route string
 
-// The routes.
+// The routes. A run and its model requests report the same tokens, so the two are
+// never summed.
 const (
 	RouteEndpoint Route = "endpoint"
 	RouteHook     Route = "hook"
-	RouteTest     Route = "test" // a person's test call
+	RouteTest     Route = "test"  // a person's test call
+	RouteTask     Route = "task"  // one run of a provider; its outcome has what the provider reported
+	RouteModel    Route = "model" // one request on the model route
 )
+
+// Routes lists the routes.
+var Routes = []Route{RouteEndpoint, RouteHook, RouteTest, RouteTask, RouteModel}
 
 // Caller says where an action came from, as far as that is known.
 type Caller struct {
@@ -120,6 +135,32 @@ func (r Result) Confirmed() bool {
 	return r == Success || r == Error || r == Ran || r == DeniedButRan || r == RanUnchecked
 }
 
+// Tokens counts what a model read and wrote. No token is in two of the counts.
+type Tokens struct {
+	Input      int64 `json:"input,omitzero"`
+	Output     int64 `json:"output,omitzero"`
+	CacheRead  int64 `json:"cache_read,omitzero"`
+	CacheWrite int64 `json:"cache_write,omitzero"`
+}
+
+// Total is the number of all the tokens.
+func (t Tokens) Total() int64 { return t.Input + t.Output + t.CacheRead + t.CacheWrite }
+
+// Plus returns the sum of both.
+func (t Tokens) Plus(u Tokens) Tokens {
+	return Tokens{t.Input + u.Input, t.Output + u.Output, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite}
+}
+
+// Basis says how a measure was come by.
+type Basis string
+
+// The bases, from the strongest to the weakest.
+const (
+	Measured   Basis = "measured"   // taken of this action alone
+	Attributed Basis = "attributed" // taken of a process, or a span of time, that may have served others too
+	Estimated  Basis = "estimated"  // worked out, or assumed
+)
+
 // Outcome is the row that follows an action's. A zero measure was not reported.
 type Outcome struct {
 	Result     Result           `json:"outcome,omitzero"`
@@ -128,6 +169,11 @@ type Outcome struct {
 	Micros     int64            `json:"duration_us,omitzero"`
 	CPUMicros  int64            `json:"cpu_us,omitzero"`
 	PeakMemory int64            `json:"peak_memory,omitzero"` // bytes
+	Tokens     Tokens           `json:"tokens,omitzero"`
+	CostMicros int64            `json:"cost_micros,omitzero"` // millionths of a dollar
+	// Basis is that of the duration, CPU and memory; empty means Measured. Tokens and
+	// cost are as the provider reported them, unless it is Estimated.
+	Basis Basis `json:"basis,omitzero"`
 }
 
 // Entry is a stored event with its outcome, if it is a call.

@@ -31,21 +31,23 @@ const searchTime = 200 * time.Millisecond
 
 // Filter selects events. An empty field selects all.
 type Filter struct {
-	Area     Area
-	Kind     Kind
-	Name     string // exact
-	Uses     string // the name of a capability
-	Digest   capability.Digest
-	Host     string
-	Route    Route
-	Provider capability.Provider
-	Project  string
-	Task     string
-	Category policy.Category
-	Decision policy.Decision
-	Result   Result
-	Key      string
-	Text     string // anywhere in name, preview, reason, actor or client, in any case
+	Area      Area
+	Kind      Kind
+	Name      string // exact
+	Uses      string // the name of a capability
+	Digest    capability.Digest
+	Host      string
+	Route     Route
+	Provider  capability.Provider
+	Project   string
+	Task      string
+	Execution string
+	Session   string
+	Category  policy.Category
+	Decision  policy.Decision
+	Result    Result
+	Key       string
+	Text      string // anywhere in name, preview, reason, actor or client, in any case
 
 	Before int64 // a Page's Next
 	Limit  int
@@ -62,7 +64,8 @@ type Page struct {
 func (f Filter) terms() []term {
 	var terms []term
 	for _, t := range []term{
-		{"key", f.Key}, {"digest", string(f.Digest)}, {"name", f.Name}, {"uses", f.Uses}, {"task", f.Task},
+		{"key", f.Key}, {"execution", f.Execution}, {"session", f.Session},
+		{"digest", string(f.Digest)}, {"name", f.Name}, {"uses", f.Uses}, {"task", f.Task},
 		{"outcome", string(f.Result)}, {"decision", string(f.Decision)}, {"project", f.Project},
 		{"category", string(f.Category)}, {"provider", string(f.Provider)}, {"kind", string(f.Kind)},
 		{"area", string(f.Area)}, {"route", string(f.Route)}, {"host", f.Host},
