@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"interlock/internal/account"
 	"interlock/internal/fault"
@@ -26,13 +25,19 @@ type Project struct {
 	Name    string            `json:"name"`
 	Folders map[string]string `json:"folders"` // by host id, with symbolic links resolved
 	Policy  policy.Policy     `json:"policy"`
+	// The lists are shared between revisions: replace them.
+	Former []string `json:"former,omitempty"` // its earlier names
+	Wants  []Want   `json:"wants,omitempty"`
 }
 
-// Project returns the project with that id or, failing that, that name.
+// Project returns the project with that id or, failing that, that present or earlier name.
 func (c *Config) Project(idOrName string) (*Project, error) {
 	i := slices.IndexFunc(c.Projects, func(p Project) bool { return p.ID == idOrName })
 	if i < 0 {
-		i = slices.IndexFunc(c.Projects, func(p Project) bool { return strings.EqualFold(p.Name, idOrName) })
+		i = slices.IndexFunc(c.Projects, func(p Project) bool {
+			same := func(name string) bool { return strings.EqualFold(name, idOrName) }
+			return same(p.Name) || slices.ContainsFunc(p.Former, same)
+		})
 	}
 	if i < 0 {
 		return nil, fault.New(fault.NotFound, "There is no project %q. `interlock project list` shows those that there are.", idOrName)
@@ -90,19 +95,17 @@ func (s *Settings) AddProject(ctx context.Context, actor account.Actor, name, fo
 	if err := actor.Need(account.ManageAgent); err != nil {
 		return nil, err
 	}
-	folder, err := projectFolder(folder)
+	folder, err := ProjectFolder(folder)
 	if err != nil {
 		return nil, err
 	}
-	if name = strings.Join(strings.Fields(name), " "); utf8.RuneCountInString(name) > maxProjectName {
-		return nil, fault.Field("name", "A project's name can have %d characters at most.", maxProjectName)
-	}
 	view, err := s.Commit(ctx, actor, Change{Area: journal.AreaStation, Name: "Projects", Edit: func(c *Config) (string, error) {
-		if same := c.projectIn(s.store.Host, folder); same != nil {
-			return "", fault.Field("folder", "That folder is the project %s already.", same.Name)
+		if err := c.claimFolder(HostFolder{s.store.Host, folder}, nil); err != nil {
+			return "", err
 		}
-		if _, err := c.Project(name); err == nil {
-			return "", fault.Field("name", "There is a project named %s already.", name)
+		name, err := c.freeName(name, nil)
+		if err != nil {
+			return "", err
 		}
 		return "Added " + c.addProject(s.store.Host, name, folder), nil
 	}})
@@ -112,12 +115,12 @@ func (s *Settings) AddProject(ctx context.Context, actor account.Actor, name, fo
 	return &view.Projects[len(view.Projects)-1], nil
 }
 
-// AdoptFolders makes a project of each existing folder that is not one yet.
+// AdoptFolders makes a project of each existing folder that is not one yet, and was not removed as one.
 func (s *Settings) AdoptFolders(ctx context.Context, folders []string) (*View, error) {
 	return s.Commit(ctx, account.System, Change{Area: journal.AreaStation, Name: "Projects", Edit: func(c *Config) (string, error) {
 		var added []string
 		for _, folder := range folders {
-			if folder, err := projectFolder(folder); err == nil && c.projectIn(s.store.Host, folder) == nil {
+			if folder, err := ProjectFolder(folder); err == nil && c.adoptable(HostFolder{s.store.Host, folder}) {
 				added = append(added, c.addProject(s.store.Host, "", folder))
 			}
 		}
@@ -125,7 +128,12 @@ func (s *Settings) AdoptFolders(ctx context.Context, folders []string) (*View, e
 	}})
 }
 
-func projectFolder(folder string) (string, error) {
+func (c *Config) adoptable(at HostFolder) bool {
+	return c.projectIn(at.Host, at.Path) == nil && !slices.Contains(c.Dismissed, at)
+}
+
+// ProjectFolder checks that a folder on this computer can be a project's, and resolves its symbolic links.
+func ProjectFolder(folder string) (string, error) {
 	if folder = strings.TrimSpace(folder); !filepath.IsAbs(folder) {
 		return "", fault.Field("folder", "Give the folder's full path.")
 	}

@@ -14,6 +14,8 @@ type Config struct {
 	Access   Access        `json:"access"`
 	Projects []Project     `json:"projects,omitempty"`
 	Policy   policy.Policy `json:"policy"` // the station's
+	// Dismissed are the folders of removed projects. The list is shared between revisions: replace it.
+	Dismissed []HostFolder `json:"dismissed,omitempty"`
 }
 
 func newStation() Config { return Config{Access: newAccess()} }
