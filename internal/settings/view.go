@@ -16,6 +16,7 @@ type Config struct {
 	Policy   policy.Policy `json:"policy"` // the station's
 	// Dismissed are the folders of removed projects. The list is shared between revisions: replace it.
 	Dismissed []HostFolder `json:"dismissed,omitempty"`
+	Broker    Broker       `json:"broker,omitzero"`
 }
 
 func newStation() Config { return Config{Access: newAccess()} }
