@@ -33,9 +33,5 @@ func catalogRoutes(h *handlers.Handlers) []route {
 		{post, "/catalog/places/:place/preview", account.ManageAgent, h.ServePreview},
 		{post, "/catalog/places/:place/serve", account.ManageAgent, h.Serve},
 		{post, "/catalog/moves/:id/undo", account.ManageAgent, h.ServeUndo},
-
-		{get, "/projects", account.Read, h.Projects},
-		{post, "/projects", account.ManageAgent, h.ProjectAdd},
-		{get, "/projects/:id/url", account.ManageAgent, h.ProjectURL},
 	}
 }

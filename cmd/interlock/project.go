@@ -17,7 +17,8 @@ func projectCommand() *cobra.Command {
 			}
 			return say(cmd, "%s", url)
 		}}
-	return parent("project", "List and add projects", projectListCommand(), projectAddCommand(), url)
+	return parent("project", "List, add and change projects", projectListCommand(), projectAddCommand(), url, projectRenameCommand(),
+		projectFolderCommand(), projectRemoveCommand(), projectWantCommand(), projectWantsCommand())
 }
 
 func projectListCommand() *cobra.Command {

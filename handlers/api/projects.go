@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"interlock/internal/account"
+	"interlock/internal/catalog"
 	"interlock/internal/settings"
 	"interlock/internal/station"
 )
@@ -49,4 +50,48 @@ var ProjectURL = Operation[string, string]{"/api/projects/url",
 			return "", err
 		}
 		return view.ProjectURL(project.ID), nil
+	}}
+
+// ProjectEdit names a project, and the new value of one of its properties.
+type ProjectEdit struct {
+	Project string `json:"project"`
+	To      string `json:"to"`
+}
+
+// RenameProject gives a project another name.
+var RenameProject = Operation[ProjectEdit, None]{"/api/projects/rename",
+	func(ctx context.Context, s *station.Station, actor account.Actor, in ProjectEdit) (None, error) {
+		return None{}, s.Settings.RenameProject(ctx, actor, in.Project, in.To)
+	}}
+
+// MoveProject gives a project another folder on this host, or none.
+var MoveProject = Operation[ProjectEdit, None]{"/api/projects/folder",
+	func(ctx context.Context, s *station.Station, actor account.Actor, in ProjectEdit) (None, error) {
+		return None{}, s.Settings.MoveProject(ctx, actor, in.Project, in.To)
+	}}
+
+// RemoveProject forgets the project with that name.
+var RemoveProject = Operation[string, None]{"/api/projects/remove",
+	func(ctx context.Context, s *station.Station, actor account.Actor, name string) (None, error) {
+		return None{}, s.Settings.RemoveProject(ctx, actor, name)
+	}}
+
+// ProjectWant says whether a project wants a capability.
+type ProjectWant struct {
+	Project string `json:"project"`
+	settings.Want
+	Wanted bool `json:"wanted"`
+}
+
+// SetProjectWant puts a capability on a project's list, or takes it off.
+var SetProjectWant = Operation[ProjectWant, None]{"/api/projects/want",
+	func(ctx context.Context, s *station.Station, actor account.Actor, in ProjectWant) (None, error) {
+		return None{}, s.Settings.SetWant(ctx, actor, in.Project, in.Want, in.Wanted)
+	}}
+
+// ProjectWants returns what the project with that name wants, with what the hosts publish under each name.
+var ProjectWants = Operation[string, []catalog.Wanted]{"/api/projects/wants",
+	func(ctx context.Context, s *station.Station, actor account.Actor, name string) ([]catalog.Wanted, error) {
+		list, err := s.Catalog.InProject(ctx, actor, name, catalog.Filter{Limit: 1})
+		return list.Wanted, err
 	}}

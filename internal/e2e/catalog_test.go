@@ -156,12 +156,9 @@ func TestCatalogFiltersLiveInTheURL(t *testing.T) {
 	p.WaitFor(`[name=folder][aria-invalid="true"]`)
 	p.Type("[name=folder]", filepath.Dir(s.Write("code/site/README", ""))+"\r")
 	p.WaitText("code/site")
-	p.Wait(`!document.documentElement.outerHTML.includes("ilp_")`)
-	p.Press("Show endpoint URL")
-	p.WaitText("/mcp?project=ilp_")
 	p.Review("projects")
-	p.Click(`#projects a[href^="/catalog"]`)
-	p.waitRows("postgres")
+	p.Click("#projects a")
+	p.WaitText("postgres")
 }
 
 func TestRolesSeeWhyAControlIsMissing(t *testing.T) {
