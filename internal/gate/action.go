@@ -23,6 +23,7 @@ type Action struct {
 	Arguments []byte            // whole and unredacted; for a shell action, the line
 	Actor     string            // the person who makes a test call
 	Key       string            // by which [Gate.Report] finds this action again
+	Cost      Cost              // its worst case, which budgets reserve
 
 	// Hold is how long to wait for a person. Zero means EndpointHold.
 	Hold time.Duration

@@ -34,6 +34,7 @@ func New(s *settings.Settings, j *journal.Journal, asker Asker) *Gate {
 // Refusal is the error of an action that must not run.
 type Refusal struct {
 	Pending bool   // a person may still say yes, and the same call then goes through once
+	Budget  bool   // the rules allow it, and a budget does not
 	Reason  string // for the agent; it holds no secret
 }
 

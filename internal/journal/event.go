@@ -109,6 +109,8 @@ type Event struct {
 	Asked    bool            `json:"asked,omitzero"`
 	Reason   string          `json:"reason,omitzero"`
 	Revision int64           `json:"revision,omitzero"` // of the settings
+
+	Reservation *Reservation `json:"reservation,omitzero"`
 }
 
 // Result is what became of an action.

@@ -175,6 +175,9 @@ func (j *Journal) index(ctx context.Context, done int64, rows []row) error {
 				return err
 			}
 		}
+		if err := j.derive(tx, rows); err != nil {
+			return err
+		}
 		tx.Signal(store.TopicEvents)
 		return tx.SetJournalProgress(ctx, rows[len(rows)-1].id)
 	})

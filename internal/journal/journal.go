@@ -32,8 +32,10 @@ type Journal struct {
 	store *store.Store
 	vault *vault.Vault
 	head  *head // nil until read; touched only inside writes
+	run   int64 // how often head was read
 
 	follower follower
+	derivers []func(*store.Tx, []Fact) error
 }
 
 // head is the last row: of the table for id, of this host for the rest.
@@ -111,6 +113,7 @@ type row struct {
 	id      int64
 	entry   *Entry
 	outcome *Outcome // nil if the row is the entry itself
+	admit   Admit    // nil if nothing can stop it
 }
 
 // append inserts the row after the remembered head. If another process has
@@ -124,6 +127,12 @@ func (j *Journal) append(tx *store.Tx, r row, body []byte) error {
 		last, err := j.readHead(tx)
 		if err != nil {
 			return err
+		}
+		if r.admit != nil {
+			j.head = last
+			if admitted, err := r.admit(j.run); err != nil || !admitted {
+				return err
+			}
 		}
 		insert.ID, insert.Seq = last.id+1, last.seq+1
 		insert.Chain = link(last.chain, db.Journal(insert))
@@ -152,6 +161,7 @@ func (j *Journal) readHead(tx *store.Tx) (*head, error) {
 	if j.head != nil {
 		return j.head, nil
 	}
+	j.run++
 	// The id is read first: if a row arrives between the two reads, the id is taken.
 	id, err := tx.LastRowID(context.Background())
 	if err != nil {

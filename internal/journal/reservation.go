@@ -1,0 +1,85 @@
+package journal
+
+import (
+	"context"
+
+	"interlock/internal/amount"
+	"interlock/store"
+)
+
+// Reservation is what an action took from budgets before it ran. It is part of the
+// action's row, so neither is ever on disk without the other.
+type Reservation struct {
+	ID    string `json:"id"`              // names the action before it has a row
+	Holds []Hold `json:"holds,omitempty"` // none on a joined host, for which the station keeps them
+}
+
+// Hold is one budget's part of a reservation.
+type Hold struct {
+	Budget   string      `json:"budget"`        // its id
+	Ends     int64       `json:"ends,omitzero"` // its period's end in Unix seconds, if it has periods
+	Unit     amount.Unit `json:"unit"`
+	Amount   int64       `json:"amount,omitzero"`
+	Observed bool        `json:"observed,omitzero"` // nothing bounds the action: its report is counted afterwards
+}
+
+// Admit has the last word on an append, inside its write. It may be called again,
+// and then only its last answer counts. run stays the same for as long as every row
+// is this process's own and none is undone: if the row is written, what was worked
+// out under the same run is still true.
+type Admit func(run int64) (bool, error)
+
+// AppendIf is Append for an event that admit can stop, and then returns no entry.
+// admit works from memory: its error fails every write in the commit.
+func (j *Journal) AppendIf(ctx context.Context, event Event, admit Admit) (*Entry, error) {
+	var entry *Entry
+	write, err := j.conditional(event, admit, &entry)
+	if err == nil {
+		err = j.store.WriteOne(ctx, write)
+	}
+	return entry, err
+}
+
+// AddIf is AppendIf as part of a write, which admit may read from.
+func (j *Journal) AddIf(tx *store.Tx, event Event, admit Admit) (*Entry, error) {
+	var entry *Entry
+	write, err := j.conditional(event, admit, &entry)
+	if err == nil {
+		err = write(tx)
+	}
+	return entry, err
+}
+
+func (j *Journal) conditional(event Event, admit Admit, written **Entry) (func(*store.Tx) error, error) {
+	entry, body, err := j.prepare(event)
+	return func(tx *store.Tx) error {
+		err := j.append(tx, row{entry: entry, admit: admit}, body)
+		if entry.ID != 0 {
+			*written = entry
+		}
+		return err
+	}, err
+}
+
+// Fact is a row as a deriver sees it: an event or, with an outcome, what became of one.
+type Fact struct {
+	Entry   *Entry
+	Outcome *Outcome
+}
+
+// Derive has f keep tables of its own in step with the index. f gets every row of every
+// host, once and in order, inside the write that indexes it. Call Derive before the journal is used.
+func (j *Journal) Derive(f func(*store.Tx, []Fact) error) { j.derivers = append(j.derivers, f) }
+
+func (j *Journal) derive(tx *store.Tx, rows []row) error {
+	facts := make([]Fact, len(rows))
+	for i, r := range rows {
+		facts[i] = Fact{r.entry, r.outcome}
+	}
+	for _, f := range j.derivers {
+		if err := f(tx, facts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
