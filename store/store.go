@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver
 
 	"interlock/internal/fault"
@@ -34,6 +35,7 @@ type Store struct {
 	Host string      // this computer's id
 	Dir  string      // the data folder
 
+	lock    *flock.Flock
 	pool    *sql.DB
 	writer  writer
 	signals signals
@@ -42,6 +44,9 @@ type Store struct {
 // Open opens the database in dir, creating and migrating it as needed.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	if err := MakeFolder(dir); err != nil {
+		return nil, err
+	}
+	if err := finishReplacing(ctx, dir); err != nil {
 		return nil, err
 	}
 	// SQLite would create the file readable by all; its side files copy this mode.
@@ -58,7 +63,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 // OpenExisting opens a database that is already in this version's format. It
 // creates and migrates nothing; with no database, the error is a fault.NotFound.
 func OpenExisting(ctx context.Context, dir string) (*Store, error) {
-	if _, err := os.Stat(filepath.Join(dir, File)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(dir, File)); errors.Is(err, fs.ErrNotExist) && !Replacing(dir) {
 		return nil, fault.New(fault.NotFound, "There is no Interlock data in %s. Run `interlock serve` once to create it.", dir)
 	}
 	return open(ctx, dir, func(context.Context, *Store) error {
@@ -71,20 +76,24 @@ func open(ctx context.Context, dir string, upgrade func(context.Context, *Store)
 	if err != nil {
 		return nil, err
 	}
-	pool, err := sql.Open("sqlite", dataSource(filepath.Join(dir, File)))
+	lock, err := share(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
+	pool, err := sql.Open("sqlite", dataSource(filepath.Join(dir, File)))
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
-	s := &Store{Dir: dir, pool: pool, Read: db.New(&statements{on: pool})}
+	s := &Store{Dir: dir, lock: lock, pool: pool, Read: db.New(&statements{on: pool})}
 	if err = s.requireFormat(ctx, upgrade); err == nil {
 		s.Host, err = s.Read.ThisHost(ctx)
 	}
 	if err != nil {
-		_ = pool.Close() // the first error is the one to report
-		if fault.Is(err, fault.Internal) {
-			err = fault.New(fault.Unavailable, "Cannot open %s: %v. If it is damaged, put a backup in its place.", filepath.Join(dir, File), err)
+		_ = s.Close() // the first error is the one to report
+		if err = Explain(dir, err); fault.Is(err, fault.Internal) {
+			err = fault.New(fault.Unavailable, "Cannot open %s: %v. If it is damaged, put a backup in its place with `interlock restore FILE`.", filepath.Join(dir, File), err)
 		}
 		return nil, err
 	}
@@ -121,7 +130,7 @@ func MakeFolder(dir string) error {
 
 // Close waits for the write in progress and closes the database.
 func (s *Store) Close() error {
-	if err := errors.Join(s.writer.close(), s.pool.Close()); err != nil {
+	if err := errors.Join(s.writer.close(), s.pool.Close(), s.lock.Close()); err != nil {
 		return fmt.Errorf("closing the database: %w", err)
 	}
 	return nil

@@ -62,6 +62,7 @@ func rootCommand() *cobra.Command {
 		answerCommand(),
 		eventsCommand(),
 		policyCommand(), projectCommand(),
+		snapshotCommand(),
 		userCommand(),
 	)
 	return root

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -31,9 +32,24 @@ type serving struct {
 	asService bool // wait for the folder, and print no link into a log
 }
 
+// errRestart ends one run of the station, so that the next can begin.
+var errRestart = errors.New("the station starts again")
+
 // serve runs the station until the command's context ends.
-func serve(cmd *cobra.Command, how serving) (err error) {
-	ctx := cmd.Context()
+func serve(cmd *cobra.Command, how serving) error {
+	for {
+		ctx, end := context.WithCancelCause(cmd.Context())
+		err := serveOnce(ctx, cmd, &how, func() { end(errRestart) })
+		if end(nil); !errors.Is(context.Cause(ctx), errRestart) || cmd.Context().Err() != nil {
+			return err
+		}
+		if how.browse = false; err != nil {
+			slog.Error("the station did not close cleanly", "error", err)
+		}
+	}
+}
+
+func serveOnce(ctx context.Context, cmd *cobra.Command, how *serving, restart func()) (err error) {
 	config, err := stationConfig(cmd)
 	if err != nil {
 		return err
@@ -53,7 +69,7 @@ func serve(cmd *cobra.Command, how serving) (err error) {
 		return err
 	}
 	defer listener.Close()
-	config.WebPort = listener.Addr().(*net.TCPAddr).Port
+	how.address, config.WebPort = listener.Addr().String(), listener.Addr().(*net.TCPAddr).Port
 	s, err := station.Open(ctx, config)
 	if err != nil {
 		return err
@@ -61,7 +77,7 @@ func serve(cmd *cobra.Command, how serving) (err error) {
 	defer func() { err = errors.Join(err, s.Close()) }()
 	door := endpoint.Start(s.Settings, s.Journal, s.Areas)
 	defer door.Close()
-	s.Endpoint = door
+	s.Endpoint, s.Restart = door, restart
 	stopHooks, err := s.Hooks.Listen()
 	if err != nil {
 		return err

@@ -6,25 +6,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"interlock/internal/fault"
 	"interlock/internal/station"
 )
 
 func uninstallCommand() *cobra.Command {
-	var consent connecting
-	var purge bool
+	var confirm func() error
+	var dryRun, purge bool
 	cmd := onStation("uninstall", "Disconnect every provider, move servers back and remove the service", func(cmd *cobra.Command, config station.Config) error {
 		steps := config.PreviewUninstall(cmd.Context(), purge)
-		if err := say(cmd, "Uninstalling will:\n  %s", strings.Join(steps, "\n  ")); err != nil || consent.dryRun {
+		if err := say(cmd, "Uninstalling will:\n  %s", strings.Join(steps, "\n  ")); err != nil || dryRun {
 			return err
 		}
-		consent.cmd = cmd
-		agreed := consent.yes
-		if err := consent.offer(&agreed, true, "Go ahead?"); err != nil {
+		if err := confirm(); err != nil {
 			return err
-		}
-		if !agreed {
-			return fault.New(fault.Invalid, "Nothing was changed. Add --yes to uninstall.")
 		}
 		notes, err := config.Uninstall(cmd.Context(), purge)
 		if err == nil {
@@ -35,8 +29,8 @@ func uninstallCommand() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().BoolVar(&consent.dryRun, "dry-run", false, "show the steps, and take none")
-	cmd.Flags().BoolVarP(&consent.yes, "yes", "y", false, "uninstall without asking")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the steps, and take none")
+	confirm = yesFlag(cmd, "uninstall")
 	cmd.Flags().BoolVar(&purge, "delete-data", false, "also delete the users, rules, added servers, secrets and journal, for good")
 	return cmd
 }

@@ -18,6 +18,7 @@ import (
 	"interlock/internal/provider"
 	"interlock/internal/relay"
 	"interlock/internal/settings"
+	"interlock/internal/snapshot"
 	"interlock/internal/vault"
 	"interlock/internal/wire"
 )
@@ -31,6 +32,7 @@ type Operations struct {
 	Gate       *gate.Gate
 	Catalog    *catalog.Catalog
 	Governance *governance.Service
+	Snapshots  *snapshot.Service
 	Vault      *vault.Vault
 }
 
@@ -56,6 +58,7 @@ func New(connected *relay.Relay, operations Operations) *Service {
 			s.processTools(),
 			s.governanceTools(),
 			s.shellTools(),
+			s.snapshotTools(),
 		)
 	})
 	return s

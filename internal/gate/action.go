@@ -21,6 +21,7 @@ type Action struct {
 	Area      capability.AreaID // of an endpoint tool
 	Subject   policy.Action     // what Governance judges
 	Arguments []byte            // whole and unredacted; for a shell action, the line
+	Details   string            // follows the arguments for the person who is asked, and is not recorded
 	Actor     string            // the person who makes a test call
 	Key       string            // by which [Gate.Report] finds this action again
 	Cost      Cost              // its worst case, which budgets reserve

@@ -59,8 +59,8 @@ func (a *Asks) claim(actor account.Actor, id string, choice Choice) (*open, erro
 	switch {
 	case !slices.Contains([]Choice{Once, Session, Always, Deny}, choice):
 		return nil, fault.Field("choice", "The answer must be once, session, always or deny.")
-	case choice == Session && ask.question.Session == "":
-		return nil, fault.Field("choice", "This caller has no session. Allow the call once instead.")
+	case choice == Session && !ask.shown.ForSession:
+		return nil, fault.Field("choice", "This call cannot be allowed for a session. Allow it once instead.")
 	case choice == Always && len(ask.shown.Always) == 0:
 		return nil, fault.Field("choice", "No rule can allow this call. Allow it once instead.")
 	}

@@ -47,6 +47,7 @@ type Ticket struct {
 	// Settled is true when the provider's own prompt is answered too: by a
 	// person, or by rules marked to skip it.
 	Settled bool
+	By      string // who said yes, if a person was asked
 
 	journal *journal.Journal
 	entry   *journal.Entry
@@ -94,7 +95,7 @@ func (g *Gate) Begin(ctx context.Context, action Action) (*Ticket, error) {
 		return nil, &Refusal{Pending: ruled.Decision == policy.Ask, Reason: entry.Reason}
 	}
 	ticket := &Ticket{
-		Decision: ruled.Decision, Reason: entry.Reason, Settled: ruled.SkipPrompt || ruled.by != "",
+		Decision: ruled.Decision, Reason: entry.Reason, Settled: ruled.SkipPrompt || ruled.by != "", By: ruled.by,
 		journal: g.journal, entry: entry, began: time.Now(),
 	}
 	if action.HandOver {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"interlock/internal/account"
+	"interlock/internal/capability"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
 )
@@ -26,6 +27,8 @@ type Ask struct {
 	// Always is what that answer would save: at the station if there is no project
 	// or a grant says so, and otherwise in the project. Empty, it cannot be given.
 	Always []policy.Grant `json:"always,omitempty"`
+	// ForSession says that "for this session" can be given.
+	ForSession bool `json:"for_session,omitzero"`
 	// Held counts the identical calls that are waiting now. At 0 the caller was told
 	// that approval is pending, and a yes admits its next try.
 	Held int `json:"held"`
@@ -63,9 +66,10 @@ func (a *Asks) Count() int {
 func (a *Asks) show(entry *journal.Entry, q Question) Ask {
 	redact := a.vault.RedactForReview
 	ask := Ask{
-		ID: strconv.FormatInt(entry.ID, 10), Name: entry.Name, Preview: redact(string(q.Arguments)), Time: entry.Time,
+		ID: strconv.FormatInt(entry.ID, 10), Name: entry.Name, Preview: redact(string(q.Arguments) + q.Details), Time: entry.Time,
 		Caller: entry.Caller, Dir: entry.Dir, Category: entry.Category, Uses: entry.Uses,
 		Verdict: Redacted(q.Verdict, redact), Always: q.Verdict.Narrowest(),
+		ForSession: q.Session != "" && q.Area != capability.AreaSnapshots,
 	}
 	if slices.ContainsFunc(ask.Always, func(g policy.Grant) bool { return redact(g.Rule.Name) != g.Rule.Name }) {
 		ask.Always = nil // the rule would store a secret

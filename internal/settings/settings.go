@@ -38,13 +38,23 @@ type Settings struct {
 type Protect func(*Config) policy.Protection
 
 // Subscriber follows changes. Its functions run one change at a time, and must
-// not make one themselves. Either may be nil.
+// not make one themselves. Any may be nil.
 type Subscriber struct {
 	// Prepare can refuse a change before it is saved. If the change then fails,
 	// abort is called in place of Apply.
 	Prepare func(next *View) (abort func(), err error)
+	// Also writes in the change's own commit.
+	Also func(context.Context, *store.Tx, Saved) error
 	// Apply runs once next is saved and current, before the change returns.
 	Apply func(previous, next *View)
+}
+
+// Saved is a change that is being committed.
+type Saved struct {
+	Actor          account.Actor
+	Area           journal.Area
+	Summary        string
+	Previous, Next *View
 }
 
 // Change is one revision to be made.
@@ -167,6 +177,14 @@ func (s *Settings) save(ctx context.Context, tx *store.Tx, actor account.Actor, 
 	}
 	if change.Also != nil {
 		if err := change.Also(tx); err != nil {
+			return err
+		}
+	}
+	for _, subscriber := range s.subscribers {
+		if subscriber.Also == nil {
+			continue
+		}
+		if err := subscriber.Also(ctx, tx, Saved{actor, change.Area, summary, previous, next}); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"interlock/internal/relay"
 	"interlock/internal/service"
 	"interlock/internal/settings"
+	"interlock/internal/snapshot"
 	"interlock/internal/upstream"
 	"interlock/internal/vault"
 	"interlock/store"
@@ -53,10 +54,13 @@ type Station struct {
 	Governance *governance.Service
 	Areas      *areas.Service // what the endpoint serves
 	Hooks      *hook.Service
+	Snapshots  *snapshot.Service
 	Service    *service.Operations
 
 	// Endpoint is set by the process that serves the station, before it serves the pages.
 	Endpoint interface{ Problem() error }
+	// Restart, set likewise, has that process close the station and open it again.
+	Restart func()
 
 	closers []func() error
 }
@@ -103,6 +107,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	if s.Settings, err = settings.Open(ctx, s.Store, s.Journal, s.Vault, s.Protection); err != nil {
 		return err
 	}
+	s.Snapshots = snapshot.New(s.Store, s.Journal, s.Settings, s.Vault)
 	s.Gate = gate.New(s.Settings, s.Journal, asker(s))
 	s.SignIns = oauth.New(s.Store, s.Journal, s.Vault)
 	s.Pool = upstream.NewPool(s.Vault.Redact)
@@ -118,7 +123,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	})
 	s.Areas = areas.New(s.Relay, areas.Operations{
 		Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate,
-		Catalog: s.Catalog, Governance: s.Governance, Vault: s.Vault,
+		Catalog: s.Catalog, Governance: s.Governance, Snapshots: s.Snapshots, Vault: s.Vault,
 	})
 	s.Service = &service.Operations{Manager: s.Background(), Journal: s.Journal, Inside: s.AsService}
 	s.Hooks = &hook.Service{Installer: s.Installer(), Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog}

@@ -151,10 +151,10 @@ func (s *Station) undoMove(ctx context.Context, move catalog.Move, mayDisconnect
 // deleteData deletes by exact name, since the folder may hold other things, such as a person's backup of the database.
 func (c Config) deleteData() error {
 	files := append(c.Installer().ProgramFiles(), c.Background().Traces()...)
-	for _, name := range []string{
+	for _, name := range slices.Concat(store.SideFiles, []string{
 		lockFile, addressFile, presenceFile, presenceFile + ".new", "hook.lock", "hook.sock", "migrate.lock", "tray.lock",
-		store.File + "-wal", store.File + "-shm", store.File + "-journal", store.File, vault.KeyFile + ".lock", vault.KeyFile + ".new", vault.KeyFile,
-	} {
+		store.LockFile, store.File, vault.KeyFile + ".lock", vault.KeyFile + ".new", vault.KeyFile,
+	}) {
 		files = append(files, filepath.Join(c.Data, name))
 	}
 	var failures []error

@@ -41,6 +41,15 @@ type Proposal struct {
 	Declined int64
 }
 
+type Snapshot struct {
+	ID        int64
+	Revision  int64
+	Time      int64
+	Author    string
+	Name      string
+	Automatic int64
+}
+
 type User struct {
 	ID       int64
 	Name     string

@@ -1,0 +1,32 @@
+package station
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"interlock/internal/account"
+	"interlock/internal/fault"
+	"interlock/internal/journal"
+	"interlock/store"
+)
+
+// Staging returns the folder in which a backup is unpacked and checked.
+func (c Config) Staging() string { return filepath.Join(c.Data, "restore-staging") }
+
+// RestoreBackup settles that the staged backup replaces the data, and has the server start again on it.
+func (s *Station) RestoreBackup(ctx context.Context, actor account.Actor) error {
+	if err := actor.Need(account.Administer); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(store.Incoming(s.Staging()), store.File)); err != nil || s.Restart == nil {
+		return fault.New(fault.Conflict, "No backup is ready. Restore one with `interlock restore FILE`.")
+	}
+	// A damaged journal must not stand in the way of its own repair.
+	_, _ = s.Journal.Append(ctx, journal.Event{Area: journal.AreaSnapshots, Kind: journal.KindChange, Name: "Backup", Preview: "Replaced by a backup", Actor: actor.Label()})
+	if err := store.Replace(s.Staging()); err != nil {
+		return err
+	}
+	s.Restart()
+	return nil
+}
