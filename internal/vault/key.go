@@ -1,7 +1,6 @@
 package vault
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -44,15 +43,25 @@ func createKey(path string) ([]byte, error) {
 		return key, err
 	}
 
-	key := make([]byte, keySize)
-	rand.Read(key)
+	key := randomKey()
+	return key, writePrivate(path, key)
+}
+
+// writePrivate replaces a file whole, and returns once it would outlast a power cut.
+func writePrivate(path string, data []byte) error {
 	file, err := os.OpenFile(path+".new", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	_, err = file.Write(key)
+	_, err = file.Write(data)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return nil, err
+		return err
 	}
-	return key, os.Rename(file.Name(), path)
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_, _ = folder.Sync(), folder.Close() // Windows cannot sync a folder
+	}
+	return nil
 }

@@ -2,22 +2,14 @@ package vault
 
 import (
 	"cmp"
-	"encoding/base64"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"interlock/internal/capability"
 )
-
-// minSecret is the length of the shortest value that is searched for. A shorter
-// one would match ordinary words, and the masks would give it away.
-const minSecret = 6
 
 // shapeWindow is how far past a cut Preview reads, to recognise by its shape a
 // secret that begins before it.
@@ -30,6 +22,7 @@ type known struct {
 	longest atomic.Int64
 	whole   atomic.Pointer[strings.Replacer] // nil when forms has changed
 	byWord  atomic.Pointer[strings.Replacer] // likewise
+	marked  atomic.Pointer[marked]
 }
 
 // Remember makes Redact remove the values from now on, in their usual encodings.
@@ -41,12 +34,12 @@ func (v *Vault) Remember(secrets ...string) {
 		k.forms = map[string]struct{}{}
 	}
 	for _, secret := range secrets {
-		if _, seen := k.forms[secret]; seen || len(secret) < minSecret {
+		if _, seen := k.forms[secret]; seen || len(secret) < MinSecret {
 			continue
 		}
 		for _, form := range encodings(secret) {
 			k.forms[form] = struct{}{}
-			k.longest.Store(max(k.longest.Load(), int64(len(form))))
+			k.reach(len(form))
 		}
 		k.changed()
 	}
@@ -65,27 +58,25 @@ func (v *Vault) Forget(secrets ...string) {
 	k.changed()
 }
 
+// reach notes that a form can be that long.
+func (k *known) reach(length int) {
+	for was := k.longest.Load(); was < int64(length) && !k.longest.CompareAndSwap(was, int64(length)); {
+		was = k.longest.Load()
+	}
+}
+
 func (k *known) changed() {
 	k.whole.Store(nil)
 	k.byWord.Store(nil)
-}
-
-func encodings(secret string) []string {
-	quoted, _ := jsontext.AppendQuote(nil, secret) // invalid UTF-8 is replaced, as any encoder would
-	return []string{
-		secret,
-		string(quoted[1 : len(quoted)-1]),
-		url.QueryEscape(secret),
-		url.PathEscape(secret),
-		base64.RawStdEncoding.EncodeToString([]byte(secret)),
-		base64.RawURLEncoding.EncodeToString([]byte(secret)),
-	}
 }
 
 // replace puts each form's mask in its place, with the replacer that is kept for that mask.
 func (k *known) replace(text string, kept *atomic.Pointer[strings.Replacer], mask func(form string) string) string {
 	if k.longest.Load() == 0 {
 		return text
+	}
+	if m := k.marked.Load(); m != nil {
+		text = m.replace(text, mask)
 	}
 	replacer := kept.Load()
 	if replacer == nil {
@@ -97,20 +88,22 @@ func (k *known) replace(text string, kept *atomic.Pointer[strings.Replacer], mas
 func (k *known) compile(kept *atomic.Pointer[strings.Replacer], mask func(string) string) *strings.Replacer {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	// Longest first, so that a secret that begins with another goes whole.
-	forms := slices.SortedFunc(maps.Keys(k.forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	pairs := make([]string, 0, 2*len(forms))
-	for _, form := range forms {
-		pairs = append(pairs, form, mask(form))
-	}
-	replacer := strings.NewReplacer(pairs...)
+	replacer := newReplacer(slices.Collect(maps.Keys(k.forms)), mask)
 	kept.Store(replacer)
 	return replacer
 }
 
-func (k *known) maskWhole(text string) string {
-	return k.replace(text, &k.whole, func(string) string { return capability.Mask })
+func newReplacer(forms []string, mask func(string) string) *strings.Replacer {
+	// Longest first, so that a secret that begins with another goes whole.
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	pairs := make([]string, 0, 2*len(forms))
+	for _, form := range forms {
+		pairs = append(pairs, form, mask(form))
+	}
+	return strings.NewReplacer(pairs...)
 }
+
+func (k *known) maskWhole(text string) string { return k.replace(text, &k.whole, wholeMask) }
 
 func (k *known) maskByWord(text string) string { return k.replace(text, &k.byWord, maskEachWord) }
 

@@ -3,7 +3,6 @@
 package vault
 
 import (
-	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -11,16 +10,18 @@ import (
 	"encoding/hex"
 	"hash"
 	"sync"
+	"sync/atomic"
 
 	"interlock/internal/fault"
 )
 
 // Vault holds this host's key. It is safe for concurrent use.
 type Vault struct {
-	key    []byte
-	sealer cipher.AEAD
-	macs   sync.Pool
-	known  known
+	key      []byte
+	sealer   cipher.AEAD
+	macs     sync.Pool
+	known    known
+	withheld atomic.Pointer[withheld]
 }
 
 // Open reads the key in the data folder dir, and makes one if there is none.
@@ -30,11 +31,7 @@ func Open(dir string) (*Vault, error) {
 		return nil, err
 	}
 	v := &Vault{key: key}
-	block, err := aes.NewCipher(v.Key("seal"))
-	if err != nil {
-		return nil, err
-	}
-	if v.sealer, err = cipher.NewGCMWithRandomNonce(block); err != nil {
+	if v.sealer, err = newSealer(v.Key("seal")); err != nil {
 		return nil, err
 	}
 	fingerprintKey := v.Key("fingerprint")

@@ -13,6 +13,18 @@ type CatalogRequest struct {
 	Body []byte
 }
 
+type Environment struct {
+	ID     string
+	Body   []byte
+	Sealed []byte
+	Marks  []byte
+}
+
+type EnvironmentRequest struct {
+	ID     int64
+	Sealed []byte
+}
+
 type Journal struct {
 	ID     int64
 	Host   string
