@@ -12,6 +12,7 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
+	"interlock/internal/environment"
 	"interlock/internal/gate"
 	"interlock/internal/governance"
 	"interlock/internal/journal"
@@ -25,15 +26,16 @@ import (
 
 // Operations are what the tools call.
 type Operations struct {
-	Host       string
-	Machine    provider.Machine
-	Journal    *journal.Journal
-	Settings   *settings.Settings
-	Gate       *gate.Gate
-	Catalog    *catalog.Catalog
-	Governance *governance.Service
-	Snapshots  *snapshot.Service
-	Vault      *vault.Vault
+	Host        string
+	Machine     provider.Machine
+	Journal     *journal.Journal
+	Settings    *settings.Settings
+	Gate        *gate.Gate
+	Catalog     *catalog.Catalog
+	Governance  *governance.Service
+	Snapshots   *snapshot.Service
+	Environment *environment.Service
+	Vault       *vault.Vault
 }
 
 // Service adds the areas' tools to the connected servers' service.
@@ -57,6 +59,7 @@ func New(connected *relay.Relay, operations Operations) *Service {
 			s.serverTools(),
 			s.processTools(),
 			s.governanceTools(),
+			s.environmentTools(),
 			s.shellTools(),
 			s.snapshotTools(),
 		)

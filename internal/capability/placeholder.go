@@ -25,7 +25,7 @@ func (s Server) Expand(lookup func(name string) (string, bool)) (Server, error) 
 	})
 	if len(unset) > 0 {
 		slices.Sort(unset)
-		return Server{}, fault.New(fault.Unavailable, "The configuration needs %s, which is not set. Set it in the environment that Interlock starts in.",
+		return Server{}, fault.New(fault.Unavailable, "The configuration needs %s, which is not set. Give it to this server on the Environment page, or set it where Interlock starts.",
 			strings.Join(slices.Compact(unset), " and "))
 	}
 	return expanded, nil

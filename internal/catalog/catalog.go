@@ -14,6 +14,7 @@ import (
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
+	"interlock/internal/environment"
 	"interlock/internal/journal"
 	"interlock/internal/oauth"
 	"interlock/internal/policy"
@@ -34,6 +35,8 @@ type Config struct {
 	Pool     *upstream.Pool // runs the connected servers
 	Program  Program
 	SignIns  *oauth.Service
+
+	Environment *environment.Service // what the connected servers are given
 }
 
 // Program is the copy of Interlock that providers start.
@@ -56,6 +59,8 @@ type Catalog struct {
 	scanner  *provider.Scanner
 	run      string // tells this process's receipts from those of earlier ones
 
+	environment *environment.Service
+
 	moving   sync.Mutex // held for the whole of a move or its undoing
 	scanning sync.Mutex // keeps an older scan from replacing a newer one
 	changing sync.Mutex // held from reading the state to replacing it
@@ -76,12 +81,13 @@ func New(config Config) *Catalog {
 	c := &Catalog{
 		store: config.Store, journal: config.Journal, vault: config.Vault, settings: config.Settings,
 		machine: config.Machine, pool: config.Pool, program: config.Program, signIns: config.SignIns,
-		scanner: provider.NewScanner(config.Machine), run: rand.Text(),
+		scanner: provider.NewScanner(config.Machine), run: rand.Text(), environment: config.Environment,
 	}
 	c.connected.Store(&Connected{})
 	c.background.unwatch = c.pool.Watch(func(event upstream.Event) {
 		c.background.do(func(ctx context.Context) error { return c.observe(ctx, event) })
 	})
+	c.environment.Subscribe(c.publish)
 	c.settings.Subscribe(settings.Subscriber{Apply: func(_, _ *settings.View) {
 		c.publish()
 		go c.background.do(c.copyPinned)

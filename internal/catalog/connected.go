@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"interlock/internal/capability"
+	"interlock/internal/environment"
 	"interlock/internal/fault"
 	"interlock/internal/upstream"
 )
@@ -37,6 +38,7 @@ type Server struct {
 	approval *approval
 	listed   []capability.Digest // its tools as it last listed them, sorted
 	written  capability.Server
+	given    environment.Given
 	noticed  atomic.Bool
 }
 
@@ -80,7 +82,11 @@ func (s *Server) Changed() string {
 
 func (c *Catalog) programsChanged(p *place, server capability.Server) bool {
 	programs, _ := c.scanner.Hasher.Programs(server, c.site(p))
-	return !slices.EqualFunc(programs, p.Programs, func(a, b capability.File) bool { return a.Path == b.Path && a.Digest == b.Digest })
+	return !samePrograms(programs, p.Programs)
+}
+
+func samePrograms(these, those []capability.File) bool {
+	return slices.EqualFunc(these, those, func(a, b capability.File) bool { return a.Path == b.Path && a.Digest == b.Digest })
 }
 
 // publish brings Connected up to date with the state and the settings.
@@ -102,7 +108,9 @@ func (c *Catalog) publish() {
 		if r := s.receipts[receiptKey{p.Ref, p.Host}]; r != nil {
 			listed = r.Tools
 		}
-		same := func(s *Server) bool { return s.place == p && s.approval == approved && slices.Equal(s.listed, listed) }
+		same := func(s *Server) bool {
+			return s.place == p && s.approval == approved && slices.Equal(s.listed, listed) && s.given.Equal(c.given(p))
+		}
 		if i := slices.IndexFunc(previous.Servers, same); i >= 0 {
 			servers = append(servers, previous.Servers[i])
 		} else if approved != nil {
@@ -122,7 +130,7 @@ func (c *Catalog) publish() {
 func (c *Catalog) newServer(p *place, approved *approval, listed []capability.Digest) *Server {
 	s := &Server{
 		Name: p.Name, Digest: p.Digest, NoPrefix: p.NoPrefix, Project: p.Project, Info: approved.Info,
-		Tools: make(map[string]PinnedTool, len(approved.Tools)), catalog: c, place: p, approval: approved, listed: listed,
+		Tools: make(map[string]PinnedTool, len(approved.Tools)), catalog: c, place: p, approval: approved, listed: listed, given: c.given(p),
 	}
 	for _, tool := range approved.Tools {
 		if !p.hides(tool.Name) {
@@ -149,7 +157,7 @@ func (c *Catalog) spec(p *place) (upstream.Spec, capability.Server, error) {
 		return spec, written, err
 	}
 	site := c.site(p)
-	expanded, err := written.Expand(site.Lookup)
+	expanded, err := c.expand(p, written, site)
 	if err != nil {
 		return spec, written, err
 	}

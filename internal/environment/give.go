@@ -28,6 +28,20 @@ func (g Given) Equal(other Given) bool {
 	return g.Unreadable == other.Unreadable && maps.Equal(g.Values, other.Values)
 }
 
+// Steers reports whether a configuration puts a value where it chooses what runs: in
+// the command, the folder, or a variable such as NODE_OPTIONS.
+func (g Given) Steers(written capability.Server) bool {
+	choosing := capability.Server{Command: written.Command, Dir: written.Dir, Env: maps.Clone(written.Env)}
+	maps.DeleteFunc(choosing.Env, func(name, _ string) bool { return !steers(name) })
+	placed := false
+	_, err := choosing.Expand(func(name string) (string, bool) {
+		_, given := g.Values[name]
+		placed = placed || given
+		return "", true
+	})
+	return placed || err != nil
+}
+
 // given collects the entries that have a fitting grant.
 func (s *Service) given(project string, fitting func(Grant) bool) (given Given) {
 	chosen := map[string]*entry{}

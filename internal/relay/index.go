@@ -159,9 +159,9 @@ func (r *Relay) Tools(_ context.Context, caller wire.Caller) ([]jsontext.Value, 
 		switch {
 		case !t.listed(view, caller.Project):
 		case caller.Modern:
-			list = append(list, t.modern)
+			list = append(list, wire.MapText(t.modern, r.Vault.RedactWithheld))
 		default:
-			list = append(list, t.legacy)
+			list = append(list, wire.MapText(t.legacy, r.Vault.RedactWithheld))
 		}
 	}
 	x.lists[key] = list

@@ -7,20 +7,29 @@ import (
 
 // Failures and log messages often quote the request or the configuration that
 // failed, so the secrets that Interlock holds are masked in them. A successful
-// result stays exact: an agent that wrote a masked file back would destroy it.
+// result stays exact, since an agent that wrote a masked file back would destroy it,
+// but for the secrets that a person put in Environment to keep them from agents.
+
+// withhold masks the secrets of Environment in a result of any kind.
+func (r *Relay) withhold(result wire.Object) wire.Object {
+	if result == nil || !r.Vault.Withholds() {
+		return result
+	}
+	return mask(result, r.Vault.RedactWithheld)
+}
 
 // maskFailure returns a tool's result, masked if it reports a failure.
 func (r *Relay) maskFailure(result wire.Object) wire.Object {
 	if !result.Bool("isError") {
 		return result
 	}
-	return mask(result, r.Vault)
+	return mask(result, r.Vault.RedactKnown)
 }
 
-func mask(object wire.Object, secrets *vault.Vault) wire.Object {
+func mask(object wire.Object, redact func(string) string) wire.Object {
 	masked := make(wire.Object, len(object))
 	for i, member := range object {
-		masked[i] = wire.Member{Name: member.Name, Value: wire.MapText(member.Value, secrets.RedactKnown)}
+		masked[i] = wire.Member{Name: member.Name, Value: wire.MapText(member.Value, redact)}
 	}
 	return masked
 }
@@ -32,5 +41,5 @@ type discreet struct {
 }
 
 func (d discreet) Notify(method string, params wire.Object) {
-	d.Peer.Notify(method, mask(params, d.secrets))
+	d.Peer.Notify(method, mask(params, d.secrets.RedactKnown))
 }

@@ -113,6 +113,11 @@ func (r *Relay) Area(request *wire.Request) capability.AreaID {
 
 // Handle answers a client's request.
 func (r *Relay) Handle(ctx context.Context, request *wire.Request) (wire.Object, error) {
+	result, err := r.handle(ctx, request)
+	return r.withhold(result), err
+}
+
+func (r *Relay) handle(ctx context.Context, request *wire.Request) (wire.Object, error) {
 	switch request.Method {
 	case wire.CallTool:
 		return r.callTool(ctx, request)

@@ -32,7 +32,7 @@ func (c Config) Protection(current *settings.Config) policy.Protection {
 	return policy.Protection{
 		Paths:   paths,
 		Folders: slices.Compact(folders),
-		Secrets: []string{data + "/" + vault.KeyFile},
+		Secrets: []string{data + "/" + vault.KeyFile, data + "/" + vault.SecretKeyFile},
 		Ports:   []int{cmp.Or(c.WebPort, DefaultWebPort), current.Access.Port},
 	}
 }

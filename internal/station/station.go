@@ -10,6 +10,7 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/areas"
 	"interlock/internal/catalog"
+	"interlock/internal/environment"
 	"interlock/internal/gate"
 	"interlock/internal/governance"
 	"interlock/internal/hook"
@@ -40,22 +41,23 @@ func (c Config) Installer() hook.Installer { return hook.Installer{Machine: c.Ma
 // Station is an open data folder. Opening it starts nothing and listens nowhere.
 type Station struct {
 	Config
-	Store      *store.Store
-	Vault      *vault.Vault
-	Journal    *journal.Journal
-	Accounts   *account.Service
-	Settings   *settings.Settings
-	Asks       *gate.Asks // nil after OpenExisting
-	Gate       *gate.Gate
-	Pool       *upstream.Pool
-	SignIns    *oauth.Service // to remote servers
-	Catalog    *catalog.Catalog
-	Relay      *relay.Relay
-	Governance *governance.Service
-	Areas      *areas.Service // what the endpoint serves
-	Hooks      *hook.Service
-	Snapshots  *snapshot.Service
-	Service    *service.Operations
+	Store       *store.Store
+	Vault       *vault.Vault
+	Journal     *journal.Journal
+	Accounts    *account.Service
+	Settings    *settings.Settings
+	Asks        *gate.Asks // nil after OpenExisting
+	Gate        *gate.Gate
+	Pool        *upstream.Pool
+	SignIns     *oauth.Service // to remote servers
+	Environment *environment.Service
+	Catalog     *catalog.Catalog
+	Relay       *relay.Relay
+	Governance  *governance.Service
+	Areas       *areas.Service // what the endpoint serves
+	Hooks       *hook.Service
+	Snapshots   *snapshot.Service
+	Service     *service.Operations
 
 	// Endpoint is set by the process that serves the station, before it serves the pages.
 	Endpoint interface{ Problem() error }
@@ -109,10 +111,11 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	}
 	s.Snapshots = snapshot.New(s.Store, s.Journal, s.Settings, s.Vault)
 	s.Gate = gate.New(s.Settings, s.Journal, asker(s))
+	s.Environment = s.newEnvironment()
 	s.SignIns = oauth.New(s.Store, s.Journal, s.Vault)
 	s.Pool = upstream.NewPool(s.Vault.Redact)
 	s.onClose(s.Pool.Close)
-	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool, Program: s.Installer(), SignIns: s.SignIns})
+	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool, Program: s.Installer(), SignIns: s.SignIns, Environment: s.Environment})
 	s.onClose(s.Catalog.Close)
 	s.Governance = governance.New(governance.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Home: s.Machine.Home})
 	s.Relay = relay.New(relay.Config{
@@ -123,16 +126,19 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	})
 	s.Areas = areas.New(s.Relay, areas.Operations{
 		Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate,
-		Catalog: s.Catalog, Governance: s.Governance, Snapshots: s.Snapshots, Vault: s.Vault,
+		Catalog: s.Catalog, Governance: s.Governance, Environment: s.Environment, Snapshots: s.Snapshots, Vault: s.Vault,
 	})
 	s.Service = &service.Operations{Manager: s.Background(), Journal: s.Journal, Inside: s.AsService}
 	s.Hooks = &hook.Service{Installer: s.Installer(), Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog}
-	if err := s.Catalog.RememberSecrets(ctx); err != nil {
+	if err := errors.Join(s.Catalog.RememberSecrets(ctx), s.Environment.Recognise(ctx)); err != nil {
 		return err
 	}
 	if s.Asks != nil { // this process serves
 		s.Hooks.Endpoint = s.Areas
 		if err := s.SignIns.Load(ctx); err != nil {
+			return err
+		}
+		if err := s.Environment.Load(ctx); err != nil {
 			return err
 		}
 		if err := s.Catalog.Load(ctx); err != nil {

@@ -113,6 +113,9 @@ func (c Config) Uninstall(ctx context.Context, purge bool) (notes []string, err 
 		return notes, fmt.Errorf("%w\nThe other steps were taken, and the data was kept. Mend this, and uninstall again", err)
 	}
 	if purge && c.HasData() {
+		if err := vault.Discard(c.Data); err != nil {
+			notes = append(notes, err.Error())
+		}
 		if err := c.deleteData(); err != nil {
 			return notes, err
 		}
@@ -154,6 +157,7 @@ func (c Config) deleteData() error {
 	for _, name := range slices.Concat(store.SideFiles, []string{
 		lockFile, addressFile, presenceFile, presenceFile + ".new", "hook.lock", "hook.sock", "migrate.lock", "tray.lock",
 		store.LockFile, store.File, vault.KeyFile + ".lock", vault.KeyFile + ".new", vault.KeyFile,
+		vault.SecretKeyFile + ".new", vault.SecretKeyFile,
 	}) {
 		files = append(files, filepath.Join(c.Data, name))
 	}

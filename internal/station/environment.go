@@ -1,0 +1,28 @@
+package station
+
+import (
+	"interlock/internal/environment"
+	"interlock/internal/vault"
+)
+
+// KeyringVariable, set to "off", keeps a new key for secrets out of the OS keyring.
+const KeyringVariable = "INTERLOCK_KEYRING"
+
+// hasKeyring reports whether the machine may have an OS keyring. One that stands in for another has none.
+func (c Config) hasKeyring() bool {
+	switch m := c.Machine; {
+	case m.Getenv(KeyringVariable) == "off":
+		return false
+	case m.OS == "linux":
+		return m.Getenv("DBUS_SESSION_BUS_ADDRESS") != ""
+	default:
+		return m.SystemRoot == ""
+	}
+}
+
+func (s *Station) newEnvironment() *environment.Service {
+	return environment.New(environment.Config{
+		Store: s.Store, Journal: s.Journal, Vault: s.Vault, Safe: vault.NewSafe(s.Data, s.hasKeyring()), Settings: s.Settings,
+		Servers: func() []environment.Server { return s.Catalog.Recipients() },
+	})
+}
