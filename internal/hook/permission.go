@@ -27,7 +27,9 @@ func (s *Service) permission(ctx context.Context, action gate.Action) (answer, e
 	case verdict.Decision == policy.Allow && verdict.SkipPrompt:
 		return answer{stance: provider.Settle}, nil
 	}
-	page, err := s.Journal.Query(ctx, journal.Filter{Kind: journal.KindCall, Route: journal.RouteHook, Provider: action.Provider, Limit: recentCalls})
+	page, err := s.Journal.Query(ctx, journal.Filter{
+		Kind: journal.KindCall, Host: s.Journal.Host(), Route: journal.RouteHook, Provider: action.Provider, Limit: recentCalls,
+	})
 	for _, earlier := range page.Entries {
 		if fingerprintOf(earlier.Key) != fingerprintOf(action.Key) {
 			continue

@@ -5,6 +5,7 @@ package journal
 import (
 	"time"
 
+	"interlock/internal/amount"
 	"interlock/internal/capability"
 	"interlock/internal/policy"
 )
@@ -176,6 +177,15 @@ type Outcome struct {
 	// Basis is that of the duration, CPU and memory; empty means Measured. Tokens and
 	// cost are as the provider reported them, unless it is Estimated.
 	Basis Basis `json:"basis,omitzero"`
+}
+
+// bound keeps an outcome's text short, and its measures fit to be summed.
+func (o *Outcome) bound(shorten func(text string, limit int) string) {
+	o.Detail = shorten(o.Detail, maxText)
+	t := &o.Tokens
+	for _, n := range [...]*int64{&o.Micros, &o.CPUMicros, &o.PeakMemory, &o.CostMicros, &t.Input, &t.Output, &t.CacheRead, &t.CacheWrite} {
+		*n = min(max(*n, 0), amount.Max)
+	}
 }
 
 // Entry is a stored event with its outcome, if it is a call.

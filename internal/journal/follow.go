@@ -31,14 +31,18 @@ type follower struct {
 	closed   bool
 }
 
-// Finish records what became of the action. The row follows within 100 ms; until
-// then, and if a crash loses it, the action's outcome reads Unknown.
+// Finish records what became of one of this host's actions. The row follows within
+// 100 ms; until then, and if a crash loses it, the action's outcome reads Unknown.
 func (j *Journal) Finish(action *Entry, outcome Outcome) {
-	outcome.Detail = j.clean(outcome.Detail, maxText)
+	if action.Host != j.store.Host {
+		slog.Error("only its own host can finish an action", "host", action.Host, "seq", action.Seq)
+		return
+	}
+	outcome.bound(j.clean)
 	f := &j.follower
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.outcomes = append(f.outcomes, row{entry: action, outcome: &outcome})
+	f.outcomes = append(f.outcomes, row{entry: action, outcome: &outcome, ended: now()})
 	j.schedule(followDelay)
 }
 
@@ -49,7 +53,7 @@ func (j *Journal) appended(r row) {
 	if len(f.fresh) < maxFresh {
 		f.fresh = append(f.fresh, r)
 	}
-	if r.outcome == nil { // outcomes are written by Flush, which goes on to index them
+	if r.ended.IsZero() { // this host's outcomes are written by Flush, which goes on to index them
 		j.schedule(followDelay)
 	}
 }

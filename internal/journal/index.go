@@ -2,10 +2,6 @@ package journal
 
 import (
 	"context"
-	"fmt"
-	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"interlock/internal/policy"
 	"interlock/store"
@@ -18,6 +14,8 @@ const (
 	blockSize = 64
 	// catchUpRows bounds one write of the index, and so the wait of a live call.
 	catchUpRows = 1024
+	// catchUpCells does so for rows that are unlike each other: a cell is up to nine tallies.
+	catchUpCells = 48
 )
 
 // A term is one value of one thing that events can be filtered by.
@@ -84,18 +82,21 @@ func (j *Journal) catchUp(ctx context.Context, fresh []row) error {
 	if len(fresh) > 0 {
 		last = max(last, fresh[len(fresh)-1].id)
 	}
+	var rows []row
 	for {
-		done, err := j.store.Read.JournalProgress(ctx)
-		if err != nil || done >= last {
+		progress, err := j.store.Read.JournalProgress(ctx)
+		if err != nil || progress.ID >= last {
 			return err
 		}
-		rows := following(fresh, done)
+		if rows = following(rows, progress.ID); len(rows) == 0 {
+			rows = following(fresh, progress.ID)
+		}
 		if len(rows) == 0 {
-			if rows, err = j.readRows(ctx, done); err != nil || len(rows) == 0 {
+			if rows, err = j.readRows(ctx, progress.ID); err != nil || len(rows) == 0 {
 				return err
 			}
 		}
-		if err := j.index(ctx, done, rows); err != nil {
+		if err := j.index(ctx, progress.ID, rows, catchUpCells); err != nil {
 			return err
 		}
 	}
@@ -118,31 +119,7 @@ func (j *Journal) readRows(ctx context.Context, after int64) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]row, len(stored))
-	for i, s := range stored {
-		rows[i].id = s.ID
-		if s.Action.Valid {
-			if err := json.Unmarshal([]byte(s.Body), &rows[i].outcome); err != nil {
-				return nil, fmt.Errorf("journal row %d: %w", s.ID, err)
-			}
-			// All rows are this host's, so an action's seq is its id.
-			if s, err = j.store.Read.Row(ctx, s.Action.Int64); err != nil {
-				return nil, err
-			}
-		}
-		if rows[i].entry, err = decode(s); err != nil {
-			return nil, err
-		}
-	}
-	return rows, nil
-}
-
-func decode(stored db.Journal) (*Entry, error) {
-	entry := &Entry{ID: stored.ID, Host: stored.Host, Seq: stored.Seq, Time: time.UnixMicro(stored.Time)}
-	if err := json.Unmarshal([]byte(stored.Body), &entry.Event); err != nil {
-		return nil, fmt.Errorf("journal row %d: %w", stored.ID, err)
-	}
-	return entry, nil
+	return decodeRows(ctx, j.store.Read, stored)
 }
 
 type termBlock struct {
@@ -150,19 +127,35 @@ type termBlock struct {
 	block int64
 }
 
-// index adds the rows, which follow the row done, to the terms and the totals.
-func (j *Journal) index(ctx context.Context, done int64, rows []row) error {
-	bits, sums := map[termBlock]int64{}, sums{}
-	var terms []term
-	for _, r := range rows {
-		terms = r.terms(terms[:0])
-		for _, t := range terms {
-			bits[termBlock{t, r.entry.ID / blockSize}] |= 1 << (r.entry.ID % blockSize)
-		}
-		sums.add(r)
+// words holds bits of the index.
+type words map[termBlock]int64
+
+func (w words) set(id int64, terms []term) {
+	for _, t := range terms {
+		w[termBlock{t, id / blockSize}] |= 1 << (id % blockSize)
 	}
+}
+
+// index adds the rows, which follow the row done, to the terms and the totals. It
+// leaves those that would take it past maxCells.
+func (j *Journal) index(ctx context.Context, done int64, rows []row, maxCells int) error {
+	bits, sums := words{}, sums{}
+	var terms []term
+	var size int64
+	for i, r := range rows {
+		if len(sums) >= maxCells {
+			rows = rows[:i]
+			break
+		}
+		if size += r.size; r.entry != nil {
+			terms = r.terms(terms[:0])
+			bits.set(r.entry.ID, terms)
+			sums.add(r)
+		}
+	}
+	tallies := sums.spread()
 	return j.store.Write(ctx, func(tx *store.Tx) error {
-		if stored, err := tx.JournalProgress(ctx); err != nil || stored != done {
+		if stored, err := tx.JournalProgress(ctx); err != nil || stored.ID != done {
 			return err // another process has indexed them
 		}
 		for at, word := range bits {
@@ -170,15 +163,13 @@ func (j *Journal) index(ctx context.Context, done int64, rows []row) error {
 				return err
 			}
 		}
-		for _, sum := range sums {
-			if err := tx.AddTotal(ctx, *sum); err != nil {
-				return err
-			}
+		if err := tallies.save(ctx, tx); err != nil {
+			return err
 		}
 		if err := j.derive(tx, rows); err != nil {
 			return err
 		}
 		tx.Signal(store.TopicEvents)
-		return tx.SetJournalProgress(ctx, rows[len(rows)-1].id)
+		return tx.NoteIndexed(ctx, db.NoteIndexedParams{ID: rows[len(rows)-1].id, Bytes: size})
 	})
 }

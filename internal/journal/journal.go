@@ -2,12 +2,11 @@ package journal
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/binary"
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -36,6 +35,9 @@ type Journal struct {
 
 	follower follower
 	derivers []func(*store.Tx, []Fact) error
+
+	expiring sync.Mutex
+	holders  []func(context.Context) (Held, error)
 }
 
 // head is the last row: of the table for id, of this host for the rest.
@@ -48,6 +50,9 @@ type head struct {
 func New(s *store.Store, v *vault.Vault) *Journal {
 	return &Journal{store: s, vault: v}
 }
+
+// Host returns the id of the host whose rows this journal appends.
+func (j *Journal) Host() string { return j.store.Host }
 
 // Add appends the event as part of a write, so that a change commits with its record.
 func (j *Journal) Add(tx *store.Tx, event Event) error {
@@ -78,20 +83,25 @@ func (j *Journal) prepare(e Event) (*Entry, []byte, error) {
 	if e.Hash == "" {
 		e.Preview = j.clean(e.Preview, MaxPreview)
 	}
-	e.Name, e.Reason, e.Dir = j.clean(e.Name, maxLabel), j.clean(e.Reason, maxText), j.clean(e.Dir, maxText)
-	e.Actor, e.Client, e.Tool = j.clean(e.Actor, maxLabel), j.clean(e.Client, maxLabel), j.clean(e.Tool, maxLabel)
-	e.Session, e.Key = j.clean(e.Session, maxLabel), cut(e.Key, maxLabel)
-	e.Uses = slices.Clone(e.Uses[:min(len(e.Uses), MaxUses)])
-	for i := range e.Uses {
-		e.Uses[i].Name = j.clean(e.Uses[i].Name, maxLabel)
-	}
-	e.Targets = slices.Clone(e.Targets[:min(len(e.Targets), MaxUses)])
-	for i, target := range e.Targets {
-		e.Targets[i] = j.clean(target, maxLabel)
-	}
+	e.bound(j.clean)
 	entry := &Entry{Host: j.store.Host, Time: now(), Event: e}
 	body, err := json.Marshal(&entry.Event)
 	return entry, body, err
+}
+
+// bound passes each text of the event, but for its preview, through shorten.
+func (e *Event) bound(shorten func(text string, limit int) string) {
+	e.Name, e.Reason, e.Dir = shorten(e.Name, maxLabel), shorten(e.Reason, maxText), shorten(e.Dir, maxText)
+	e.Actor, e.Client, e.Tool = shorten(e.Actor, maxLabel), shorten(e.Client, maxLabel), shorten(e.Tool, maxLabel)
+	e.Session, e.Key = shorten(e.Session, maxLabel), cut(e.Key, maxLabel)
+	e.Uses = slices.Clone(e.Uses[:min(len(e.Uses), MaxUses)])
+	for i := range e.Uses {
+		e.Uses[i].Name = shorten(e.Uses[i].Name, maxLabel)
+	}
+	e.Targets = slices.Clone(e.Targets[:min(len(e.Targets), MaxUses)])
+	for i, target := range e.Targets {
+		e.Targets[i] = shorten(target, maxLabel)
+	}
 }
 
 func (j *Journal) clean(text string, limit int) string {
@@ -111,17 +121,27 @@ func now() time.Time { return time.UnixMicro(time.Now().UnixMicro()) }
 // row is an event, or the outcome of one.
 type row struct {
 	id      int64
-	entry   *Entry
-	outcome *Outcome // nil if the row is the entry itself
-	admit   Admit    // nil if nothing can stop it
+	size    int64     // about what it takes in the database
+	entry   *Entry    // nil for an outcome whose action has expired
+	outcome *Outcome  // nil if the row is the entry itself
+	ended   time.Time // the time of an outcome
+	admit   Admit     // nil if nothing can stop it
 }
+
+// sizeOf counts a row's other columns and its share of the index at a flat rate.
+func sizeOf(body string) int64 { return int64(len(body)) + 112 }
+
+func valid(n int64) sql.NullInt64 { return sql.NullInt64{Int64: n, Valid: true} }
 
 // append inserts the row after the remembered head. If another process has
 // appended meanwhile, the id is taken, and the head is read again.
 func (j *Journal) append(tx *store.Tx, r row, body []byte) error {
 	insert := db.AppendRowParams{Host: j.store.Host, Time: r.entry.Time.UnixMicro(), Body: string(body)}
 	if r.outcome != nil {
-		insert.Time, insert.Action = now().UnixMicro(), sql.NullInt64{Int64: r.entry.Seq, Valid: true}
+		insert.Time, insert.Action = r.ended.UnixMicro(), valid(r.entry.Seq)
+		if r.entry.ID != r.entry.Seq {
+			insert.ActionID = valid(r.entry.ID)
+		}
 	}
 	for {
 		last, err := j.readHead(tx)
@@ -135,7 +155,7 @@ func (j *Journal) append(tx *store.Tx, r row, body []byte) error {
 			}
 		}
 		insert.ID, insert.Seq = last.id+1, last.seq+1
-		insert.Chain = link(last.chain, db.Journal(insert))
+		insert.Chain = link(last.chain, hash(db.Journal(insert)))
 		j.head = nil
 		if err := tx.AppendRow(context.Background(), insert); err == nil {
 			break
@@ -144,7 +164,7 @@ func (j *Journal) append(tx *store.Tx, r row, body []byte) error {
 		}
 	}
 	j.head = &head{insert.ID, insert.Seq, insert.Chain}
-	if r.id = insert.ID; r.outcome == nil {
+	if r.id, r.size = insert.ID, sizeOf(insert.Body); r.outcome == nil {
 		r.entry.ID, r.entry.Seq = insert.ID, insert.Seq
 	}
 	tx.Then(func(committed bool) {
@@ -162,26 +182,23 @@ func (j *Journal) readHead(tx *store.Tx) (*head, error) {
 		return j.head, nil
 	}
 	j.run++
-	// The id is read first: if a row arrives between the two reads, the id is taken.
-	id, err := tx.LastRowID(context.Background())
-	if err != nil {
-		return nil, err
-	}
-	last, err := tx.LastRowOfHost(context.Background(), j.store.Host)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return nil, err
-	}
-	return &head{id, last.Seq, last.Chain}, nil
+	return j.storedHead(context.Background(), tx.Queries)
 }
 
-// link returns a row's chain value. The row is hashed apart from its predecessor,
-// so that a chain can still be checked across a row of which only the hash is kept.
-func link(previous []byte, r db.Journal) []byte {
-	content := make([]byte, 0, 1<<10) // on the stack, and enough for most rows
-	for _, n := range [...]int64{r.Seq, r.Time, r.Action.Int64, int64(len(r.Host))} {
-		content = binary.BigEndian.AppendUint64(content, uint64(n))
+// storedHead relies on two things: the table's last row never expires, and an import
+// notes this host's head.
+func (j *Journal) storedHead(ctx context.Context, q *db.Queries) (*head, error) {
+	last, err := q.LastRow(ctx)
+	if err != nil || last.Host == j.store.Host {
+		return &head{last.ID, last.Seq, last.Chain}, unlessAbsent(err)
 	}
-	own := sha256.Sum256(append(append(content, r.Host...), r.Body...))
-	chain := sha256.Sum256(append(append(content[:0], previous...), own[:]...))
-	return chain[:]
+	own, err := q.JournalHead(ctx, j.store.Host)
+	return &head{last.ID, own.Seq, own.Chain}, unlessAbsent(err)
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return err
 }

@@ -80,7 +80,7 @@ func TestChainStaysWholeAcrossProcessesAndUndoneWrites(t *testing.T) {
 	must(t, err)
 	var chain []byte
 	for i, row := range rows {
-		if chain = link(chain, row); row.Seq != int64(i+1) || !bytes.Equal(row.Chain, chain) {
+		if chain = link(chain, hash(row)); row.Seq != int64(i+1) || !bytes.Equal(row.Chain, chain) {
 			t.Fatalf("row %d has seq %d, or is not chained to the one before", i+1, row.Seq)
 		}
 	}

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/internal/policy"
@@ -26,7 +24,7 @@ const (
 	MaxLimit     = 1000
 )
 
-// searchTime bounds one query. What it has not reached is left to the next page.
+// searchTime is how long a query goes on, unless it says otherwise.
 const searchTime = 200 * time.Millisecond
 
 // Filter selects events. An empty field selects all.
@@ -46,11 +44,13 @@ type Filter struct {
 	Category  policy.Category
 	Decision  policy.Decision
 	Result    Result
-	Key       string
+	Key       string // of this host, unless Host names another: a key means nothing elsewhere
 	Text      string // anywhere in name, preview, reason, actor or client, in any case
 
 	Before int64 // a Page's Next
 	Limit  int
+	// Within bounds the search. What it has not reached by then is left to the next page.
+	Within time.Duration `json:"-"`
 }
 
 // Page is a run of events, newest first.
@@ -112,27 +112,64 @@ func (j *Journal) Query(ctx context.Context, f Filter) (Page, error) {
 	if f.Before <= 0 {
 		f.Before = math.MaxInt64
 	}
+	if f.Key != "" {
+		f.Host = cmp.Or(f.Host, j.store.Host)
+	}
 	f.Text = strings.ToLower(f.Text)
 	j.flushToRead(ctx)
 
 	var page Page
-	matches := newMatches(j.store.Read, f.terms())
-	deadline := time.Now().Add(searchTime)
+	matches, pattern := newMatches(j.store.Read, f.terms()), likePattern(f.Text)
+	deadline := time.Now().Add(cmp.Or(f.Within, searchTime))
 	for block := (f.Before - 1) / blockSize; block >= 0; block-- {
 		var word uint64
 		var err error
 		if block, word, err = matches.step(ctx, block); err != nil {
 			return Page{}, err
 		}
+		if word, err = j.sift(ctx, block, word, pattern); err != nil {
+			return Page{}, err
+		}
 		if err := j.collect(ctx, f, block, word, &page); err != nil || page.Next != 0 {
 			return page, err
 		}
-		if block > 0 && time.Now().After(deadline) {
+		// Decisions rest on the search for a key, so it is never cut short.
+		if block > 0 && f.Key == "" && time.Now().After(deadline) {
 			page.Next = block * blockSize
 			break
 		}
 	}
 	return page, nil
+}
+
+// likePattern matches every body that holds the text. It is the longest piece of the
+// text that JSON writes as it is and that SQLite compares in any case, or empty.
+func likePattern(text string) string {
+	var longest string
+	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' || r == '%' }) {
+		if len(piece) > len(longest) {
+			longest = piece
+		}
+	}
+	if longest == "" {
+		return ""
+	}
+	return "%" + cut(longest, maxLabel) + "%"
+}
+
+// sift drops the events of a block whose body does not match the pattern, without decoding them.
+func (j *Journal) sift(ctx context.Context, block int64, word uint64, pattern string) (uint64, error) {
+	if word == 0 || pattern == "" {
+		return word, nil
+	}
+	ids, err := j.store.Read.RowsLike(ctx, db.RowsLikeParams{
+		FirstID: block*blockSize + int64(bits.TrailingZeros64(word)), LastID: block*blockSize + int64(bits.Len64(word)-1), Pattern: pattern,
+	})
+	var like uint64
+	for _, id := range ids {
+		like |= 1 << (id % blockSize)
+	}
+	return word & like, err
 }
 
 // collect adds a block's events to the page, and sets Next on finding one too many.
@@ -145,7 +182,9 @@ func (j *Journal) collect(ctx context.Context, f Filter, block int64, word uint6
 			continue
 		}
 		entry, err := j.read(ctx, id)
-		if err != nil {
+		if fault.Is(err, fault.NotFound) {
+			continue // it has just expired
+		} else if err != nil {
 			return err
 		}
 		if f.Result != "" && entry.Result != f.Result || !entry.contains(f.Text) {
@@ -185,7 +224,7 @@ func (j *Journal) Get(ctx context.Context, id int64) (Entry, error) {
 func (j *Journal) read(ctx context.Context, id int64) (*Entry, error) {
 	stored, err := j.store.Read.Row(ctx, id)
 	if errors.Is(err, sql.ErrNoRows) || stored.Action.Valid {
-		return nil, fault.New(fault.NotFound, "There is no event %d.", id)
+		return nil, fault.New(fault.NotFound, "There is no event %d. If it was a call, its detail may have expired.", id)
 	} else if err != nil {
 		return nil, err
 	}
@@ -193,12 +232,13 @@ func (j *Journal) read(ctx context.Context, id int64) (*Entry, error) {
 	if err != nil || entry.Kind != KindCall {
 		return entry, err
 	}
-	body, err := j.store.Read.OutcomeOfAction(ctx, db.OutcomeOfActionParams{Host: entry.Host, Action: sql.NullInt64{Int64: entry.Seq, Valid: true}})
+	body, err := j.store.Read.OutcomeOfAction(ctx, db.OutcomeOfActionParams{Host: entry.Host, Action: valid(entry.Seq)})
 	if errors.Is(err, sql.ErrNoRows) {
 		entry.Result = entry.impliedResult()
 		return entry, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return entry, json.Unmarshal([]byte(body), &entry.Outcome)
+	entry.Outcome, err = decodeOutcome(body)
+	return entry, err
 }

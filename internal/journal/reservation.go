@@ -72,9 +72,11 @@ type Fact struct {
 func (j *Journal) Derive(f func(*store.Tx, []Fact) error) { j.derivers = append(j.derivers, f) }
 
 func (j *Journal) derive(tx *store.Tx, rows []row) error {
-	facts := make([]Fact, len(rows))
-	for i, r := range rows {
-		facts[i] = Fact{r.entry, r.outcome}
+	facts := make([]Fact, 0, len(rows))
+	for _, r := range rows {
+		if r.entry != nil {
+			facts = append(facts, Fact{r.entry, r.outcome})
+		}
 	}
 	for _, f := range j.derivers {
 		if err := f(tx, facts); err != nil {

@@ -1,13 +1,176 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"interlock/internal/capability"
-	"interlock/internal/policy"
 	"interlock/store/db"
 )
+
+// Work is what a tally counts. A run is made of calls and model requests, so they are never summed.
+type Work string
+
+// The sorts of work.
+const (
+	Calls         Work = "calls"
+	Runs          Work = "runs"
+	ModelRequests Work = "model"
+)
+
+// Works lists the sorts of work.
+var Works = []Work{Calls, Runs, ModelRequests}
+
+func (r Route) work() Work {
+	switch r {
+	case RouteTask:
+		return Runs
+	case RouteModel:
+		return ModelRequests
+	default:
+		return Calls
+	}
+}
+
+// Dimension is what totals can be broken down by.
+type Dimension string
+
+// The dimensions. A capability is a kind and a name, whatever the digest.
+const (
+	ByCapability Dimension = "capability"
+	ByIdentity   Dimension = "identity"
+	ByProject    Dimension = "project"
+	ByTask       Dimension = "task"
+	ByHost       Dimension = "host"
+	ByProvider   Dimension = "provider"
+)
+
+// Dimensions lists the dimensions.
+var Dimensions = []Dimension{ByCapability, ByIdentity, ByProject, ByTask, ByHost, ByProvider}
+
+var fieldsOf = map[Dimension][]int{
+	ByCapability: {byKind, byName}, ByIdentity: {byKind, byName, byDigest},
+	ByProject: {byProject}, ByTask: {byTask}, ByHost: {byHost}, ByProvider: {byProvider},
+}
+
+// Scope selects actions. An empty field selects all.
+type Scope struct {
+	Kind     capability.Kind     `json:"kind,omitzero"`
+	Name     string              `json:"name,omitzero"`
+	Digest   capability.Digest   `json:"digest,omitzero"`
+	Project  string              `json:"project,omitzero"`
+	Task     string              `json:"task,omitzero"`
+	Host     string              `json:"host,omitzero"`
+	Provider capability.Provider `json:"provider,omitzero"`
+}
+
+func (s Scope) cell(work Work) cell {
+	return cell{
+		byWork: string(work), byKind: string(s.Kind), byName: s.Name, byDigest: string(s.Digest),
+		byProject: s.Project, byTask: s.Task, byHost: s.Host, byProvider: string(s.Provider),
+	}
+}
+
+func (c *cell) scope() Scope {
+	return Scope{
+		Kind: capability.Kind(c[byKind]), Name: c[byName], Digest: capability.Digest(c[byDigest]),
+		Project: c[byProject], Task: c[byTask], Host: c[byHost], Provider: capability.Provider(c[byProvider]),
+	}
+}
+
+// Slice is a part of the totals.
+type Slice struct {
+	Work   Work
+	Period Period
+	Scope
+}
+
+func (s Slice) check() error {
+	return cmp.Or(oneOf("work", cmp.Or(s.Work, " "), Works), s.Period.check())
+}
+
+// Sum returns the slice's tally. What was not observed is not in it, which is not to say that it did not happen.
+func (j *Journal) Sum(ctx context.Context, s Slice) (Tally, error) {
+	if err := s.check(); err != nil {
+		return Tally{}, err
+	}
+	j.flushToRead(ctx)
+	return j.sum(ctx, s)
+}
+
+func (j *Journal) sum(ctx context.Context, s Slice) (sum Tally, err error) {
+	err = j.scan(ctx, s.Period, s.cell(s.Work), nil, func(_ *cell, stored string) { sum.addStored(stored) })
+	return sum, err
+}
+
+// Group is the tally of one value of a dimension, which its Scope has.
+type Group struct {
+	Scope
+	Tally
+}
+
+// Groups breaks the slice down, in no particular order. By Task, it leaves out what belongs to none.
+func (j *Journal) Groups(ctx context.Context, s Slice, by Dimension) ([]*Group, error) {
+	if err := cmp.Or(s.check(), oneOf("by", cmp.Or(by, " "), Dimensions)); err != nil {
+		return nil, err
+	}
+	j.flushToRead(ctx)
+	return j.groups(ctx, s, fieldsOf[by])
+}
+
+func (j *Journal) groups(ctx context.Context, s Slice, by []int) (groups []*Group, err error) {
+	found := map[cell]*Group{}
+	err = j.scan(ctx, s.Period, s.cell(s.Work), by, func(at *cell, stored string) {
+		var key cell
+		for _, field := range by {
+			key[field] = at[field]
+		}
+		group := found[key]
+		if group == nil {
+			group = &Group{Scope: key.scope()}
+			found[key], groups = group, append(groups, group)
+		}
+		group.addStored(stored)
+	})
+	return groups, err
+}
+
+// Point is the tally of one period.
+type Point struct {
+	Period Period
+	Tally
+}
+
+// Series breaks a month down by day, or all time by month. It leaves out the periods in which
+// nothing was observed, and the days that have been folded.
+func (j *Journal) Series(ctx context.Context, s Slice) ([]Point, error) {
+	if err := s.check(); err != nil || s.Period.IsDay() {
+		return nil, err
+	}
+	j.flushToRead(ctx)
+	progress, err := j.store.Read.JournalProgress(ctx)
+	if err != nil || s.Period != AllTime && string(s.Period) < progress.Folded {
+		return nil, err
+	}
+	var points []Point
+	for whole, after := s.Period, s.Period; ; {
+		next, err := j.store.Read.PeriodAfter(ctx, db.PeriodAfterParams{Period: string(after)})
+		if s.Period = Period(next); err != nil || whole != AllTime && s.Period.Month() != whole {
+			return points, unlessAbsent(err)
+		}
+		sum, err := j.sum(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		if sum != (Tally{}) {
+			points = append(points, Point{s.Period, sum})
+		}
+		if after = s.Period; whole == AllTime {
+			after += "~" // past the month's days
+		}
+	}
+}
 
 // Total sums the calls of one identity under one name, host and provider.
 type Total struct {
@@ -24,77 +187,26 @@ type Total struct {
 // Totals returns the totals of one project, or of all if project is empty. An
 // identity that has none was not observed, which is not to say that it was not used.
 func (j *Journal) Totals(ctx context.Context, project string) ([]Total, error) {
-	j.flushToRead(ctx)
-	rows, err := j.store.Read.Totals(ctx, project)
-	return totalsOf(rows), err
+	return j.TotalsIn(ctx, Scope{Project: project})
 }
 
 // TotalsOf returns the totals of one identity.
 func (j *Journal) TotalsOf(ctx context.Context, kind capability.Kind, digest capability.Digest) ([]Total, error) {
+	if digest == "" {
+		return nil, nil
+	}
+	return j.TotalsIn(ctx, Scope{Kind: kind, Digest: digest})
+}
+
+// TotalsIn returns the totals of the identities within a scope.
+func (j *Journal) TotalsIn(ctx context.Context, scope Scope) ([]Total, error) {
 	j.flushToRead(ctx)
-	rows, err := j.store.Read.TotalsOfIdentity(ctx, db.TotalsOfIdentityParams{Kind: string(kind), Digest: string(digest)})
-	return totalsOf(rows), err
-}
-
-func totalsOf[Row db.TotalsRow | db.TotalsOfIdentityRow](rows []Row) []Total {
-	totals := make([]Total, len(rows))
-	for i := range rows {
-		r := db.TotalsRow(rows[i])
-		totals[i] = Total{
-			Identity: Identity{capability.Kind(r.Kind), r.Name, capability.Digest(r.Digest)},
-			Host:     r.Host, Provider: capability.Provider(r.Provider),
-			Calls: r.Calls, Errors: r.Errors, Asks: r.Asks, Refusals: r.Refusals,
-		}
-		if r.LastUsed != 0 {
-			totals[i].LastUsed = time.UnixMicro(r.LastUsed)
+	groups, err := j.groups(ctx, Slice{Work: Calls, Scope: scope}, []int{byKind, byName, byDigest, byHost, byProvider})
+	totals := make([]Total, 0, len(groups))
+	for _, g := range groups {
+		if g.Calls+g.Asks+g.Refusals > 0 {
+			totals = append(totals, Total{Identity{g.Kind, g.Name, g.Digest}, g.Host, g.Provider, g.Calls, g.Errors, g.Asks, g.Refusals, g.Used()})
 		}
 	}
-	return totals
-}
-
-// sums collects what some rows add to the totals. A key has no counts.
-type sums map[db.AddTotalParams]*db.AddTotalParams
-
-func (s sums) add(r row) {
-	e := r.entry
-	used := r.outcome != nil && r.outcome.Result.Confirmed()
-	asked := r.outcome == nil && e.Kind == KindAsk
-	refused := r.outcome == nil && e.Kind == KindCall && e.Decision == policy.Deny
-	if !used && !asked && !refused {
-		return
-	}
-	for _, identity := range e.Uses {
-		sum := s.of(e, identity)
-		switch {
-		case asked:
-			sum.Asks++
-		case refused:
-			sum.Refusals++
-		default:
-			sum.Calls++
-			sum.LastUsed = max(sum.LastUsed, e.Time.UnixMicro())
-			if r.outcome.Result == Error {
-				sum.Errors++
-			}
-			if r.outcome.Micros > 0 {
-				sum.TimedCalls++
-				sum.Micros += r.outcome.Micros
-			}
-		}
-	}
-}
-
-func (s sums) of(e *Entry, identity Identity) *db.AddTotalParams {
-	const secondsPerDay = 24 * 60 * 60
-	key := db.AddTotalParams{
-		Kind: string(identity.Kind), Digest: string(identity.Digest), Name: identity.Name,
-		Host: e.Host, Provider: string(e.Provider), Project: e.Project, Task: e.Task,
-		Day: e.Time.Unix() / secondsPerDay,
-	}
-	sum := s[key]
-	if sum == nil {
-		sum = new(key)
-		s[key] = sum
-	}
-	return sum
+	return totals, err
 }

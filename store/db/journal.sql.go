@@ -26,67 +26,20 @@ func (q *Queries) AddTerm(ctx context.Context, arg AddTermParams) error {
 	return err
 }
 
-const addTotal = `-- name: AddTotal :exec
-INSERT INTO totals (kind, digest, name, host, provider, project, task, day, calls, errors, asks, refusals, timed_calls, micros, last_used)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-ON CONFLICT (kind, digest, name, host, provider, project, task, day) DO UPDATE SET
-  calls = calls + excluded.calls, errors = errors + excluded.errors,
-  asks = asks + excluded.asks, refusals = refusals + excluded.refusals,
-  timed_calls = timed_calls + excluded.timed_calls, micros = micros + excluded.micros,
-  last_used = max(last_used, excluded.last_used)
-`
-
-type AddTotalParams struct {
-	Kind       string
-	Digest     string
-	Name       string
-	Host       string
-	Provider   string
-	Project    string
-	Task       string
-	Day        int64
-	Calls      int64
-	Errors     int64
-	Asks       int64
-	Refusals   int64
-	TimedCalls int64
-	Micros     int64
-	LastUsed   int64
-}
-
-func (q *Queries) AddTotal(ctx context.Context, arg AddTotalParams) error {
-	_, err := q.db.ExecContext(ctx, addTotal,
-		arg.Kind,
-		arg.Digest,
-		arg.Name,
-		arg.Host,
-		arg.Provider,
-		arg.Project,
-		arg.Task,
-		arg.Day,
-		arg.Calls,
-		arg.Errors,
-		arg.Asks,
-		arg.Refusals,
-		arg.TimedCalls,
-		arg.Micros,
-		arg.LastUsed,
-	)
-	return err
-}
-
 const appendRow = `-- name: AppendRow :exec
-INSERT INTO journal (id, host, seq, time, action, body, chain) VALUES (?, ?, ?, ?, ?, ?, ?)
+INSERT INTO journal (id, host, seq, time, action, body, chain, received, action_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type AppendRowParams struct {
-	ID     int64
-	Host   string
-	Seq    int64
-	Time   int64
-	Action sql.NullInt64
-	Body   string
-	Chain  []byte
+	ID       int64
+	Host     string
+	Seq      int64
+	Time     int64
+	Action   sql.NullInt64
+	Body     string
+	Chain    []byte
+	Received sql.NullInt64
+	ActionID sql.NullInt64
 }
 
 func (q *Queries) AppendRow(ctx context.Context, arg AppendRowParams) error {
@@ -98,19 +51,189 @@ func (q *Queries) AppendRow(ctx context.Context, arg AppendRowParams) error {
 		arg.Action,
 		arg.Body,
 		arg.Chain,
+		arg.Received,
+		arg.ActionID,
 	)
 	return err
 }
 
-const journalProgress = `-- name: JournalProgress :one
-SELECT id FROM journal_progress
+const deleteRows = `-- name: DeleteRows :exec
+DELETE FROM journal WHERE id >= ?1 AND id <= ?2
 `
 
-func (q *Queries) JournalProgress(ctx context.Context) (int64, error) {
+type DeleteRowsParams struct {
+	FirstID int64
+	LastID  int64
+}
+
+func (q *Queries) DeleteRows(ctx context.Context, arg DeleteRowsParams) error {
+	_, err := q.db.ExecContext(ctx, deleteRows, arg.FirstID, arg.LastID)
+	return err
+}
+
+const dropTallies = `-- name: DropTallies :execrows
+DELETE FROM totals WHERE totals.cube = ?1 AND totals.period = ?2 AND totals.cell IN (
+  SELECT t.cell FROM totals t WHERE t.cube = ?1 AND t.period = ?2 LIMIT ?3)
+`
+
+type DropTalliesParams struct {
+	Cube   int64
+	Period string
+	Most   int64
+}
+
+func (q *Queries) DropTallies(ctx context.Context, arg DropTalliesParams) (int64, error) {
+	result, err := q.db.ExecContext(ctx, dropTallies, arg.Cube, arg.Period, arg.Most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+const dropTermWithin = `-- name: DropTermWithin :execrows
+DELETE FROM journal_terms WHERE term = ?1 AND block = ?2 AND bits & ?3 = 0
+`
+
+type DropTermWithinParams struct {
+	Term  string
+	Block int64
+	Kept  int64
+}
+
+func (q *Queries) DropTermWithin(ctx context.Context, arg DropTermWithinParams) (int64, error) {
+	result, err := q.db.ExecContext(ctx, dropTermWithin, arg.Term, arg.Block, arg.Kept)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+const gapUpTo = `-- name: GapUpTo :one
+SELECT host, first_seq, last_seq, first_hash, first_chain, last_chain FROM journal_gaps WHERE host = ? AND first_seq <= ? ORDER BY first_seq DESC LIMIT 1
+`
+
+type GapUpToParams struct {
+	Host     string
+	FirstSeq int64
+}
+
+func (q *Queries) GapUpTo(ctx context.Context, arg GapUpToParams) (JournalGap, error) {
+	row := q.db.QueryRowContext(ctx, gapUpTo, arg.Host, arg.FirstSeq)
+	var i JournalGap
+	err := row.Scan(
+		&i.Host,
+		&i.FirstSeq,
+		&i.LastSeq,
+		&i.FirstHash,
+		&i.FirstChain,
+		&i.LastChain,
+	)
+	return i, err
+}
+
+const importedEvent = `-- name: ImportedEvent :one
+SELECT id, host, seq, time, "action", body, chain, received, action_id FROM journal WHERE host = ? AND seq = ? AND received IS NOT NULL AND action IS NULL
+`
+
+type ImportedEventParams struct {
+	Host string
+	Seq  int64
+}
+
+func (q *Queries) ImportedEvent(ctx context.Context, arg ImportedEventParams) (Journal, error) {
+	row := q.db.QueryRowContext(ctx, importedEvent, arg.Host, arg.Seq)
+	var i Journal
+	err := row.Scan(
+		&i.ID,
+		&i.Host,
+		&i.Seq,
+		&i.Time,
+		&i.Action,
+		&i.Body,
+		&i.Chain,
+		&i.Received,
+		&i.ActionID,
+	)
+	return i, err
+}
+
+const journalHead = `-- name: JournalHead :one
+SELECT host, seq, chain FROM journal_heads WHERE host = ?
+`
+
+func (q *Queries) JournalHead(ctx context.Context, host string) (JournalHead, error) {
+	row := q.db.QueryRowContext(ctx, journalHead, host)
+	var i JournalHead
+	err := row.Scan(&i.Host, &i.Seq, &i.Chain)
+	return i, err
+}
+
+const journalHeads = `-- name: JournalHeads :many
+SELECT host, seq, chain FROM journal_heads
+`
+
+func (q *Queries) JournalHeads(ctx context.Context) ([]JournalHead, error) {
+	rows, err := q.db.QueryContext(ctx, journalHeads)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []JournalHead
+	for rows.Next() {
+		var i JournalHead
+		if err := rows.Scan(&i.Host, &i.Seq, &i.Chain); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const journalProgress = `-- name: JournalProgress :one
+SELECT id, bytes, swept, expired, expired_early, folded FROM journal_progress
+`
+
+func (q *Queries) JournalProgress(ctx context.Context) (JournalProgress, error) {
 	row := q.db.QueryRowContext(ctx, journalProgress)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+	var i JournalProgress
+	err := row.Scan(
+		&i.ID,
+		&i.Bytes,
+		&i.Swept,
+		&i.Expired,
+		&i.ExpiredEarly,
+		&i.Folded,
+	)
+	return i, err
+}
+
+const lastRow = `-- name: LastRow :one
+SELECT id, host, seq, chain FROM journal ORDER BY id DESC LIMIT 1
+`
+
+type LastRowRow struct {
+	ID    int64
+	Host  string
+	Seq   int64
+	Chain []byte
+}
+
+func (q *Queries) LastRow(ctx context.Context) (LastRowRow, error) {
+	row := q.db.QueryRowContext(ctx, lastRow)
+	var i LastRowRow
+	err := row.Scan(
+		&i.ID,
+		&i.Host,
+		&i.Seq,
+		&i.Chain,
+	)
+	return i, err
 }
 
 const lastRowID = `-- name: LastRowID :one
@@ -124,20 +247,63 @@ func (q *Queries) LastRowID(ctx context.Context) (int64, error) {
 	return column_1, err
 }
 
-const lastRowOfHost = `-- name: LastRowOfHost :one
-SELECT seq, chain FROM journal WHERE host = ? ORDER BY id DESC LIMIT 1
+const maskTerm = `-- name: MaskTerm :exec
+UPDATE journal_terms SET bits = bits & ?1 WHERE term = ?2 AND block = ?3
 `
 
-type LastRowOfHostRow struct {
-	Seq   int64
-	Chain []byte
+type MaskTermParams struct {
+	Kept  int64
+	Term  string
+	Block int64
 }
 
-func (q *Queries) LastRowOfHost(ctx context.Context, host string) (LastRowOfHostRow, error) {
-	row := q.db.QueryRowContext(ctx, lastRowOfHost, host)
-	var i LastRowOfHostRow
-	err := row.Scan(&i.Seq, &i.Chain)
-	return i, err
+func (q *Queries) MaskTerm(ctx context.Context, arg MaskTermParams) error {
+	_, err := q.db.ExecContext(ctx, maskTerm, arg.Kept, arg.Term, arg.Block)
+	return err
+}
+
+const noteExpired = `-- name: NoteExpired :exec
+UPDATE journal_progress SET bytes = bytes - ?, swept = ?, expired = ?, expired_early = ?
+`
+
+type NoteExpiredParams struct {
+	Bytes        int64
+	Swept        int64
+	Expired      int64
+	ExpiredEarly int64
+}
+
+func (q *Queries) NoteExpired(ctx context.Context, arg NoteExpiredParams) error {
+	_, err := q.db.ExecContext(ctx, noteExpired,
+		arg.Bytes,
+		arg.Swept,
+		arg.Expired,
+		arg.ExpiredEarly,
+	)
+	return err
+}
+
+const noteFolded = `-- name: NoteFolded :exec
+UPDATE journal_progress SET folded = ?
+`
+
+func (q *Queries) NoteFolded(ctx context.Context, folded string) error {
+	_, err := q.db.ExecContext(ctx, noteFolded, folded)
+	return err
+}
+
+const noteIndexed = `-- name: NoteIndexed :exec
+UPDATE journal_progress SET id = ?, bytes = bytes + ?
+`
+
+type NoteIndexedParams struct {
+	ID    int64
+	Bytes int64
+}
+
+func (q *Queries) NoteIndexed(ctx context.Context, arg NoteIndexedParams) error {
+	_, err := q.db.ExecContext(ctx, noteIndexed, arg.ID, arg.Bytes)
+	return err
 }
 
 const outcomeOfAction = `-- name: OutcomeOfAction :one
@@ -156,8 +322,129 @@ func (q *Queries) OutcomeOfAction(ctx context.Context, arg OutcomeOfActionParams
 	return body, err
 }
 
+const ownRowsAfter = `-- name: OwnRowsAfter :many
+SELECT id, host, seq, time, "action", body, chain, received, action_id FROM journal WHERE id > ?1 AND seq > ?1 AND received IS NULL ORDER BY id LIMIT ?2
+`
+
+type OwnRowsAfterParams struct {
+	Seq  int64
+	Most int64
+}
+
+// No row's id is below its seq.
+func (q *Queries) OwnRowsAfter(ctx context.Context, arg OwnRowsAfterParams) ([]Journal, error) {
+	rows, err := q.db.QueryContext(ctx, ownRowsAfter, arg.Seq, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Journal
+	for rows.Next() {
+		var i Journal
+		if err := rows.Scan(
+			&i.ID,
+			&i.Host,
+			&i.Seq,
+			&i.Time,
+			&i.Action,
+			&i.Body,
+			&i.Chain,
+			&i.Received,
+			&i.ActionID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const periodAfter = `-- name: PeriodAfter :one
+SELECT period FROM totals WHERE cube = ? AND period > ? ORDER BY period LIMIT 1
+`
+
+type PeriodAfterParams struct {
+	Cube   int64
+	Period string
+}
+
+func (q *Queries) PeriodAfter(ctx context.Context, arg PeriodAfterParams) (string, error) {
+	row := q.db.QueryRowContext(ctx, periodAfter, arg.Cube, arg.Period)
+	var period string
+	err := row.Scan(&period)
+	return period, err
+}
+
+const putGap = `-- name: PutGap :exec
+INSERT OR REPLACE INTO journal_gaps (host, first_seq, last_seq, first_hash, first_chain, last_chain) VALUES (?, ?, ?, ?, ?, ?)
+`
+
+type PutGapParams struct {
+	Host       string
+	FirstSeq   int64
+	LastSeq    int64
+	FirstHash  []byte
+	FirstChain []byte
+	LastChain  []byte
+}
+
+func (q *Queries) PutGap(ctx context.Context, arg PutGapParams) error {
+	_, err := q.db.ExecContext(ctx, putGap,
+		arg.Host,
+		arg.FirstSeq,
+		arg.LastSeq,
+		arg.FirstHash,
+		arg.FirstChain,
+		arg.LastChain,
+	)
+	return err
+}
+
+const putJournalHead = `-- name: PutJournalHead :exec
+INSERT OR REPLACE INTO journal_heads (host, seq, chain) VALUES (?, ?, ?)
+`
+
+type PutJournalHeadParams struct {
+	Host  string
+	Seq   int64
+	Chain []byte
+}
+
+func (q *Queries) PutJournalHead(ctx context.Context, arg PutJournalHeadParams) error {
+	_, err := q.db.ExecContext(ctx, putJournalHead, arg.Host, arg.Seq, arg.Chain)
+	return err
+}
+
+const putTally = `-- name: PutTally :exec
+INSERT INTO totals (cube, period, cell, tally) VALUES (?, ?, ?, ?)
+ON CONFLICT (cube, period, cell) DO UPDATE SET tally = excluded.tally
+`
+
+type PutTallyParams struct {
+	Cube   int64
+	Period string
+	Cell   string
+	Tally  string
+}
+
+func (q *Queries) PutTally(ctx context.Context, arg PutTallyParams) error {
+	_, err := q.db.ExecContext(ctx, putTally,
+		arg.Cube,
+		arg.Period,
+		arg.Cell,
+		arg.Tally,
+	)
+	return err
+}
+
 const row = `-- name: Row :one
-SELECT id, host, seq, time, "action", body, chain FROM journal WHERE id = ?
+SELECT id, host, seq, time, "action", body, chain, received, action_id FROM journal WHERE id = ?
 `
 
 func (q *Queries) Row(ctx context.Context, id int64) (Journal, error) {
@@ -171,12 +458,14 @@ func (q *Queries) Row(ctx context.Context, id int64) (Journal, error) {
 		&i.Action,
 		&i.Body,
 		&i.Chain,
+		&i.Received,
+		&i.ActionID,
 	)
 	return i, err
 }
 
 const rowsAfter = `-- name: RowsAfter :many
-SELECT id, host, seq, time, "action", body, chain FROM journal WHERE id > ? ORDER BY id LIMIT ?
+SELECT id, host, seq, time, "action", body, chain, received, action_id FROM journal WHERE id > ? ORDER BY id LIMIT ?
 `
 
 type RowsAfterParams struct {
@@ -201,6 +490,8 @@ func (q *Queries) RowsAfter(ctx context.Context, arg RowsAfterParams) ([]Journal
 			&i.Action,
 			&i.Body,
 			&i.Chain,
+			&i.Received,
+			&i.ActionID,
 		); err != nil {
 			return nil, err
 		}
@@ -215,13 +506,171 @@ func (q *Queries) RowsAfter(ctx context.Context, arg RowsAfterParams) ([]Journal
 	return items, nil
 }
 
-const setJournalProgress = `-- name: SetJournalProgress :exec
-UPDATE journal_progress SET id = ?
+const rowsLike = `-- name: RowsLike :many
+SELECT id FROM journal WHERE id >= ?1 AND id <= ?2 AND action IS NULL AND body LIKE ?3
 `
 
-func (q *Queries) SetJournalProgress(ctx context.Context, id int64) error {
-	_, err := q.db.ExecContext(ctx, setJournalProgress, id)
-	return err
+type RowsLikeParams struct {
+	FirstID int64
+	LastID  int64
+	Pattern string
+}
+
+func (q *Queries) RowsLike(ctx context.Context, arg RowsLikeParams) ([]int64, error) {
+	rows, err := q.db.QueryContext(ctx, rowsLike, arg.FirstID, arg.LastID, arg.Pattern)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const takeGap = `-- name: TakeGap :one
+DELETE FROM journal_gaps WHERE host = ? AND first_seq = ? RETURNING host, first_seq, last_seq, first_hash, first_chain, last_chain
+`
+
+type TakeGapParams struct {
+	Host     string
+	FirstSeq int64
+}
+
+func (q *Queries) TakeGap(ctx context.Context, arg TakeGapParams) (JournalGap, error) {
+	row := q.db.QueryRowContext(ctx, takeGap, arg.Host, arg.FirstSeq)
+	var i JournalGap
+	err := row.Scan(
+		&i.Host,
+		&i.FirstSeq,
+		&i.LastSeq,
+		&i.FirstHash,
+		&i.FirstChain,
+		&i.LastChain,
+	)
+	return i, err
+}
+
+const tallies = `-- name: Tallies :many
+SELECT cell, tally FROM totals
+WHERE cube = ?1 AND period = ?2 AND cell >= ?3 AND cell < ?4
+  AND instr(cell, ?5) > 0
+`
+
+type TalliesParams struct {
+	Cube      int64
+	Period    string
+	FirstCell string
+	PastCell  string
+	Holding   string
+}
+
+type TalliesRow struct {
+	Cell  string
+	Tally string
+}
+
+func (q *Queries) Tallies(ctx context.Context, arg TalliesParams) ([]TalliesRow, error) {
+	rows, err := q.db.QueryContext(ctx, tallies,
+		arg.Cube,
+		arg.Period,
+		arg.FirstCell,
+		arg.PastCell,
+		arg.Holding,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TalliesRow
+	for rows.Next() {
+		var i TalliesRow
+		if err := rows.Scan(&i.Cell, &i.Tally); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const talliesAfter = `-- name: TalliesAfter :many
+SELECT cube, period, cell, tally FROM totals
+WHERE (cube, period, cell) > (CAST(?1 AS INTEGER), CAST(?2 AS TEXT), CAST(?3 AS TEXT))
+ORDER BY cube, period, cell LIMIT ?4
+`
+
+type TalliesAfterParams struct {
+	Cube   int64
+	Period string
+	Cell   string
+	Most   int64
+}
+
+func (q *Queries) TalliesAfter(ctx context.Context, arg TalliesAfterParams) ([]Total, error) {
+	rows, err := q.db.QueryContext(ctx, talliesAfter,
+		arg.Cube,
+		arg.Period,
+		arg.Cell,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Total
+	for rows.Next() {
+		var i Total
+		if err := rows.Scan(
+			&i.Cube,
+			&i.Period,
+			&i.Cell,
+			&i.Tally,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const tally = `-- name: Tally :one
+SELECT tally FROM totals WHERE cube = ? AND period = ? AND cell = ?
+`
+
+type TallyParams struct {
+	Cube   int64
+	Period string
+	Cell   string
+}
+
+func (q *Queries) Tally(ctx context.Context, arg TallyParams) (string, error) {
+	row := q.db.QueryRowContext(ctx, tally, arg.Cube, arg.Period, arg.Cell)
+	var tally string
+	err := row.Scan(&tally)
+	return tally, err
 }
 
 const termBlocks = `-- name: TermBlocks :many
@@ -262,6 +711,40 @@ func (q *Queries) TermBlocks(ctx context.Context, arg TermBlocksParams) ([]TermB
 	return items, nil
 }
 
+const termsAfter = `-- name: TermsAfter :many
+SELECT term, block, bits FROM journal_terms WHERE (term, block) > (CAST(?1 AS TEXT), CAST(?2 AS INTEGER))
+ORDER BY term, block LIMIT ?3
+`
+
+type TermsAfterParams struct {
+	Term  string
+	Block int64
+	Most  int64
+}
+
+func (q *Queries) TermsAfter(ctx context.Context, arg TermsAfterParams) ([]JournalTerm, error) {
+	rows, err := q.db.QueryContext(ctx, termsAfter, arg.Term, arg.Block, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []JournalTerm
+	for rows.Next() {
+		var i JournalTerm
+		if err := rows.Scan(&i.Term, &i.Block, &i.Bits); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const thisHost = `-- name: ThisHost :one
 SELECT id FROM this_host
 `
@@ -271,119 +754,4 @@ func (q *Queries) ThisHost(ctx context.Context) (string, error) {
 	var id string
 	err := row.Scan(&id)
 	return id, err
-}
-
-const totals = `-- name: Totals :many
-SELECT kind, digest, name, host, provider,
-  CAST(sum(calls) AS INTEGER) AS calls, CAST(sum(errors) AS INTEGER) AS errors, CAST(sum(asks) AS INTEGER) AS asks,
-  CAST(sum(refusals) AS INTEGER) AS refusals, CAST(max(last_used) AS INTEGER) AS last_used
-FROM totals WHERE project = ?1 OR ?1 = ''
-GROUP BY kind, digest, name, host, provider
-`
-
-type TotalsRow struct {
-	Kind     string
-	Digest   string
-	Name     string
-	Host     string
-	Provider string
-	Calls    int64
-	Errors   int64
-	Asks     int64
-	Refusals int64
-	LastUsed int64
-}
-
-func (q *Queries) Totals(ctx context.Context, project string) ([]TotalsRow, error) {
-	rows, err := q.db.QueryContext(ctx, totals, project)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []TotalsRow
-	for rows.Next() {
-		var i TotalsRow
-		if err := rows.Scan(
-			&i.Kind,
-			&i.Digest,
-			&i.Name,
-			&i.Host,
-			&i.Provider,
-			&i.Calls,
-			&i.Errors,
-			&i.Asks,
-			&i.Refusals,
-			&i.LastUsed,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const totalsOfIdentity = `-- name: TotalsOfIdentity :many
-SELECT kind, digest, name, host, provider,
-  CAST(sum(calls) AS INTEGER) AS calls, CAST(sum(errors) AS INTEGER) AS errors, CAST(sum(asks) AS INTEGER) AS asks,
-  CAST(sum(refusals) AS INTEGER) AS refusals, CAST(max(last_used) AS INTEGER) AS last_used
-FROM totals WHERE kind = ? AND digest = ?
-GROUP BY kind, digest, name, host, provider
-`
-
-type TotalsOfIdentityParams struct {
-	Kind   string
-	Digest string
-}
-
-type TotalsOfIdentityRow struct {
-	Kind     string
-	Digest   string
-	Name     string
-	Host     string
-	Provider string
-	Calls    int64
-	Errors   int64
-	Asks     int64
-	Refusals int64
-	LastUsed int64
-}
-
-func (q *Queries) TotalsOfIdentity(ctx context.Context, arg TotalsOfIdentityParams) ([]TotalsOfIdentityRow, error) {
-	rows, err := q.db.QueryContext(ctx, totalsOfIdentity, arg.Kind, arg.Digest)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []TotalsOfIdentityRow
-	for rows.Next() {
-		var i TotalsOfIdentityRow
-		if err := rows.Scan(
-			&i.Kind,
-			&i.Digest,
-			&i.Name,
-			&i.Host,
-			&i.Provider,
-			&i.Calls,
-			&i.Errors,
-			&i.Asks,
-			&i.Refusals,
-			&i.LastUsed,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }

@@ -26,13 +26,45 @@ type EnvironmentRequest struct {
 }
 
 type Journal struct {
-	ID     int64
-	Host   string
-	Seq    int64
-	Time   int64
-	Action sql.NullInt64
-	Body   string
-	Chain  []byte
+	ID       int64
+	Host     string
+	Seq      int64
+	Time     int64
+	Action   sql.NullInt64
+	Body     string
+	Chain    []byte
+	Received sql.NullInt64
+	ActionID sql.NullInt64
+}
+
+type JournalGap struct {
+	Host       string
+	FirstSeq   int64
+	LastSeq    int64
+	FirstHash  []byte
+	FirstChain []byte
+	LastChain  []byte
+}
+
+type JournalHead struct {
+	Host  string
+	Seq   int64
+	Chain []byte
+}
+
+type JournalProgress struct {
+	ID           int64
+	Bytes        int64
+	Swept        int64
+	Expired      int64
+	ExpiredEarly int64
+	Folded       string
+}
+
+type JournalTerm struct {
+	Term  string
+	Block int64
+	Bits  int64
 }
 
 type OauthGrant struct {
@@ -60,6 +92,13 @@ type Snapshot struct {
 	Author    string
 	Name      string
 	Automatic int64
+}
+
+type Total struct {
+	Cube   int64
+	Period string
+	Cell   string
+	Tally  string
 }
 
 type User struct {

@@ -1,0 +1,177 @@
+package journal
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"interlock/internal/capability"
+	"interlock/store"
+	"interlock/store/db"
+)
+
+// The fields by which totals are kept apart.
+const (
+	byWork = iota
+	byKind
+	byName
+	byDigest
+	byProject
+	byTask
+	byHost
+	byProvider
+	fields
+)
+
+// cell has a value for each field.
+type cell [fields]string
+
+// A cube keeps a tally for each combination of some fields, in each period. A question is
+// put to the smallest cube that can answer it, so its cost follows the size of the
+// answer rather than the number of calls. Its key has the fields in this order.
+type cube []int
+
+// cubes is in rising order of size. A cube's place here is its number in the database.
+var cubes = []cube{
+	{byWork},
+	{byWork, byProject, byProvider, byHost},
+	{byWork, byTask, byProject, byProvider, byHost},
+	{byWork, byKind, byName, byDigest},
+	{byWork, byKind, byDigest, byName, byProject, byProvider, byHost},
+	{byWork, byTask, byKind, byName, byDigest, byProject, byProvider, byHost},
+}
+
+func (c cube) has(field int) bool { return slices.Contains(c, field) }
+
+// takes reports whether the cube counts the cell. One line can use several capabilities,
+// so actions are counted in some cubes, and uses in the others.
+func (c cube) takes(at *cell) bool {
+	return c.has(byKind) == (at[byKind] != "") && (at[byTask] != "" || !c.has(byTask))
+}
+
+// separator ends each value in a key.
+const separator = "\x1f"
+
+// keyed is a value as a key holds it.
+func keyed(value string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(value, separator, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+func (c cube) key(at *cell) string {
+	var key strings.Builder
+	for _, field := range c {
+		key.WriteString(keyed(at[field]))
+		key.WriteString(separator)
+	}
+	return key.String()
+}
+
+func (c cube) cell(key string) (at cell) {
+	for _, field := range c {
+		at[field], key, _ = strings.Cut(key, separator)
+	}
+	return at
+}
+
+type dayCell struct {
+	day Period
+	cell
+}
+
+// sums collects what some rows add to the totals.
+type sums map[dayCell]*Tally
+
+func (s sums) add(r row) {
+	e, tally := r.entry, r.tally(false)
+	if tally == (Tally{}) {
+		return
+	}
+	work := e.Route.work()
+	at := dayCell{DayOf(e.Time), Scope{Project: e.Project, Task: e.Task, Host: e.Host, Provider: e.Provider}.cell(work)}
+	addTo(s, at, &tally)
+	if work != Calls {
+		return // what was selected for a run is not used by it
+	}
+	for _, used := range e.Uses {
+		if at.cell[byKind], at.cell[byName], at.cell[byDigest] = string(used.Kind), used.Name, string(used.Digest); used.Kind != "" {
+			tally = r.tally(len(e.Uses) > 1 || used.Kind == capability.Skill)
+			addTo(s, at, &tally)
+		}
+	}
+}
+
+func addTo[Key comparable](into map[Key]*Tally, key Key, tally *Tally) {
+	if into[key] == nil {
+		into[key] = &Tally{}
+	}
+	into[key].Add(tally)
+}
+
+// tallies are sums as the cubes keep them.
+type tallies map[db.TallyParams]*Tally
+
+func (s sums) spread() tallies {
+	spread := tallies{}
+	for at, tally := range s {
+		for number, c := range cubes {
+			if !c.takes(&at.cell) {
+				continue
+			}
+			key := c.key(&at.cell)
+			for _, period := range [...]Period{at.day, at.day.Month(), AllTime} {
+				addTo(spread, db.TallyParams{Cube: int64(number), Period: string(period), Cell: key}, tally)
+			}
+		}
+	}
+	return spread
+}
+
+func (t tallies) save(ctx context.Context, tx *store.Tx) error {
+	for at, added := range t {
+		stored, err := tx.Tally(ctx, at)
+		if unlessAbsent(err) != nil {
+			return err
+		}
+		sum := *added
+		sum.addStored(stored)
+		if err := tx.PutTally(ctx, db.PutTallyParams{Cube: at.Cube, Period: at.Period, Cell: at.Cell, Tally: sum.encode()}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scan passes each tally of the period that has the values of within to visit. The
+// cells have at least the wanted fields.
+func (j *Journal) scan(ctx context.Context, period Period, within cell, wanted []int, visit func(at *cell, stored string)) error {
+	needed := slices.Clone(wanted)
+	for field, value := range within {
+		if within[field] = keyed(value); value != "" {
+			needed = append(needed, field)
+		}
+	}
+	number := slices.IndexFunc(cubes, func(c cube) bool {
+		return !slices.ContainsFunc(needed, func(field int) bool { return !c.has(field) })
+	})
+	// The values at the start of the key give a range. The longest of the rest spares reading most of it.
+	c, prefix, holding := cubes[number], "", ""
+	leading := true
+	for _, field := range c {
+		if leading = leading && within[field] != ""; leading {
+			prefix += within[field] + separator
+		} else if len(within[field]) > len(holding) {
+			holding = within[field]
+		}
+	}
+	rows, err := j.store.Read.Tallies(ctx, db.TalliesParams{
+		Cube: int64(number), Period: string(period), FirstCell: prefix, PastCell: strings.TrimSuffix(prefix, separator) + " ", Holding: holding + separator,
+	})
+	var at cell
+	for _, r := range rows {
+		at = c.cell(r.Cell)
+		if !slices.ContainsFunc(c, func(field int) bool { return within[field] != "" && within[field] != at[field] }) {
+			visit(&at, r.Tally)
+		}
+	}
+	return err
+}

@@ -1,0 +1,265 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"interlock/store"
+	"interlock/store/db"
+)
+
+const (
+	// expireRows bounds one write of an expiry, and so the wait of a live call.
+	expireRows = 256
+	// sparedRows of the newest never expire early: their calls may still be running.
+	sparedRows = 2048
+	// noticePause lies between two events that say that detail went early.
+	noticePause = 24 * time.Hour
+)
+
+// Retention says what the journal lets go of.
+type Retention struct {
+	Detail time.Time // calls from before this expire
+	Days   time.Time // the months that ended before this keep their totals, but not those of their days
+	Bytes  int64     // past this size the oldest calls expire early
+}
+
+// Held names rows that must not expire yet.
+type Held struct {
+	Events []int64 // by id, with their outcomes
+	From   int64   // this host's rows from this sequence number on; 0 for none
+}
+
+// Hold has an expiry ask f, before each of its writes, what to leave. Call it before the journal is used.
+func (j *Journal) Hold(f func(context.Context) (Held, error)) { j.holders = append(j.holders, f) }
+
+// expires reports whether the event is detail, of which agents can make any amount.
+func (e *Event) expires() bool {
+	return e.Kind == KindCall || e.Kind == KindAsk || e.Kind == KindRefusal || e.Kind == KindObservation && e.Route == RouteHook
+}
+
+// Storage says what the journal holds.
+type Storage struct {
+	Bytes   int64     // about what its rows take
+	Expired time.Time // the time of the newest event that has expired
+	Early   time.Time // when detail last expired because of its size
+	Folded  Period    // the first month that still has its days
+}
+
+// Storage returns what the journal holds.
+func (j *Journal) Storage(ctx context.Context) (Storage, error) {
+	progress, err := j.store.Read.JournalProgress(ctx)
+	return Storage{progress.Bytes, optionalTime(progress.Expired), optionalTime(progress.ExpiredEarly), Period(progress.Folded)}, err
+}
+
+func optionalTime(micros int64) time.Time {
+	if micros == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(micros)
+}
+
+// Expire removes what the retention lets go of, in many short writes. No total changes.
+// Only the process that serves the station calls it.
+func (j *Journal) Expire(ctx context.Context, keep Retention) error {
+	j.expiring.Lock()
+	defer j.expiring.Unlock()
+	if err := j.Flush(ctx); err != nil {
+		return err
+	}
+	progress, err := j.store.Read.JournalProgress(ctx)
+	if err != nil {
+		return err
+	}
+	s := sweep{Journal: j, keep: keep, after: progress.Swept}
+	for more := true; more; {
+		if more, err = s.step(ctx); err != nil {
+			return err
+		}
+	}
+	return j.foldDays(ctx, MonthOf(keep.Days))
+}
+
+// sweep is one pass over the rows, from the oldest that may expire.
+type sweep struct {
+	*Journal
+	keep     Retention
+	after    int64 // the last row looked at
+	crowded  bool  // the size limit was passed, and the journal is not yet well under it
+	skipping bool  // a row that will expire has been left
+}
+
+// removal is what one write of a sweep takes away.
+type removal struct {
+	ids   []db.DeleteRowsParams
+	gaps  []db.JournalGap
+	open  map[string]int // each host's last gap
+	bits  words
+	bytes int64
+	early bool
+}
+
+func (s *sweep) step(ctx context.Context) (more bool, err error) {
+	progress, err := s.store.Read.JournalProgress(ctx)
+	if err != nil {
+		return false, err
+	}
+	stored, err := s.store.Read.RowsAfter(ctx, db.RowsAfterParams{ID: s.after, Limit: expireRows})
+	if err != nil {
+		return false, err
+	}
+	held, err := s.held(ctx)
+	if err != nil {
+		return false, err
+	}
+	before, gone, entries := progress, removal{open: map[string]int{}, bits: words{}}, map[int64]*Entry{}
+	more = len(stored) == expireRows
+	for _, each := range stored {
+		size := progress.Bytes - gone.bytes
+		s.crowded = size > s.keep.Bytes || s.crowded && size > s.keep.Bytes-s.keep.Bytes/20
+		// Another host's row is as old as its stay here, whatever that host's clock said.
+		written := time.UnixMicro(each.Time)
+		if each.Received.Valid {
+			written = time.UnixMicro(each.Received.Int64)
+		}
+		old, early := written.Before(s.keep.Detail), s.crowded && each.ID <= progress.ID-sparedRows
+		misdated := time.Until(written) > time.Hour // it must not stand in the way of the rows after it
+		// The last row stays, so that no id is used twice.
+		if each.ID >= progress.ID || !each.Received.Valid && each.Seq >= held.From || !old && !early && !misdated {
+			more = false
+			break
+		}
+		r, err := decodeRow(ctx, s.store.Read, each, entries)
+		if err != nil {
+			return false, err
+		}
+		_, isHeld := slices.BinarySearch(held.Events, each.ID)
+		switch {
+		case r.outcome == nil && !r.entry.expires():
+		case isHeld || !old && !early || r.outcome != nil && r.entry != nil && !gone.has(r.entry.ID):
+			s.skipping = true
+		default:
+			gone.add(each, r)
+			if gone.early = gone.early || !old; r.outcome == nil {
+				progress.Expired = max(progress.Expired, r.entry.Time.UnixMicro())
+			}
+		}
+		if s.after = each.ID; !s.skipping {
+			progress.Swept = each.ID
+		}
+	}
+	if gone.bytes == 0 && progress == before {
+		return more, nil
+	}
+	return more, s.store.Write(ctx, func(tx *store.Tx) error { return s.remove(ctx, tx, &gone, progress) })
+}
+
+// held joins what the holders name.
+func (j *Journal) held(ctx context.Context) (Held, error) {
+	all := Held{From: math.MaxInt64}
+	for _, holder := range j.holders {
+		held, err := holder(ctx)
+		if err != nil {
+			return Held{}, err
+		}
+		if all.Events = append(all.Events, held.Events...); held.From > 0 {
+			all.From = min(all.From, held.From)
+		}
+	}
+	slices.Sort(all.Events)
+	return all, nil
+}
+
+func (g *removal) has(id int64) bool {
+	return slices.ContainsFunc(g.ids, func(run db.DeleteRowsParams) bool { return run.FirstID <= id && id <= run.LastID })
+}
+
+func (g *removal) add(stored db.Journal, r row) {
+	g.bytes += r.size
+	if n := len(g.ids); n > 0 && g.ids[n-1].LastID == r.id-1 {
+		g.ids[n-1].LastID = r.id
+	} else {
+		g.ids = append(g.ids, db.DeleteRowsParams{FirstID: r.id, LastID: r.id})
+	}
+	if i, found := g.open[stored.Host]; found && g.gaps[i].LastSeq == stored.Seq-1 {
+		g.gaps[i].LastSeq, g.gaps[i].LastChain = stored.Seq, stored.Chain
+	} else {
+		g.open[stored.Host], g.gaps = len(g.gaps), append(g.gaps, gapOf(stored))
+	}
+	if r.outcome != nil {
+		return
+	}
+	terms := append(r.terms(nil), settled)
+	for _, result := range Results { // its outcome may come in a later write
+		terms = append(terms, term{"outcome", string(result)})
+	}
+	g.bits.set(r.id, terms)
+}
+
+func (s *sweep) remove(ctx context.Context, tx *store.Tx, gone *removal, progress db.JournalProgress) error {
+	s.head = nil // an id that another process took may be free again
+	for _, run := range gone.ids {
+		if err := tx.DeleteRows(ctx, run); err != nil {
+			return err
+		}
+	}
+	for _, gap := range gone.gaps {
+		if err := addGap(ctx, tx, gap); err != nil {
+			return err
+		}
+	}
+	for at, word := range gone.bits {
+		dropped, err := tx.DropTermWithin(ctx, db.DropTermWithinParams{Term: at.String(), Block: at.block, Kept: ^word})
+		if err == nil && dropped == 0 {
+			err = tx.MaskTerm(ctx, db.MaskTermParams{Term: at.String(), Block: at.block, Kept: ^word})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if gone.early && time.Since(time.UnixMicro(progress.ExpiredEarly)) > noticePause {
+		progress.ExpiredEarly = now().UnixMicro()
+		err := s.Add(tx, Event{
+			Area: AreaStation, Kind: KindObservation, Name: "Journal full", Actor: "Interlock",
+			Preview: fmt.Sprintf("The journal passed its limit of %.3g GiB, so the oldest calls expire early. Totals stay as they are.", float64(s.keep.Bytes)/(1<<30)),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return tx.NoteExpired(ctx, db.NoteExpiredParams{Bytes: gone.bytes, Swept: progress.Swept, Expired: progress.Expired, ExpiredEarly: progress.ExpiredEarly})
+}
+
+// foldDays drops the days of the months before that one. Their months count them already.
+func (j *Journal) foldDays(ctx context.Context, month Period) error {
+	progress, err := j.store.Read.JournalProgress(ctx)
+	if err != nil {
+		return err
+	}
+	for number := range cubes {
+		for period := ""; ; {
+			period, err = j.store.Read.PeriodAfter(ctx, db.PeriodAfterParams{Cube: int64(number), Period: period})
+			if unlessAbsent(err) != nil {
+				return err
+			} else if err != nil || period >= string(month) {
+				break
+			}
+			for dropped := int64(expireRows); Period(period).IsDay() && dropped == expireRows; {
+				progress.Folded = max(progress.Folded, string(Period(period).Month().Plus(1)))
+				err := j.store.Write(ctx, func(tx *store.Tx) (err error) {
+					if dropped, err = tx.DropTallies(ctx, db.DropTalliesParams{Cube: int64(number), Period: period, Most: expireRows}); err != nil {
+						return err
+					}
+					return tx.NoteFolded(ctx, progress.Folded)
+				})
+				if err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
