@@ -1,5 +1,11 @@
 package gate
 
+import (
+	"context"
+
+	"interlock/internal/journal"
+)
+
 // Cost is the most that an action can spend, besides being a call. The zero Cost spends nothing.
 //
 // Its outcome settles it. One that is Failed, or an Error with no usage, spent nothing. One that
@@ -17,4 +23,32 @@ type Bound struct {
 	Most int64 `json:"most,omitzero"`
 	// Unknown says, in whole sentences, why there is none. A budget in that unit then refuses the action.
 	Unknown string `json:"unknown,omitzero"`
+}
+
+// Claim is all that budgets need to know of an action.
+type Claim struct {
+	Caller journal.Caller     `json:"caller"`
+	Name   string             `json:"name"`
+	Uses   []journal.Identity `json:"uses,omitempty"`
+	Tool   string             `json:"tool,omitzero"`
+	// Call is false for a run and a model request, and for Interlock's own tools that
+	// Governance does not judge: an agent with nothing left can still learn why.
+	Call bool `json:"call,omitzero"`
+	Cost Cost `json:"cost,omitzero"`
+}
+
+// ClaimOf returns the claim of the action that the event describes.
+func ClaimOf(event *journal.Event, cost Cost) Claim {
+	call := event.Category != "" && event.Route != journal.RouteTask && event.Route != journal.RouteModel
+	return Claim{Caller: event.Caller, Name: event.Name, Uses: event.Uses, Tool: event.Tool, Call: call, Cost: cost}
+}
+
+// Reserver holds actions to the budgets. An error that is written for people is a
+// refusal, and says why.
+type Reserver interface {
+	// Check foresees a refusal, so that nobody is asked in vain. It promises nothing.
+	Check(ctx context.Context, claim Claim) error
+	// Reserve takes the claim's worst case and appends the event. After a refusal it has
+	// appended nothing, and the event is what the Deny must be recorded with.
+	Reserve(ctx context.Context, claim Claim, event *journal.Event) (*journal.Entry, error)
 }

@@ -1,5 +1,5 @@
 // Package gate admits actions. Every door passes its actions to [Gate.Begin],
-// which decides, asks and records before anything runs.
+// which decides, asks, reserves and records before anything runs.
 package gate
 
 import (
@@ -21,12 +21,13 @@ type Gate struct {
 	settings  *settings.Settings
 	journal   *journal.Journal
 	asker     Asker
+	reserver  Reserver
 	handovers handovers
 }
 
-// New returns a gate that puts its Asks to asker.
-func New(s *settings.Settings, j *journal.Journal, asker Asker) *Gate {
-	g := &Gate{settings: s, journal: j, asker: asker}
+// New returns a gate that puts its Asks to asker, and has reserver record what it admits.
+func New(s *settings.Settings, j *journal.Journal, asker Asker, reserver Reserver) *Gate {
+	g := &Gate{settings: s, journal: j, asker: asker, reserver: reserver}
 	s.Subscribe(settings.Subscriber{Apply: g.handovers.follow})
 	return g
 }
@@ -52,9 +53,11 @@ type Ticket struct {
 	journal *journal.Journal
 	entry   *journal.Entry
 	began   time.Time
+	budgets []settings.Budget // as they were before it reserved
 }
 
-// Finish records the outcome, once. If it has no duration, it gets the time since Begin.
+// Finish records the outcome, which settles the reservation. Only an Unknown one may be
+// followed by another. If it has no duration, it gets the time since Begin.
 func (t *Ticket) Finish(outcome journal.Outcome) {
 	if outcome.Micros == 0 {
 		outcome.Micros = time.Since(t.began).Microseconds()
@@ -68,6 +71,17 @@ type ruling struct {
 	revision int64
 	asked    bool
 	by       string // who answered
+	budget   bool   // a budget has refused it
+}
+
+// overBudget is the ruling after a Reserver's error.
+func (r ruling) overBudget(err error) ruling {
+	r.budget = true
+	return r.become(policy.Deny, explain(err))
+}
+
+func (r ruling) admits(action *Action) bool {
+	return r.Decision == policy.Allow || r.Decision == policy.Ask && action.LeaveAsk
 }
 
 func (r ruling) become(decision policy.Decision, reason string) ruling {
@@ -75,7 +89,7 @@ func (r ruling) become(decision policy.Decision, reason string) ruling {
 	return r
 }
 
-// Begin decides the action, waits for a person if it must, and records the result.
+// Begin decides the action, waits for a person if it must, reserves, and records the result.
 // Its only error is a *Refusal: whatever goes wrong, the action must not run.
 func (g *Gate) Begin(ctx context.Context, action Action) (*Ticket, error) {
 	if ticket := g.takeOver(&action); ticket != nil {
@@ -85,18 +99,19 @@ func (g *Gate) Begin(ctx context.Context, action Action) (*Ticket, error) {
 	if ruled.Decision == policy.Ask && !action.LeaveAsk {
 		ruled = g.ask(ctx, &action, ruled)
 	}
+	budgets := g.settings.View().Budgets
 	// A refusal is recorded even if its caller has left.
-	entry, err := g.record(context.WithoutCancel(ctx), &action, ruled)
+	entry, ruled, err := g.admit(context.WithoutCancel(ctx), &action, ruled)
 	if err != nil {
 		slog.Error("cannot record an action, so it is denied", "error", err)
 		return nil, &Refusal{Reason: "Interlock cannot write its journal, so it lets nothing run. Tell the person: the disk may be full, and Interlock's log has the cause."}
 	}
-	if ruled.Decision != policy.Allow && (ruled.Decision != policy.Ask || !action.LeaveAsk) {
-		return nil, &Refusal{Pending: ruled.Decision == policy.Ask, Reason: entry.Reason}
+	if !ruled.admits(&action) {
+		return nil, &Refusal{Pending: ruled.Decision == policy.Ask, Budget: ruled.budget, Reason: entry.Reason}
 	}
 	ticket := &Ticket{
 		Decision: ruled.Decision, Reason: entry.Reason, Settled: ruled.SkipPrompt || ruled.by != "", By: ruled.by,
-		journal: g.journal, entry: entry, began: time.Now(),
+		journal: g.journal, entry: entry, began: time.Now(), budgets: budgets,
 	}
 	if action.HandOver {
 		g.handovers.put(&action, ticket)
@@ -111,6 +126,9 @@ func (g *Gate) decide(action *Action) ruling {
 
 // ask waits for an answer and, after a yes, decides again on how things then stand.
 func (g *Gate) ask(ctx context.Context, action *Action, first ruling) ruling {
+	if err := g.reserver.Check(ctx, ClaimOf(new(action.event(journal.KindCall, first.Verdict, first.revision)), action.Cost)); err != nil {
+		return first.overBudget(err)
+	}
 	first.asked = true
 	asked := action.identity(first.Verdict)
 	answer, err := g.asker.Ask(ctx, Question{*action, first.Verdict, first.revision})
@@ -156,13 +174,32 @@ func explain(err error) string {
 	return public.Message
 }
 
+// admit records the ruling and, if the action may run, reserves for it. A budget can turn it into a Deny.
+func (g *Gate) admit(ctx context.Context, action *Action, ruled ruling) (*journal.Entry, ruling, error) {
+	event := g.describe(action, ruled)
+	if ruled.admits(action) {
+		entry, err := g.reserver.Reserve(ctx, ClaimOf(&event, action.Cost), &event)
+		if err == nil || fault.Is(err, fault.Internal) {
+			return entry, ruled, err
+		}
+		ruled = ruled.overBudget(err)
+		event.Decision, event.Reason = ruled.Decision, ruled.Reason
+	}
+	entry, err := g.journal.Append(ctx, event)
+	return entry, ruled, err
+}
+
 func (g *Gate) record(ctx context.Context, action *Action, ruled ruling) (*journal.Entry, error) {
+	return g.journal.Append(ctx, g.describe(action, ruled))
+}
+
+func (g *Gate) describe(action *Action, ruled ruling) journal.Event {
 	event := action.event(journal.KindCall, ruled.Verdict, ruled.revision)
 	if event.Asked = ruled.asked; ruled.by != "" {
 		event.Actor = ruled.by
 	}
 	g.journal.Describe(&event, action.Arguments)
-	return g.journal.Append(ctx, event)
+	return event
 }
 
 // Reject records an action that its door refuses before any rule is read, such

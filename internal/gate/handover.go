@@ -102,11 +102,12 @@ func (g *Gate) takeOver(action *Action) *Ticket {
 	action.Project, action.Provider, action.Task = hooked.Project, hooked.Provider, hooked.Task
 	now := g.decide(action)
 	answered := hooked.Actor != "" || hooked.Decision == policy.Ask
-	if slices.Equal(hooked.Uses, action.uses(now.Verdict)) && (now.Decision == policy.Allow || now.Decision == policy.Ask && answered) {
+	reserved := slices.EqualFunc(ticket.budgets, g.settings.View().Budgets, func(a, b settings.Budget) bool { return a.ID == b.ID })
+	if reserved && slices.Equal(hooked.Uses, action.uses(now.Verdict)) && (now.Decision == policy.Allow || now.Decision == policy.Ask && answered) {
 		taken := *ticket
 		taken.began = time.Now()
 		return &taken
 	}
-	g.journal.Finish(hooked, journal.Outcome{Result: journal.Cancelled, Detail: "The settings changed before the call reached the endpoint."})
+	g.journal.Finish(hooked, journal.Outcome{Result: journal.Failed, Layer: capability.LayerPolicy, Detail: "The settings changed before the call reached the endpoint."})
 	return nil
 }

@@ -16,12 +16,22 @@ type Reservation struct {
 
 // Hold is one budget's part of a reservation.
 type Hold struct {
-	Budget   string      `json:"budget"`        // its id
-	Ends     int64       `json:"ends,omitzero"` // its period's end in Unix seconds, if it has periods
-	Unit     amount.Unit `json:"unit"`
-	Amount   int64       `json:"amount,omitzero"`
-	Observed bool        `json:"observed,omitzero"` // nothing bounds the action: its report is counted afterwards
+	Budget string      `json:"budget"`        // its id
+	Ends   int64       `json:"ends,omitzero"` // its period's end in Unix seconds, if it has periods
+	Unit   amount.Unit `json:"unit"`
+	Amount int64       `json:"amount,omitzero"`
+	Basis  HoldBasis   `json:"basis"`
 }
+
+// HoldBasis says what a hold's amount is.
+type HoldBasis string
+
+// The bases of a hold.
+const (
+	HoldFixed    HoldBasis = "fixed"    // what the action uses, if it runs at all
+	HoldBound    HoldBasis = "bound"    // the most that it can use
+	HoldObserved HoldBasis = "observed" // nothing: what it reports is counted afterwards
+)
 
 // Admit has the last word on an append, inside its write. It may be called again,
 // and then only its last answer counts. run stays the same for as long as every row

@@ -17,6 +17,7 @@ type Config struct {
 	// Dismissed are the folders of removed projects. The list is shared between revisions: replace it.
 	Dismissed []HostFolder `json:"dismissed,omitempty"`
 	Broker    Broker       `json:"broker,omitzero"`
+	Budgets   []Budget     `json:"budgets,omitempty"`
 }
 
 func newStation() Config { return Config{Access: newAccess()} }
@@ -24,6 +25,7 @@ func newStation() Config { return Config{Access: newAccess()} }
 func (c Config) clone() Config {
 	c.Access.Areas = slices.Clone(c.Access.Areas)
 	c.Policy.Sections = maps.Clone(c.Policy.Sections)
+	c.Budgets = slices.Clone(c.Budgets)
 	c.Projects = slices.Clone(c.Projects)
 	for i := range c.Projects {
 		p := &c.Projects[i]

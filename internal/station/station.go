@@ -9,6 +9,7 @@ import (
 
 	"interlock/internal/account"
 	"interlock/internal/areas"
+	"interlock/internal/budget"
 	"interlock/internal/catalog"
 	"interlock/internal/environment"
 	"interlock/internal/gate"
@@ -47,6 +48,7 @@ type Station struct {
 	Accounts    *account.Service
 	Settings    *settings.Settings
 	Asks        *gate.Asks // nil after OpenExisting
+	Budgets     *budget.Service
 	Gate        *gate.Gate
 	Pool        *upstream.Pool
 	SignIns     *oauth.Service // to remote servers
@@ -110,7 +112,9 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 		return err
 	}
 	s.Snapshots = snapshot.New(s.Store, s.Journal, s.Settings, s.Vault)
-	s.Gate = gate.New(s.Settings, s.Journal, asker(s))
+	asks := asker(s)
+	s.Budgets = budget.New(budget.Config{Store: s.Store, Journal: s.Journal, Settings: s.Settings, Names: budgetNames{s}, Serves: s.Asks != nil})
+	s.Gate = gate.New(s.Settings, s.Journal, asks, s.Budgets)
 	s.Environment = s.newEnvironment()
 	s.SignIns = oauth.New(s.Store, s.Journal, s.Vault)
 	s.Pool = upstream.NewPool(s.Vault.Redact)

@@ -8,6 +8,28 @@ import (
 	"database/sql"
 )
 
+type BudgetHold struct {
+	Host        string
+	Reservation string
+	Budget      string
+	Ends        int64
+	Unit        string
+	Amount      int64
+	Basis       string
+	Time        int64
+	Name        string
+	Event       int64
+	Watched     int64
+}
+
+type BudgetTally struct {
+	Budget   string
+	Ends     int64
+	Spent    int64
+	Observed int64
+	Held     int64
+}
+
 type CatalogRequest struct {
 	ID   int64
 	Body []byte
