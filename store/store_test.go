@@ -143,7 +143,7 @@ func TestUnusableDatabaseIsRefusedUntouched(t *testing.T) {
 		"older, not migrating": {withVersion("0"), OpenExisting, "older Interlock"},
 		"damaged": {func(t *testing.T, dir string) {
 			must(t, os.WriteFile(filepath.Join(dir, File), bytes.Repeat([]byte("junk"), 4096), 0o600))
-		}, Open, "put a backup in its place"},
+		}, Open, "interlock restore FILE"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

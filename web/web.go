@@ -15,6 +15,7 @@ import (
 	"interlock/internal/fault"
 	"interlock/internal/loopback"
 	"interlock/internal/station"
+	"interlock/store"
 )
 
 // shutdownWait is how long requests may take to finish once the server is stopping.
@@ -67,7 +68,7 @@ func Handler(s *station.Station) http.Handler {
 
 func newServer(s *station.Station, pages *handlers.Handlers, routes []route) *echo.Echo {
 	server := echo.New()
-	server.HTTPErrorHandler = func(err error, c echo.Context) { answerError(c, pages, err) }
+	server.HTTPErrorHandler = func(err error, c echo.Context) { answerError(c, pages, store.Explain(s.Data, err)) }
 	server.Pre(recoverPanic, secureHeaders, requireLocal)
 	access := access{accounts: s.Accounts, pages: pages}
 	for _, r := range routes {

@@ -46,6 +46,8 @@ func rootCommand() *cobra.Command {
 		serviceCommand(),
 		trayCommand(),
 		doctorCommand(),
+		backupCommand(),
+		restoreCommand(),
 		updateCommand(),
 		uninstallCommand(),
 		versionCommand(),

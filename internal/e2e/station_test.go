@@ -146,6 +146,13 @@ func (s *Station) Stop() {
 	}
 }
 
+// Kill ends the server as a crash does.
+func (s *Station) Kill() {
+	s.t.Helper()
+	must(s.t, s.server.Process.Kill())
+	_, s.server = s.server.Wait(), nil
+}
+
 // OpenEndpoint turns agent access on at a free port, and returns the endpoint's URL.
 func (s *Station) OpenEndpoint() string {
 	s.t.Helper()

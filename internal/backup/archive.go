@@ -1,0 +1,115 @@
+// Package backup saves a data folder as one file, and puts such a file back.
+package backup
+
+import (
+	"archive/zip"
+	"compress/flate"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"interlock/internal/fault"
+	"interlock/store"
+)
+
+// A backup is a zip archive of store.File and this.
+const manifestName = "backup.json"
+
+const maxManifest = 64 << 10
+
+// Manifest describes a backup.
+type Manifest struct {
+	Time    time.Time   `json:"time"`
+	Version string      `json:"version"` // of the Interlock that made it
+	KeyID   string      `json:"key_id"`
+	Keys    *lockedKeys `json:"keys,omitzero"`
+}
+
+// HasKeys reports whether the backup holds the keys, under a passphrase.
+func (m Manifest) HasKeys() bool { return m.Keys != nil }
+
+func writeArchive(to io.Writer, manifest Manifest, path string) error {
+	database, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	archive := zip.NewWriter(to)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	add := func(name string) (io.Writer, error) {
+		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: manifest.Time}
+		header.SetMode(0o600)
+		return archive.CreateHeader(header)
+	}
+	member, err := add(manifestName)
+	if err == nil {
+		err = json.MarshalWrite(member, manifest)
+	}
+	if err == nil {
+		member, err = add(store.File)
+	}
+	if err == nil {
+		_, err = io.Copy(member, database)
+	}
+	return errors.Join(err, archive.Close())
+}
+
+// Archive is an open backup.
+type Archive struct {
+	Manifest
+	path string
+	zip  *zip.ReadCloser
+}
+
+// Open reads a backup's manifest.
+func Open(path string) (*Archive, error) {
+	reader, err := zip.OpenReader(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil, fault.New(fault.NotFound, "Cannot read the backup: %v.", err)
+	}
+	a := &Archive{path: path, zip: reader}
+	if err != nil {
+		return nil, a.unusable(err)
+	}
+	member, err := reader.Open(manifestName)
+	if err == nil {
+		err = json.UnmarshalRead(io.LimitReader(member, maxManifest), &a.Manifest)
+	}
+	if err != nil {
+		return nil, errors.Join(a.unusable(err), a.Close())
+	}
+	return a, nil
+}
+
+// Close closes the file.
+func (a *Archive) Close() error { return a.zip.Close() }
+
+func (a *Archive) unusable(cause error) error {
+	return fault.New(fault.Invalid, "Nothing was changed: %s is not a backup that this Interlock can restore. %v", a.path, cause)
+}
+
+// unpack writes the database into dir.
+func (a *Archive) unpack(dir string) error {
+	member, err := a.zip.Open(store.File)
+	if err == nil {
+		err = writeNew(filepath.Join(dir, store.File), func(to *os.File) error { _, err := io.Copy(to, member); return err })
+	}
+	if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && (!ofDisk || errors.Is(err, fs.ErrNotExist)) {
+		return a.unusable(err)
+	}
+	return err
+}
+
+// writeNew creates a private file, and returns once it is synced.
+func writeNew(path string, fill func(*os.File) error) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(file), file.Sync(), file.Close())
+}
