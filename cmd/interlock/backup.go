@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -59,8 +58,8 @@ func restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, archive.Close(), os.RemoveAll(config.Staging())) }()
 		var passphrase *string
+		defer func() { err = errors.Join(err, archive.Close(), backup.Unstage(config, passphrase != nil)) }()
 		switch {
 		case *withoutKeys:
 		case archive.HasKeys():

@@ -48,6 +48,16 @@ func (a *Archive) Stage(ctx context.Context, config station.Config, passphrase *
 	return errors.Join(failures...)
 }
 
+// Unstage removes what Stage made, unless it has been put to use.
+func Unstage(config station.Config, withKeys bool) (err error) {
+	if dir := store.Incoming(config.Staging()); withKeys {
+		if _, missing := os.Stat(filepath.Join(dir, vault.SecretKeyFile)); missing == nil {
+			err = vault.Discard(dir)
+		}
+	}
+	return errors.Join(err, os.RemoveAll(config.Staging()))
+}
+
 func (a *Archive) stageKeys(home, dir string, passphrase *string) error {
 	if passphrase != nil {
 		keys, err := a.Keys.unlock(*passphrase)

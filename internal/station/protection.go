@@ -2,6 +2,8 @@ package station
 
 import (
 	"cmp"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -9,6 +11,7 @@ import (
 	"interlock/internal/policy"
 	"interlock/internal/settings"
 	"interlock/internal/vault"
+	"interlock/store"
 )
 
 // DefaultWebPort is where `serve` puts the pages unless told otherwise.
@@ -16,7 +19,6 @@ const DefaultWebPort = 7480
 
 // Protection returns what agents are kept away from, whatever the rules say.
 func (c Config) Protection(current *settings.Config) policy.Protection {
-	data := filepath.ToSlash(c.Data)
 	paths := []string{policy.Exactly(c.Data)}
 	for _, file := range c.Background().Definitions() {
 		paths = append(paths, policy.Exactly(file))
@@ -32,7 +34,18 @@ func (c Config) Protection(current *settings.Config) policy.Protection {
 	return policy.Protection{
 		Paths:   paths,
 		Folders: slices.Compact(folders),
-		Secrets: []string{data + "/" + vault.KeyFile, data + "/" + vault.SecretKeyFile},
+		Secrets: c.keyFiles(),
 		Ports:   []int{cmp.Or(c.WebPort, DefaultWebPort), current.Access.Port},
 	}
+}
+
+// keyFiles includes those that a restore has set aside, which are often the same keys.
+func (c Config) keyFiles() (files []string) {
+	replaced, _ := fs.Glob(os.DirFS(c.Data), store.Replaced+"*") // the pattern is sound
+	for _, folder := range append(replaced, "") {
+		for _, name := range vault.Files {
+			files = append(files, filepath.ToSlash(filepath.Join(c.Data, folder, name)))
+		}
+	}
+	return files
 }
