@@ -17,12 +17,11 @@ import (
 
 // Catalog lists the capabilities that the query selects.
 func (h *Handlers) Catalog(c echo.Context) error {
-	page, _ := strconv.ParseInt(c.QueryParam("page"), 10, 24) // anything else is the first
 	filter := catalog.Filter{
 		Text: c.QueryParam("q"), Kind: capability.Kind(c.QueryParam("kind")), Host: c.QueryParam("host"),
 		Provider: capability.Provider(c.QueryParam("provider")), Project: c.QueryParam("project"),
 		State: catalog.State(c.QueryParam("state")), Review: c.QueryParam("view") == "review",
-		Offset: int(max(page-1, 0)) * views.CatalogPageSize, Limit: views.CatalogPageSize,
+		Offset: pageOffset(c, views.CatalogPageSize), Limit: views.CatalogPageSize,
 	}
 	list, err := h.station.Catalog.List(ctx(c), actor(c), filter)
 	if err == nil && len(list.Rows) == 0 && filter.Offset > 0 {

@@ -113,6 +113,12 @@ func pathID(c echo.Context) (int64, error) {
 	return id, nil
 }
 
+// pageOffset returns how many rows lie before the page that the query numbers. Anything but a number is the first.
+func pageOffset(c echo.Context, size int) int {
+	page, _ := strconv.ParseInt(c.QueryParam("page"), 10, 24)
+	return int(max(page-1, 0)) * size
+}
+
 // switchedOn returns the position that a views.Switch asks for.
 func switchedOn(c echo.Context) (bool, error) {
 	on, err := strconv.ParseBool(c.FormValue("on"))

@@ -1,8 +1,6 @@
 package handlers
 
 import (
-	"strconv"
-
 	"github.com/labstack/echo/v4"
 
 	"interlock/internal/capability"
@@ -17,9 +15,8 @@ func (h *Handlers) Project(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	number, _ := strconv.ParseInt(c.QueryParam("page"), 10, 24) // anything else is the first
 	page := views.ProjectPage{Project: project, Names: h.names(), Filter: catalog.Filter{
-		Text: c.QueryParam("q"), Offset: int(max(number-1, 0)) * views.ProjectPageSize, Limit: views.ProjectPageSize,
+		Text: c.QueryParam("q"), Offset: pageOffset(c, views.ProjectPageSize), Limit: views.ProjectPageSize,
 	}}
 	page.ProjectListing, err = h.station.Catalog.InProject(ctx(c), actor(c), project.ID, page.Filter)
 	if err == nil && len(page.Rows) == 0 && page.Filter.Offset > 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"interlock/internal/catalog"
@@ -51,6 +52,35 @@ func (p ApprovalsPage) key(i int) string {
 		return "k"
 	}
 	return ""
+}
+
+// answerable is an Ask with the way in which it is answered.
+type answerable struct {
+	gate.Ask
+	// inPlace is for a conversation. An answer stays on the page, and has no shortcut:
+	// a sentence typed beside the composer must not allow anything.
+	inPlace bool
+}
+
+func (a answerable) answerURL(choice gate.Choice) string {
+	if a.inPlace {
+		return Link("/approvals/"+a.ID, "choice", string(choice), "then", "stay")
+	}
+	return Link("/approvals/"+a.ID, "choice", string(choice))
+}
+
+func (a answerable) shortcut(key string) templ.Attributes {
+	if a.inPlace {
+		return nil
+	}
+	return templ.Attributes{"data-key": key, "aria-keyshortcuts": key}
+}
+
+func (a answerable) notePrompt() string {
+	if a.inPlace {
+		return "A note, if you deny"
+	}
+	return "A note for the agent, if you deny (n)"
 }
 
 func askURL(id string) string { return Link("/approvals", "ask", id) }
