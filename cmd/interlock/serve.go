@@ -88,6 +88,7 @@ func serveOnce(ctx context.Context, cmd *cobra.Command, how *serving, restart fu
 	}
 
 	defer s.Catalog.Watch(ctx)()
+	defer s.RunTasks(ctx)()
 
 	stopPresence, err := s.ShowPresence(ctx)
 	if err != nil {

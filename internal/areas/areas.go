@@ -20,6 +20,7 @@ import (
 	"interlock/internal/relay"
 	"interlock/internal/settings"
 	"interlock/internal/snapshot"
+	"interlock/internal/task"
 	"interlock/internal/vault"
 	"interlock/internal/wire"
 )
@@ -35,6 +36,8 @@ type Operations struct {
 	Governance  *governance.Service
 	Snapshots   *snapshot.Service
 	Environment *environment.Service
+	Tasks       *task.Service
+	Runner      *task.Runner
 	Vault       *vault.Vault
 }
 
@@ -60,6 +63,7 @@ func New(connected *relay.Relay, operations Operations) *Service {
 			s.processTools(),
 			s.governanceTools(),
 			s.environmentTools(),
+			s.taskTools(),
 			s.shellTools(),
 			s.snapshotTools(),
 		)

@@ -102,7 +102,7 @@ func unanswered(q Question) reply {
 // key is equal for calls that show as one Ask.
 func (a *Asks) key(q Question) string {
 	return a.fingerprint(q.Arguments, append(q.identity(q.Verdict),
-		string(q.Route), string(q.Provider), q.Client, q.Project, q.Task, q.Name, q.Subject.Env.Dir)...)
+		string(q.Route), string(q.Provider), q.Client, q.Project, q.Execution, q.Name, q.Subject.Env.Dir)...)
 }
 
 func (a *Asks) fingerprint(data []byte, texts ...string) string {

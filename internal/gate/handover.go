@@ -70,10 +70,10 @@ func (h *handovers) take(action *Action) *Ticket {
 	}
 	arguments := argumentsHash(action.Arguments)
 	for i, w := range slices.Backward(h.waiting) {
-		sameProject := action.Project == "" || action.Project == w.ticket.entry.Project
+		sameCaller := (action.Project == "" || action.Project == w.ticket.entry.Project) && (action.Message == "" || action.Message == w.ticket.entry.Message)
 		// Only the call of the provider that was left to ask shows that the person said yes.
 		mayTake := w.ticket.Decision != policy.Ask || action.Client == terminalClient
-		if w.name == action.Name && w.arguments == arguments && sameProject && mayTake {
+		if w.name == action.Name && w.arguments == arguments && sameCaller && mayTake {
 			h.waiting = slices.Delete(h.waiting, i, i+1)
 			return w.ticket
 		}
@@ -99,7 +99,8 @@ func (g *Gate) takeOver(action *Action) *Ticket {
 		return nil
 	}
 	hooked := ticket.entry
-	action.Project, action.Provider, action.Task = hooked.Project, hooked.Provider, hooked.Task
+	action.Project, action.Provider = hooked.Project, hooked.Provider
+	action.Task, action.Execution, action.Message = hooked.Task, hooked.Execution, hooked.Message
 	now := g.decide(action)
 	answered := hooked.Actor != "" || hooked.Decision == policy.Ask
 	reserved := slices.EqualFunc(ticket.budgets, g.settings.View().Budgets, func(a, b settings.Budget) bool { return a.ID == b.ID })

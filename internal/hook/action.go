@@ -33,10 +33,7 @@ func (s *Service) place(c *call) place {
 	if project == nil && c.Dir != root {
 		project = view.ProjectAt(c.Dir)
 	}
-	at := place{caller: journal.Caller{Route: journal.RouteHook, Provider: c.Provider, Session: c.Session}}
-	if c.Provider == capability.Cursor {
-		at.caller.Client = c.via
-	}
+	at := place{caller: c.caller()}
 	var folder string
 	if project != nil {
 		at.caller.Project, folder = project.ID, view.Folder(project)
@@ -95,6 +92,9 @@ func (s *Service) actions(ctx context.Context, c *call) ([]gate.Action, error) {
 	for i := range actions {
 		action := &actions[i]
 		action.Caller, action.Key = at.caller, c.key()
+		if c.run != nil && c.WidensSandbox() {
+			action.Decide = denyWidening
+		}
 		if i > 0 {
 			action.Key += " " + action.Name
 		}
@@ -114,8 +114,13 @@ func (s *Service) actions(ctx context.Context, c *call) ([]gate.Action, error) {
 
 // denyRead is the Decide of a read in the data folder.
 func denyRead(name string) func(policy.Stack, policy.Action) policy.Verdict {
-	denial := policy.Answer{Decision: policy.Deny, Level: policy.LevelProtection, Reason: "Reading " + name + " is denied: it is Interlock's own data."}
 	return func(policy.Stack, policy.Action) policy.Verdict {
-		return policy.Verdict{Decision: denial.Decision, Reason: denial.Reason, Steps: []policy.Step{{Name: name, Answer: denial}}}
+		return protected(name, "Reading "+name+" is denied: it is Interlock's own data.")
 	}
+}
+
+// protected is a Deny that no rule can lift.
+func protected(name, reason string) policy.Verdict {
+	denial := policy.Answer{Decision: policy.Deny, Level: policy.LevelProtection, Reason: reason}
+	return policy.Verdict{Decision: denial.Decision, Reason: denial.Reason, Steps: []policy.Step{{Name: name, Answer: denial}}}
 }

@@ -19,12 +19,14 @@ const (
 
 // permission answers for the provider's own prompt, if a person has just allowed
 // this call or the rules say to skip it. The call was counted at its first hook.
-func (s *Service) permission(ctx context.Context, action gate.Action) (answer, error) {
+func (s *Service) permission(ctx context.Context, c *call, action gate.Action) (answer, error) {
 	verdict := s.judge(action)
 	switch {
 	case verdict.Decision == policy.Deny:
 		return refusal(s.Vault.Redact(verdict.Reason), verdict), nil
-	case verdict.Decision == policy.Allow && verdict.SkipPrompt:
+	case c.run != nil && c.Use.Kind != provider.CallsMCP: // it asks only to leave its sandbox
+		return answer{}, nil
+	case verdict.Decision == policy.Allow && (verdict.SkipPrompt || c.headless):
 		return answer{stance: provider.Settle}, nil
 	}
 	page, err := s.Journal.Query(ctx, journal.Filter{

@@ -18,6 +18,7 @@ import (
 	"interlock/internal/policy"
 	"interlock/internal/provider"
 	"interlock/internal/settings"
+	"interlock/internal/task"
 	"interlock/internal/vault"
 )
 
@@ -30,7 +31,8 @@ type Service struct {
 	Vault    *vault.Vault
 	Gate     *gate.Gate
 	Catalog  *catalog.Catalog
-	Endpoint Endpoint // nil in a process that does not serve it
+	Endpoint Endpoint     // nil in a process that does not serve it
+	Runner   *task.Runner // likewise
 
 	twins turns
 }
@@ -42,6 +44,10 @@ type call struct {
 	borrowed bool      // the caller is running another provider's hook
 	terminal bool      // an Ask goes to Claude Code's own prompt
 	until    time.Time // when an Ask has waited long enough
+
+	token    string
+	run      *task.Live // the Task's run that has the token
+	headless bool       // the session is that run's own, and nobody could answer its provider's prompts
 }
 
 // answer is a stance with its reason.
@@ -56,7 +62,7 @@ func read(request courier.Request) (*call, error) {
 	c := &call{
 		HookEvent: event, via: request.Provider + " " + event.Name, borrowed: event.Provider != installed,
 		terminal: request.Terminal && event.Provider == capability.Claude && event.Phase == provider.Before,
-		until:    time.Now().Add(request.Wait),
+		until:    time.Now().Add(request.Wait), token: request.Token,
 	}
 	if c.Root == "" && !c.borrowed {
 		c.Root = request.Root
@@ -93,6 +99,7 @@ func respond(request courier.Request, data string, decide func(*call) (answer, e
 }
 
 func (s *Service) answer(ctx context.Context, c *call) (answer, error) {
+	s.joinRun(c)
 	switch c.Phase {
 	case provider.Notice:
 		return answer{}, nil
@@ -123,7 +130,7 @@ func (s *Service) answer(ctx context.Context, c *call) (answer, error) {
 		case provider.After:
 			err = s.report(ctx, c, action)
 		case provider.Permission:
-			given, err = s.permission(ctx, action)
+			given, err = s.permission(ctx, c, action)
 		default:
 			given, err = s.admit(ctx, c, action)
 		}
@@ -147,7 +154,7 @@ func (s *Service) admit(ctx context.Context, c *call, action gate.Action) (answe
 		return refusal(err.Error(), s.judge(action)), nil
 	case ticket.Decision == policy.Ask:
 		return answer{provider.Inquire, "Interlock: " + ticket.Reason}, nil
-	case ticket.Settled:
+	case ticket.Settled || c.headless:
 		return answer{provider.Settle, "Interlock: " + ticket.Reason}, nil
 	}
 	return answer{}, nil

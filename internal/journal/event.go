@@ -76,6 +76,7 @@ type Caller struct {
 	Project   string              `json:"project,omitzero"` // the project's id
 	Task      string              `json:"task,omitzero"`
 	Execution string              `json:"execution,omitzero"`
+	Message   string              `json:"message,omitzero"` // the one that the execution was working on
 }
 
 // Identity is a capability that an action uses.

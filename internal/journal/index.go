@@ -44,7 +44,7 @@ func (r row) terms(into []term) []term {
 		{"host", e.Host}, {"area", string(e.Area)}, {"kind", string(e.Kind)}, {"name", e.Name},
 		{"route", string(e.Route)}, {"provider", string(e.Provider)}, {"project", e.Project}, {"task", e.Task},
 		{"category", string(e.Category)}, {"decision", string(e.Decision)}, {"key", e.Key},
-		{"execution", e.Execution}, {"session", e.Session}, {"outcome", string(e.impliedResult())},
+		{"execution", e.Execution}, {"message", e.Message}, {"session", e.Session}, {"outcome", string(e.impliedResult())},
 	} {
 		if t.value != "" {
 			into = append(into, t)

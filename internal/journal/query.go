@@ -40,6 +40,7 @@ type Filter struct {
 	Project   string
 	Task      string
 	Execution string
+	Message   string
 	Session   string
 	Category  policy.Category
 	Decision  policy.Decision
@@ -64,7 +65,7 @@ type Page struct {
 func (f Filter) terms() []term {
 	var terms []term
 	for _, t := range []term{
-		{"key", f.Key}, {"execution", f.Execution}, {"session", f.Session},
+		{"key", f.Key}, {"message", f.Message}, {"execution", f.Execution}, {"session", f.Session},
 		{"digest", string(f.Digest)}, {"name", f.Name}, {"uses", f.Uses}, {"task", f.Task},
 		{"outcome", string(f.Result)}, {"decision", string(f.Decision)}, {"project", f.Project},
 		{"category", string(f.Category)}, {"provider", string(f.Provider)}, {"kind", string(f.Kind)},

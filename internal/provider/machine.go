@@ -30,6 +30,7 @@ type Machine struct {
 	Home       string
 	SystemRoot string // stands in for the root of machine-wide folders; empty for the real one
 	Getenv     func(name string) string
+	Environ    func() []string
 }
 
 // ThisMachine describes the computer and user of this process.
@@ -38,7 +39,7 @@ func ThisMachine() (Machine, error) {
 	if err != nil {
 		return Machine{}, fault.New(fault.Unavailable, "The home folder is unknown: %v.", err)
 	}
-	return Machine{OS: runtime.GOOS, Home: home, SystemRoot: os.Getenv(SystemRootVariable), Getenv: os.Getenv}, nil
+	return Machine{OS: runtime.GOOS, Home: home, SystemRoot: os.Getenv(SystemRootVariable), Getenv: os.Getenv, Environ: os.Environ}, nil
 }
 
 // MachineAt describes a computer with no environment, whose files are all in the
@@ -49,6 +50,7 @@ func MachineAt(dir string) Machine {
 		Home:       filepath.Join(dir, "home"),
 		SystemRoot: filepath.Join(dir, "system"),
 		Getenv:     func(string) string { return "" },
+		Environ:    func() []string { return nil },
 	}
 }
 

@@ -24,7 +24,10 @@ var (
 
 // Origin is how the journal names a caller of the endpoint.
 func Origin(caller wire.Caller) journal.Caller {
-	return journal.Caller{Route: journal.RouteEndpoint, Client: caller.Client, Session: caller.Session, Project: caller.Project}
+	return journal.Caller{
+		Route: journal.RouteEndpoint, Client: caller.Client, Session: caller.Session, Project: caller.Project,
+		Provider: caller.Run.Provider, Task: caller.Run.Task, Execution: caller.Run.Execution, Message: caller.Run.Message,
+	}
 }
 
 // Action returns what a call of that endpoint tool puts before the gate, less

@@ -1,13 +1,13 @@
 package station
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
-	"interlock/internal/fault"
 )
 
 // budgetNames tells budgets of the services above them.
@@ -26,6 +26,7 @@ func (s budgetNames) Capability(ctx context.Context, kind capability.Kind, name 
 	return digests, known, err
 }
 
-func (s budgetNames) Task(_ context.Context, id string) (string, error) {
-	return "", fault.New(fault.NotFound, "There is no Task %.64q.", id)
+func (s budgetNames) Task(ctx context.Context, id string) (string, error) {
+	t, err := s.Tasks.Get(ctx, account.System, id)
+	return cmp.Or(t.Title, t.ID), err
 }

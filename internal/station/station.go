@@ -22,6 +22,7 @@ import (
 	"interlock/internal/service"
 	"interlock/internal/settings"
 	"interlock/internal/snapshot"
+	"interlock/internal/task"
 	"interlock/internal/upstream"
 	"interlock/internal/vault"
 	"interlock/store"
@@ -57,6 +58,8 @@ type Station struct {
 	Relay       *relay.Relay
 	Governance  *governance.Service
 	Areas       *areas.Service // what the endpoint serves
+	Tasks       *task.Service
+	Runner      *task.Runner // of this host
 	Hooks       *hook.Service
 	Snapshots   *snapshot.Service
 	Service     *service.Operations
@@ -128,7 +131,9 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 			return slices.ContainsFunc(s.Areas.BuiltIn(), func(t areas.Tool) bool { return t.Name == name })
 		},
 	})
+	s.wireTasks()
 	s.Areas = areas.New(s.Relay, areas.Operations{
+		Tasks: s.Tasks, Runner: s.Runner,
 		Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate,
 		Catalog: s.Catalog, Governance: s.Governance, Environment: s.Environment, Snapshots: s.Snapshots, Vault: s.Vault,
 	})
@@ -138,7 +143,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 		return err
 	}
 	if s.Asks != nil { // this process serves
-		s.Hooks.Endpoint = s.Areas
+		s.Hooks.Endpoint, s.Hooks.Runner = s.Areas, s.Runner
 		if err := s.SignIns.Load(ctx); err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"interlock/internal/configfile"
 	"interlock/internal/fault"
 	"interlock/internal/provider"
+	"interlock/internal/task"
 	"interlock/internal/vault"
 	"interlock/store"
 )
@@ -161,7 +162,7 @@ func (c Config) deleteData() error {
 	}) {
 		files = append(files, filepath.Join(c.Data, name))
 	}
-	var failures []error
+	failures := []error{os.RemoveAll(filepath.Join(c.Data, task.RunsFolder))}
 	for _, file := range files {
 		if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
 			failures = append(failures, err)

@@ -144,7 +144,7 @@ func (p *Pool) Inspect(ctx context.Context, spec Spec) (Inspection, error) {
 	info := server.Status().Info
 	server.Stop()
 	if err != nil {
-		return Inspection{Output: server.output.text()}, err
+		return Inspection{Output: server.output.Text()}, err
 	}
-	return Inspection{info, listing.Tools, listing.Warnings, server.output.text()}, nil
+	return Inspection{info, listing.Tools, listing.Warnings, server.output.Text()}, nil
 }

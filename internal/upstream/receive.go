@@ -46,7 +46,7 @@ func (c *conn) receiveStray(data []byte, origin *exchange) bool {
 		misshapen := wire.Errorf(wire.CodeInternal, "The server's reply is not a valid MCP result.")
 		return c.receiveReply(&wire.Message{ID: object.Get("id"), Error: misshapen}, origin)
 	}
-	c.server.output.line(data)
+	c.server.output.Line(data)
 	return false
 }
 
@@ -84,7 +84,7 @@ func (c *conn) receiveNotification(m *wire.Message, origin *exchange) {
 		c.deliverTo(m, m.Params.Object("_meta").Get(wire.MetaSubscription))
 	case wire.Log:
 		if !c.deliver(m, origin) {
-			c.server.output.line(m.Params.Encode())
+			c.server.output.Line(m.Params.Encode())
 		}
 	case wire.Cancelled:
 		c.withdraw(m)

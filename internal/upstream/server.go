@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"interlock/internal/capability"
+	"interlock/internal/proc"
 )
 
 const (
@@ -21,7 +22,7 @@ type Server struct {
 	spec   Spec
 	redact func(string) string
 	report func(Event)
-	output *output
+	output *proc.Tail
 
 	mu       sync.Mutex
 	status   Status
@@ -45,7 +46,7 @@ type run struct {
 
 func newServer(spec Spec, redact func(string) string, report func(Event)) *Server {
 	return &Server{
-		spec: spec, redact: redact, report: report, output: &output{redact: redact},
+		spec: spec, redact: redact, report: report, output: &proc.Tail{Redact: redact},
 		status: Status{State: Stopped}, feeds: map[string]*feed{}, ending: map[*run]struct{}{},
 	}
 }
@@ -64,7 +65,7 @@ func (s *Server) measure() Process {
 	if process.PID != 0 {
 		process.Usage = r.conn.tree.Usage()
 	}
-	process.Output = s.output.text()
+	process.Output = s.output.Text()
 	return process
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/mcptest"
+	"interlock/internal/proc"
 	"interlock/internal/wire"
 )
 
@@ -100,14 +101,14 @@ func TestVerifyPreventsAStart(t *testing.T) {
 }
 
 func TestOutputIsBoundedAndNeverShowsPartOfASecret(t *testing.T) {
-	o := &output{redact: newPool(t).redact}
+	o := &proc.Tail{Redact: newPool(t).redact}
 	for i := range 40_000 {
 		_, _ = o.Write([]byte(secret[:i%len(secret)]))
 		_, _ = o.Write([]byte(secret[i%len(secret):] + " "))
 		if i%997 != 0 {
 			continue
 		}
-		if text := o.text(); len(text) > outputKept+outputMargin || strings.Contains(text, "2") {
+		if text := o.Text(); len(text) > 72<<10 || strings.Contains(text, "2") {
 			t.Fatalf("after %d writes: %d bytes, starting %.40q", i, len(text), text)
 		}
 	}

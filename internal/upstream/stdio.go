@@ -113,7 +113,7 @@ func (l *stdio) read(fromServer io.ReadCloser) {
 	}
 	l.close()
 	failure := failed("The server's process ended (%s).", l.conn.tree.Wait().Status)
-	failure.Output = l.conn.server.output.lastWords()
+	failure.Output = l.conn.server.output.LastWords()
 	l.conn.cancel(failure)
 }
 

@@ -20,6 +20,9 @@ type Service interface {
 	// order. The slice may be shared: nobody changes it.
 	Tools(ctx context.Context, caller Caller) ([]jsontext.Value, error)
 
+	// Execution returns the caller that a Task's run is, or false if no run has the token now.
+	Execution(token string) (Caller, bool)
+
 	// Instructions returns what the caller's model should know of the tools, or "".
 	Instructions(caller Caller) string
 
@@ -49,6 +52,13 @@ type Caller struct {
 	Modern  bool   // whether it speaks the modern era
 	Client  string // the name that the client claims
 	Session string // safe to show; empty in the modern era, which has no sessions
+	Run     Run
+}
+
+// Run is the Task's run that a caller's token belongs to. It is zero for any other caller.
+type Run struct {
+	Provider                 capability.Provider
+	Task, Execution, Message string
 }
 
 // Request is a client's request, less what only its era needs.

@@ -89,6 +89,15 @@ type JournalTerm struct {
 	Bits  int64
 }
 
+type Message struct {
+	Seq    int64
+	ID     string
+	Task   string
+	Status string
+	Body   []byte
+	Sealed []byte
+}
+
 type OauthGrant struct {
 	ID     string
 	Sealed []byte

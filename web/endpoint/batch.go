@@ -12,7 +12,7 @@ import (
 const lastWithBatches = "2025-03-26"
 
 // postBatch answers each request as if it had come alone, on one stream, as soon as it has its reply.
-func (l *listener) postBatch(w http.ResponseWriter, r *http.Request, body []byte, project string) {
+func (l *listener) postBatch(w http.ResponseWriter, r *http.Request, body []byte, from wire.Caller) {
 	batch, refusal := parseBatch(body, r.Header.Get(wire.HeaderVersion))
 	if refusal != nil {
 		fail(w, http.StatusBadRequest, nil, refusal)
@@ -39,7 +39,7 @@ func (l *listener) postBatch(w http.ResponseWriter, r *http.Request, body []byte
 			continue
 		}
 		replying.Go(func() {
-			if reply := l.replyLegacy(r.Context(), m, project, peer); reply != nil {
+			if reply := l.replyLegacy(r.Context(), m, from, peer); reply != nil {
 				res.send(reply)
 			}
 		})

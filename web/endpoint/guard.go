@@ -13,6 +13,7 @@ import (
 	"interlock/internal/journal"
 	"interlock/internal/loopback"
 	"interlock/internal/policy"
+	"interlock/internal/provider"
 	"interlock/internal/wire"
 )
 
@@ -34,9 +35,16 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		l.refuse(w, "Unknown project key", "", "The URL's project key belongs to no project. Copy the project's URL again.")
 		return
 	}
+	from := wire.Caller{Project: project}
+	if tokens := r.Header[provider.ExecutionHeader]; len(tokens) > 0 {
+		if from, ok = l.service.Execution(tokens[0]); !ok {
+			l.refuse(w, "Unknown execution", "", "The request's token belongs to no Task's run. The run may have ended.")
+			return
+		}
+	}
 	switch r.Method {
 	case http.MethodPost:
-		l.post(w, r, project)
+		l.post(w, r, from)
 	case http.MethodGet:
 		l.get(w, r)
 	case http.MethodDelete:
@@ -91,7 +99,7 @@ func notAllowed(w http.ResponseWriter) {
 		"This is Interlock's MCP endpoint. Give its URL to an MCP client; GET and DELETE need a session."))
 }
 
-func (l *listener) post(w http.ResponseWriter, r *http.Request, project string) {
+func (l *listener) post(w http.ResponseWriter, r *http.Request, from wire.Caller) {
 	if media, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";"); !strings.EqualFold(strings.TrimSpace(media), "application/json") {
 		fail(w, http.StatusUnsupportedMediaType, nil, wire.Errorf(wire.CodeInvalidRequest, "The Content-Type must be application/json."))
 		return
@@ -105,7 +113,7 @@ func (l *listener) post(w http.ResponseWriter, r *http.Request, project string) 
 		return
 	}
 	if jsontext.Value(body).Kind() == '[' {
-		l.postBatch(w, r, body, project)
+		l.postBatch(w, r, body, from)
 		return
 	}
 	m, refusal := wire.ParseStrict(body)
@@ -116,9 +124,9 @@ func (l *listener) post(w http.ResponseWriter, r *http.Request, project string) 
 	meta := m.Params.Object("_meta")
 	version := r.Header.Get(wire.HeaderVersion)
 	if meta.Get(wire.MetaVersion) != nil || version != "" && !wire.IsLegacy(version) && (version == wire.Modern || m.Method != wire.Initialize) {
-		l.postModern(w, r, m, meta, project)
+		l.postModern(w, r, m, meta, from)
 	} else {
-		l.postLegacy(w, r, m, project)
+		l.postLegacy(w, r, m, from)
 	}
 }
 

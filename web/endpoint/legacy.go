@@ -30,9 +30,9 @@ func (e *Endpoint) identify(w http.ResponseWriter, r *http.Request, m *wire.Mess
 	return s, level, ok
 }
 
-func (l *listener) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Message, project string) {
+func (l *listener) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Message, caller wire.Caller) {
 	if m.IsRequest() && m.Method == wire.Initialize {
-		l.initialize(w, m, project)
+		l.initialize(w, m, caller)
 		return
 	}
 	s, level, ok := l.identify(w, r, m)
@@ -45,13 +45,13 @@ func (l *listener) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Me
 		return
 	}
 	res := newResponse(w, r)
-	res.finish(http.StatusOK, l.replyLegacy(r.Context(), m, project, &legacyPeer{&l.questions, s, level, res}))
+	res.finish(http.StatusOK, l.replyLegacy(r.Context(), m, caller, &legacyPeer{&l.questions, s, level, res}))
 }
 
 // replyLegacy returns the reply to a request, or nil if it is to have none.
-func (l *listener) replyLegacy(connection context.Context, m *wire.Message, project string, peer *legacyPeer) *wire.Message {
+func (l *listener) replyLegacy(connection context.Context, m *wire.Message, caller wire.Caller, peer *legacyPeer) *wire.Message {
 	s, res := peer.session, peer.response
-	caller := wire.Caller{Project: project, Client: s.client, Session: s.label}
+	caller.Client, caller.Session = s.client, s.label
 	reply := &wire.Message{ID: m.ID}
 	switch {
 	case served(m.Method):
@@ -77,7 +77,7 @@ func (l *listener) replyLegacy(connection context.Context, m *wire.Message, proj
 	return reply
 }
 
-func (e *Endpoint) initialize(w http.ResponseWriter, m *wire.Message, project string) {
+func (e *Endpoint) initialize(w http.ResponseWriter, m *wire.Message, caller wire.Caller) {
 	version := m.Params.Text("protocolVersion")
 	if version == "" {
 		fail(w, http.StatusBadRequest, m, wire.Errorf(wire.CodeInvalidParams, "initialize needs a protocolVersion."))
@@ -89,7 +89,7 @@ func (e *Endpoint) initialize(w http.ResponseWriter, m *wire.Message, project st
 	mark := e.streams.mark()
 	e.sessions.change(id, func(state *sessionState) { state.seen = mark })
 	w.Header().Set(wire.HeaderSession, id)
-	writeJSON(w, http.StatusOK, &wire.Message{ID: m.ID, Result: e.withInstructions(wire.Caller{Project: project}, wire.Object{
+	writeJSON(w, http.StatusOK, &wire.Message{ID: m.ID, Result: e.withInstructions(caller, wire.Object{
 		{Name: "protocolVersion", Value: wire.Quote(version)},
 		{Name: "capabilities", Value: jsontext.Value(capabilities)},
 		{Name: "serverInfo", Value: wire.Identity()},

@@ -9,7 +9,7 @@ import (
 	"interlock/internal/wire"
 )
 
-func (l *listener) postModern(w http.ResponseWriter, r *http.Request, m *wire.Message, meta wire.Object, project string) {
+func (l *listener) postModern(w http.ResponseWriter, r *http.Request, m *wire.Message, meta wire.Object, caller wire.Caller) {
 	if refusal := checkModern(r.Header, m, meta); refusal != nil {
 		fail(w, http.StatusBadRequest, m, refusal)
 		return
@@ -18,7 +18,7 @@ func (l *listener) postModern(w http.ResponseWriter, r *http.Request, m *wire.Me
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
-	caller := wire.Caller{Project: project, Modern: true, Client: clientName(meta.Object(wire.MetaClient))}
+	caller.Modern, caller.Client = true, clientName(meta.Object(wire.MetaClient))
 	this := &leg{
 		response: newResponse(w, r), connection: r.Context(),
 		abilities:     wire.ParseAbilities(meta.Object(wire.MetaCapabilities)),

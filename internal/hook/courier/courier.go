@@ -17,6 +17,9 @@ import (
 // MaxPayload is the size of the largest payload that a hook reads.
 const MaxPayload = 64 << 20
 
+// TokenVariable is set in the environment of a Task's run.
+const TokenVariable = "INTERLOCK_EXECUTION"
+
 // DefaultWait is how long an Ask is held when the hook's command does not say.
 // It is below the shortest time-out that a provider has by default.
 const DefaultWait = 45 * time.Second
@@ -34,6 +37,7 @@ type Request struct {
 	Wait     time.Duration // how long an Ask may be held
 	Terminal bool          // an Ask goes to Claude Code's own prompt
 	Root     string        // the folder that the session started in, if only the process knows it
+	Token    string        // of the Task's run that the session belongs to, if it does
 	Payload  []byte
 }
 
@@ -101,7 +105,7 @@ func Deliver(data string, request *Request, input io.Reader) ([]byte, error) {
 		*request = early.request
 		return nil, early.err
 	}
-	request.Root = sessionRoot(request.Provider)
+	request.Root, request.Token = sessionRoot(request.Provider), os.Getenv(TokenVariable)
 	var err error
 	if request.Payload, err = io.ReadAll(io.LimitReader(input, MaxPayload+1)); err != nil {
 		return nil, err

@@ -43,8 +43,8 @@ func readFrame(r io.Reader) ([]byte, error) {
 const inTerminal = "terminal"
 
 func (r Request) frames() []byte {
-	asking := ""
-	if r.Terminal {
+	asking := r.Token // a Task's run has no terminal, so the two share a frame
+	if r.Terminal && r.Token == "" {
 		asking = inTerminal
 	}
 	frames := make([]byte, 0, len(r.Payload)+len(r.Root)+64)
@@ -64,8 +64,9 @@ func ReadRequest(r io.Reader) (Request, error) {
 		}
 	}
 	wait, err := time.ParseDuration(string(fields[1]))
-	return Request{
-		Provider: string(fields[0]), Wait: wait, Terminal: string(fields[2]) == inTerminal,
-		Root: string(fields[3]), Payload: fields[4],
-	}, err
+	request := Request{Provider: string(fields[0]), Wait: wait, Terminal: string(fields[2]) == inTerminal, Root: string(fields[3]), Payload: fields[4]}
+	if !request.Terminal {
+		request.Token = string(fields[2])
+	}
+	return request, err
 }

@@ -1,0 +1,43 @@
+package hook
+
+import (
+	"interlock/internal/capability"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+	"interlock/internal/provider"
+	"interlock/internal/task"
+)
+
+// joinRun ties the call to the Task's run whose token it carries. With a token that
+// has ended, it is a session like any other.
+func (s *Service) joinRun(c *call) {
+	if c.token == "" || s.Runner == nil {
+		return
+	}
+	if c.run = s.Runner.Live(c.token); c.run != nil {
+		c.headless, c.terminal = c.run.Heard(c.Session), false
+	}
+}
+
+// caller says whose the call is, but for its project.
+func (c *call) caller() journal.Caller {
+	caller := journal.Caller{Route: journal.RouteHook, Provider: c.Provider, Session: c.Session, Task: task.SessionID(c.Provider, c.Session)}
+	if c.run != nil {
+		caller.Task, caller.Execution, caller.Message = c.run.Task, c.run.Execution, c.run.Message
+	}
+	if c.Provider == capability.Cursor {
+		caller.Client = c.via
+	}
+	return caller
+}
+
+// callsGivenEndpoint reports whether a server's name is the one under which the run
+// was given the endpoint. No file has that entry, and it overrides any that a file has.
+func (c *call) callsGivenEndpoint(server string) bool {
+	return c.headless && c.run.Endpoint && server == provider.EndpointName
+}
+
+// denyWidening is the Decide of a run's command that asks for more than its sandbox gives.
+func denyWidening(policy.Stack, policy.Action) policy.Verdict {
+	return protected("additional_permissions", "A Task's command may not widen the provider's sandbox.")
+}

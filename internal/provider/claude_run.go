@@ -1,0 +1,125 @@
+package provider
+
+import (
+	"cmp"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"interlock/internal/capability"
+)
+
+// claudeRunSettings override the user's and the project's.
+type claudeRunSettings struct {
+	Hooks           map[string][]hookGroup `json:"hooks"`
+	DisableAllHooks bool                   `json:"disableAllHooks"`
+	Env             map[string]string      `json:"env,omitempty"`
+	Permissions     struct {
+		Allow []string `json:"allow,omitempty"`
+	} `json:"permissions"`
+	Sandbox struct {
+		// A hook's "allow" would otherwise also grant a command's wish to leave the sandbox.
+		AllowUnsandboxedCommands bool `json:"allowUnsandboxedCommands"`
+	} `json:"sandbox"`
+}
+
+func (m Machine) prepareClaude(r Run) (Launch, error) {
+	// Claude Code runs equal lines once, so a hook that is connected already must keep its spelling.
+	line := m.HookSetup(capability.Claude).Line
+	if line == "" || m.HookIsForAnother(capability.Claude, line, r.Data) {
+		line = m.HookLine(r.HookCommand)
+	}
+	settings, settingsFile := claudeRunSettings{Hooks: runHooks(capability.Claude, line)}, filepath.Join(r.Scratch, "settings.json")
+	launch := Launch{Args: slices.Concat(
+		[]string{"--print", "--verbose", "--output-format=stream-json", "--include-partial-messages", "--settings=" + settingsFile},
+		option("--resume", r.Session), option("--model", r.Model),
+	)}
+	if r.Route.URL != "" { // here, since the variables in a user's settings beat those of the process
+		settings.Env = map[string]string{
+			"ANTHROPIC_BASE_URL": r.Route.URL, "ANTHROPIC_AUTH_TOKEN": r.Route.Token, "ANTHROPIC_API_KEY": "",
+			"CLAUDE_CODE_USE_BEDROCK": "", "CLAUDE_CODE_USE_VERTEX": "", "CLAUDE_CODE_USE_FOUNDRY": "",
+		}
+	}
+	if r.Endpoint != "" {
+		servers := filepath.Join(r.Scratch, "mcp.json")
+		if err := writeJSON(servers, map[string]map[string]endpointEntry{"mcpServers": {EndpointName: newEndpointEntry(r.Endpoint)}}); err != nil {
+			return Launch{}, err
+		}
+		settings.Permissions.Allow, launch.Args = []string{"mcp__" + EndpointName}, append(launch.Args, "--mcp-config="+servers)
+	}
+	return launch, writeJSON(settingsFile, settings)
+}
+
+// claudeLine is a line of "--output-format stream-json".
+type claudeLine struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype"`
+	Session string `json:"session_id"`
+	Parent  string `json:"parent_tool_use_id"` // set on a sub-agent's lines
+	Error   string `json:"error"`
+	Event   struct {
+		Type    string        `json:"type"`
+		Message claudeMessage `json:"message"`
+		Delta   claudeBlock   `json:"delta"`
+	} `json:"event"`
+	Message claudeMessage `json:"message"`
+
+	IsError bool     `json:"is_error"`
+	Result  string   `json:"result"`
+	Errors  []string `json:"errors"`
+	Cost    float64  `json:"total_cost_usd"`
+	Models  map[string]struct {
+		Input      int64 `json:"inputTokens"`
+		Output     int64 `json:"outputTokens"`
+		CacheRead  int64 `json:"cacheReadInputTokens"`
+		CacheWrite int64 `json:"cacheCreationInputTokens"`
+	} `json:"modelUsage"`
+}
+
+type claudeMessage struct {
+	ID      string        `json:"id"`
+	Content []claudeBlock `json:"content"`
+}
+
+type claudeBlock struct {
+	Text string `json:"text"`
+}
+
+func (o *Output) readClaude(data []byte) (u Update, known bool) {
+	var l claudeLine
+	if decodePayload(data, &l) != nil {
+		return u, false
+	}
+	switch {
+	case l.Parent != "":
+	case l.Type == "system" && l.Subtype == "init":
+		u.Session, u.Hooked = l.Session, true
+	case l.Type == "system":
+		u.Failure = l.Error // of a request that it is about to repeat
+	case l.Type == "stream_event":
+		if l.Event.Type == "message_start" {
+			o.streamed = l.Event.Message.ID
+		}
+		u.Break, u.Text = l.Event.Type == "content_block_start", l.Event.Delta.Text
+	case l.Type == "assistant" && l.Error == "" && l.Message.ID != o.streamed:
+		u.Break = true
+		for _, block := range l.Message.Content {
+			u.Text += block.Text
+		}
+	case l.Type == "result":
+		u.Ended, u.Usage.CostMicros = true, int64(math.Round(l.Cost*1e6))
+		for _, model := range l.Models {
+			u.Usage.Input += model.Input
+			u.Usage.Output += model.Output
+			u.Usage.CacheRead += model.CacheRead
+			u.Usage.CacheWrite += model.CacheWrite
+		}
+		if l.IsError {
+			u.Failure = cmp.Or(l.Result, strings.Join(l.Errors, " "), l.Subtype, "an error with no message")
+		}
+	case l.Type != "assistant" && l.Type != "user":
+		return u, false
+	}
+	return u, true
+}

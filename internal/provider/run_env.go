@@ -1,0 +1,60 @@
+package provider
+
+import (
+	"slices"
+	"strings"
+
+	"interlock/internal/capability"
+	"interlock/internal/configfile"
+)
+
+// RunEnv returns the variables of this computer that are a provider's own business: where
+// its files are, the way to the network and to the keyring and, if withSignIn, its settings
+// and credentials. Another provider's key, or any other secret, is not among them.
+func (m Machine) RunEnv(p capability.Provider, withSignIn bool) []string {
+	// A name that ends in "_" is a prefix.
+	names := append(PlaceVariables(), "PATH", "TMPDIR", "XDG_", "DBUS_SESSION_BUS_ADDRESS", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+	settings, signIn := m.ownVariables(p)
+	names = append(names, settings...)
+	env := []string{"HOME=" + m.Home}
+	if m.SystemRoot != "" {
+		env = append(env, SystemRootVariable+"="+m.SystemRoot)
+	}
+	for _, entry := range m.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if among(signIn, name) && withSignIn || !among(signIn, name) && among(names, name) {
+			env = append(env, entry)
+		}
+	}
+	return env
+}
+
+func among(names []string, name string) bool {
+	name = strings.ToUpper(name)
+	return slices.ContainsFunc(names, func(n string) bool {
+		return strings.EqualFold(n, name) || strings.HasSuffix(n, "_") && strings.HasPrefix(name, n)
+	})
+}
+
+func (m Machine) ownVariables(p capability.Provider) (settings, signIn []string) {
+	google := []string{"GOOGLE_", "GCLOUD_PROJECT", "CLOUD_ML_REGION"}
+	switch p {
+	case capability.Claude:
+		signIn = []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_FOUNDRY_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_USE_"}
+		if m.Getenv("CLAUDE_CODE_USE_BEDROCK") != "" {
+			signIn = append(signIn, "AWS_")
+		}
+		if m.Getenv("CLAUDE_CODE_USE_VERTEX") != "" {
+			signIn = append(signIn, google...)
+		}
+		return []string{"ANTHROPIC_", "CLAUDE_", "DISABLE_", "MCP_TIMEOUT", "MCP_TOOL_TIMEOUT", "MAX_THINKING_TOKENS", "API_TIMEOUT_MS"}, signIn
+	case capability.Codex:
+		signIn = []string{"OPENAI_", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"}
+		config, _ := configfile.Read(m.ServersFile(p)) // Codex says so if it is broken
+		if key := config.Get("model_providers", config.Get("model_provider").Text(), "env_key").Text(); key != "" {
+			signIn = append(signIn, key)
+		}
+		return []string{"CODEX_"}, signIn
+	}
+	return []string{"GEMINI_", "SEATBELT_PROFILE", "SANDBOX_"}, append(google, "GEMINI_API_KEY")
+}

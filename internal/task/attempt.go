@@ -1,0 +1,201 @@
+package task
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"interlock/internal/capability"
+	"interlock/internal/journal"
+	"interlock/internal/proc"
+	"interlock/internal/provider"
+)
+
+const (
+	maxLine = 64 << 20
+	// A report holds the whole reply, so the pause between two grows with it.
+	reportPause = 100 * time.Millisecond
+	pausePerKiB = 2 * time.Millisecond
+	// lingering is how long a provider may stay once it has said that its turn is over.
+	lingering = 30 * time.Second
+)
+
+// errSessionGone says that the session could not be resumed, and that nothing was done.
+var errSessionGone = errors.New("the provider no longer has the session")
+
+// attempt is one process of a provider.
+type attempt struct {
+	*run
+	live    *Live
+	stderr  proc.Tail
+	stray   string // the first line that was not understood
+	known   bool   // some line was
+	worked  bool   // the model may have had the message
+	ended   bool
+	failure string
+}
+
+// attempt runs the provider to its end, and returns why it did not succeed.
+func (r *run) attempt(ctx context.Context) error {
+	a := &attempt{run: r, stderr: proc.Tail{Redact: r.Vault.Redact}, live: &Live{Caller: r.caller(), Endpoint: r.Settings.View().Access.On}}
+	token, revoke := r.admit(a.live)
+	defer revoke()
+	command, err := r.command(token, a.live.Endpoint)
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return err
+	}
+	output, input := io.Pipe()
+	command.Stdout, command.Stderr = input, &a.stderr
+	tree, err := proc.Start(command)
+	if err != nil {
+		return cause(CauseProgram, capability.LayerProvider, "%s did not start: %v.", r.Provider.Title(), err)
+	}
+	defer context.AfterFunc(ctx, func() { tree.Stop(stopGrace) })()
+	go func() {
+		<-tree.Done()
+		_ = input.Close()
+	}()
+	stopReporting := r.keepReporting(ctx)
+	a.follow(output, tree)
+	exit := tree.Wait()
+	stopReporting()
+	r.usage = proc.Usage{CPU: r.usage.CPU + exit.Usage.CPU, Memory: max(r.usage.Memory, exit.Usage.Memory)}
+	return a.verdict(context.Cause(ctx), exit)
+}
+
+// keepReporting reports the run as it changes, without ever holding up its output.
+func (r *run) keepReporting(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for unsent := true; ; {
+			r.changing.Lock()
+			var p Progress
+			if unsent = unsent || r.changed; unsent {
+				p, r.changed = r.progress(), false
+			}
+			pause := reportPause + time.Duration(r.reply.size>>10)*pausePerKiB
+			r.changing.Unlock()
+			if unsent = unsent && r.report(ctx, p) != nil; unsent {
+				pause = retryDelay
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(pause):
+			}
+		}
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+func (a *attempt) follow(output io.Reader, tree *proc.Tree) {
+	format, lines := provider.Output{Provider: a.Provider}, bufio.NewScanner(output)
+	lines.Buffer(nil, maxLine)
+	// What a finished turn has left running, such as a server, would keep the Task busy for good.
+	var linger *time.Timer
+	for lines.Scan() {
+		update, known := format.Read(lines.Bytes())
+		if !known {
+			if a.stray == "" {
+				a.stray = a.Vault.Preview(lines.Bytes(), 200)
+			}
+			continue
+		}
+		if update.Hooked && !a.live.hooked() {
+			a.stop(a.unhooked())
+			tree.Stop(0)
+		}
+		a.take(update)
+		switch {
+		case update.Ended && linger == nil:
+			linger = time.AfterFunc(lingering, func() { tree.Stop(stopGrace) })
+		case update.Hooked && linger != nil: // a new turn
+			linger.Stop()
+			linger = nil
+		}
+	}
+	if linger != nil {
+		linger.Stop()
+	}
+	if lines.Err() != nil {
+		a.stop(cause(CauseFormat, capability.LayerProvider, "%s printed a line of more than 64 MiB.", a.Provider.Title()))
+		_, _ = io.Copy(io.Discard, output)
+	}
+}
+
+func (a *attempt) unhooked() *Cause {
+	return cause(CauseHooks, capability.LayerProvider,
+		"%s began without running Interlock's hooks, so it was ended at once. A setting, a variable or a sandbox in a container keeps them from running: `interlock doctor` names those that it knows.",
+		a.Provider.Title())
+}
+
+func (a *attempt) take(u provider.Update) {
+	a.changing.Lock()
+	defer a.changing.Unlock()
+	a.known, a.worked = true, a.worked || u.Hooked
+	if provider.IsWord(u.Session) {
+		a.state.Session, a.changed = Session{u.Session, a.Session.Total}, true
+	}
+	if u.Break {
+		a.reply.pause()
+	}
+	a.reply.add(u.Text)
+	a.reply.note(u.Note)
+	a.changed = a.changed || u.Break || u.Text != "" || u.Note != ""
+	if u.Ended || u.Failure != "" {
+		a.ended, a.failure = u.Ended, u.Failure
+	}
+	if n := u.Usage; n != (provider.Usage{}) {
+		a.state.Spent = Spent{journal.Tokens{Input: n.Input, Output: n.Output, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite}, n.CostMicros}
+		if provider.CountsWholeSession(a.Provider) {
+			a.state.Session.Total, a.state.Spent = a.state.Spent, a.state.Spent.since(a.Session.Total)
+		}
+	}
+}
+
+// since returns what a running total has grown by. One that has fallen was begun anew.
+func (s Spent) since(earlier Spent) Spent {
+	t, e := s.Tokens, earlier.Tokens
+	grown := journal.Tokens{Input: t.Input - e.Input, Output: t.Output - e.Output, CacheRead: t.CacheRead - e.CacheRead, CacheWrite: t.CacheWrite - e.CacheWrite}
+	if min(grown.Input, grown.Output, grown.CacheRead, grown.CacheWrite, s.CostMicros-earlier.CostMicros) < 0 {
+		return s
+	}
+	return Spent{grown, s.CostMicros - earlier.CostMicros}
+}
+
+// verdict names the cause of a run that did not succeed. ended is why Interlock ended it, if it did.
+func (a *attempt) verdict(ended error, exit proc.Exit) error {
+	title, succeeded := a.Provider.Title(), a.ended && a.failure == ""
+	said := cmp.Or(a.failure, a.stderr.LastWords())
+	trouble := provider.Recognise(said)
+	switch {
+	case succeeded && !a.live.hooked():
+		return a.unhooked()
+	case succeeded:
+		return nil
+	case ended != nil:
+		return ended
+	case a.lease.Refusal != nil && a.lease.Refusal() != "":
+		return cause(CauseDenied, capability.LayerPolicy, "%s", a.lease.Refusal())
+	case trouble == provider.SessionGone && a.Session.ID != "" && !a.worked:
+		return errSessionGone
+	case trouble == provider.SignedOut && a.lease.URL == "":
+		return cause(CauseSignedOut, capability.LayerProvider, "%s is not signed in. %s It said: %s", title, provider.SignInAdvice(a.Provider), said)
+	case trouble == provider.UntrustedFolder:
+		return cause(CauseUntrusted, capability.LayerProvider, "%s does not trust %s. Run `%s` there once, and trust the folder.", title, a.site.folder, a.Provider)
+	case a.ended:
+		return cause(CauseProvider, capability.LayerProvider, "%s reported an error: %s", title, said)
+	case exit.Code == 0 || !a.known && a.stray != "":
+		return cause(CauseFormat, capability.LayerProvider, "%s did not answer in the format that Interlock knows (%s), so what it did is unknown. Update both. It printed: %s",
+			title, exit.Status, cmp.Or(a.stray, said, "no result"))
+	}
+	return cause(CauseCrash, capability.LayerExecution, "%s ended before it had finished (%s). %s", title, exit.Status, said)
+}

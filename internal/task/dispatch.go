@@ -1,0 +1,150 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"interlock/internal/capability"
+	"interlock/internal/fault"
+	"interlock/store"
+	"interlock/store/db"
+)
+
+const (
+	// hostPatience bounds one call of a host.
+	hostPatience = 10 * time.Second
+	// A session that takes a conversation over is told of this many messages, and bytes, at most.
+	historyMessages = 50
+	maxHistory      = 64 << 10
+)
+
+// advance gives the oldest unfinished message its turn, and brings the Task's status up to date.
+func advance(ctx context.Context, tx *store.Tx, t *Task) error {
+	open, err := tx.OpenMessages(ctx, t.ID)
+	if err != nil || len(open) == 0 {
+		return err
+	}
+	if t.Status = Status(open[0].Status); t.Status != Queued {
+		return nil
+	}
+	m, err := messageOf(open[0])
+	if err != nil {
+		return err
+	}
+	t.Status, m.Status, m.Execution = Sent, Sent, t.current().ID
+	return updateMessage(ctx, tx, m)
+}
+
+// dispatch tells a Task's host what it may not know yet. Hosts ignore what they
+// have heard before, so it is safe at any time. A failure is tried again later.
+func (s *Service) dispatch(ctx context.Context, task string) {
+	if err := s.tellHost(ctx, task); err != nil && ctx.Err() == nil {
+		slog.Warn("a Task's host was not reached", "task", task, "error", err)
+		s.retry.later(s.Resume)
+	}
+}
+
+func (s *Service) tellHost(ctx context.Context, task string) error {
+	open, err := messagesOf(s.Store.Read.OpenMessages(ctx, task))
+	if err != nil || len(open) == 0 {
+		return err
+	}
+	m := open[0]
+	t, err := readTask(ctx, s.Store.Read, task)
+	if err != nil {
+		return err
+	}
+	execution := t.execution(m.Execution)
+	giveUp := func(why *Cause) error {
+		return s.Report(ctx, execution.Host, Progress{Message: m.ID, State: State{Status: Failed, Version: math.MaxInt64, Cause: why}})
+	}
+	limited, cancel := context.WithTimeout(ctx, hostPatience)
+	defer cancel()
+	host, err := s.host(execution.Host)
+	switch {
+	case fault.Is(err, fault.NotFound):
+		return giveUp(cause(CauseOffline, capability.LayerTransport, "Its host has left this station, and what became of the message there is unknown. Hand the Task to another host."))
+	case err != nil:
+	case m.StoppedBy != "":
+		err = host.Stop(limited, m.ID)
+	case m.Status == Sent:
+		text, unsealErr := s.Vault.Unseal(sealLabel(m.ID), m.sealed)
+		if unsealErr != nil {
+			return giveUp(cause(CauseInterrupted, capability.LayerTransport, "The message cannot be decrypted with this station's key. Write it again."))
+		}
+		delivery := Delivery{
+			Need: Need{t.Project, execution.Provider, m.Selections}, Task: t.ID, Execution: execution.ID, Message: m.ID,
+			Author: m.Author, Model: t.Model, Session: execution.Session, Text: string(text),
+		}
+		if delivery.History, err = s.history(ctx, m); err == nil {
+			err = host.Deliver(limited, delivery)
+		}
+	}
+	if err != nil {
+		return cmp.Or(s.holdUp(ctx, m.Message, err), err)
+	}
+	return nil
+}
+
+// holdUp shows why a message waits.
+func (s *Service) holdUp(ctx context.Context, was Message, failure error) error {
+	why := cause(CauseOffline, capability.LayerTransport, "%s Interlock keeps trying, and the message runs at most once.", fault.Public(failure).Message)
+	if was.Cause != nil && *was.Cause == *why {
+		return nil
+	}
+	return s.Store.Write(ctx, func(tx *store.Tx) error {
+		m, err := readMessage(ctx, tx.Queries, was.ID)
+		if err != nil || !m.Status.Open() {
+			return err
+		}
+		m.Cause = why
+		tx.Signal(Topic)
+		return updateMessage(ctx, tx, m)
+	})
+}
+
+// history returns the end of the conversation before a message, less what never reached a model.
+func (s *Service) history(ctx context.Context, before stored) (string, error) {
+	earlier, err := messagesOf(s.Store.Read.SentMessages(ctx, db.SentMessagesParams{Task: before.Task, Seq: before.seq, Limit: historyMessages}))
+	var turns []string
+	room := maxHistory
+	for _, m := range earlier {
+		var reply []string
+		for _, part := range m.Reply {
+			if !part.Note {
+				reply = append(reply, part.Text)
+			}
+		}
+		if room <= 0 || m.Status != Done && len(reply) == 0 {
+			continue
+		}
+		turn := "User: " + m.Text + "\n\nAssistant: " + strings.Join(reply, "\n\n")
+		if room -= len(turn); room < 0 {
+			turn = "…" + strings.ToValidUTF8(turn[-room:], "")
+		}
+		turns = append(turns, turn)
+	}
+	slices.Reverse(turns)
+	return strings.Join(turns, "\n\n"), err
+}
+
+// Resume tells the hosts of every unfinished message again. Call it when the station
+// has started, and when a host has come back or has been revoked.
+func (s *Service) Resume(ctx context.Context) {
+	tasks, err := s.Store.Read.TasksWithOpenMessages(ctx)
+	if err != nil && ctx.Err() == nil {
+		slog.Error("cannot look for unfinished messages", "error", err)
+		s.retry.later(s.Resume)
+	}
+	for _, task := range tasks {
+		s.dispatch(ctx, task)
+	}
+}
+
+// Close ends the retries.
+func (s *Service) Close() { s.retry.close() }

@@ -1,0 +1,93 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"interlock/internal/account"
+	"interlock/internal/capability"
+	"interlock/internal/catalog"
+	"interlock/internal/fault"
+	"interlock/store"
+	"interlock/store/db"
+)
+
+// Destination is where a Task might run. An empty field stays as it is.
+type Destination struct {
+	Host     string              `json:"host,omitzero"`
+	Provider capability.Provider `json:"provider,omitzero"`
+}
+
+// Readiness is what a host said, when asked, of running a Task.
+type Readiness struct {
+	Destination
+	Selections []catalog.Ref `json:"selections,omitempty"` // those that were checked
+	Missing    []Cause       `json:"missing,omitempty"`
+}
+
+// Ready reports whether nothing is known to stand in the way. Only a run shows whether the provider is signed in.
+func (r Readiness) Ready() bool { return len(r.Missing) == 0 }
+
+// Check asks a host what a run would lack there. An empty host is this one. One that does not answer is not ready.
+func (s *Service) Check(ctx context.Context, actor account.Actor, host string, need Need) (Readiness, error) {
+	if err := cmp.Or(actor.Need(account.ManageAgent), checkProvider(need.Provider)); err != nil {
+		return Readiness{}, err
+	}
+	ready := Readiness{Destination: Destination{cmp.Or(host, s.Store.Host), need.Provider}, Selections: need.Selections}
+	target, err := s.host(ready.Host)
+	if fault.Is(err, fault.NotFound) {
+		return Readiness{}, err
+	} else if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, hostPatience)
+		defer cancel()
+		ready.Missing, err = target.Check(ctx, need)
+	}
+	if err != nil {
+		ready.Missing = []Cause{*cause(CauseOffline, capability.LayerTransport, "The host did not answer, so what it has is unknown. %s", fault.Public(err).Message)}
+	}
+	return ready, nil
+}
+
+// PreviewHandoff checks a destination for the Task's project and for the selections of its last message that has any.
+func (s *Service) PreviewHandoff(ctx context.Context, actor account.Actor, task string, to Destination) (Readiness, error) {
+	t, err := s.Get(ctx, actor, task)
+	if err := cmp.Or(err, t.takesMessages()); err != nil {
+		return Readiness{}, err
+	}
+	latest, err := messagesOf(s.Store.Read.SentMessages(ctx, db.SentMessagesParams{Task: task, Seq: math.MaxInt64, Limit: historyMessages}))
+	if err != nil {
+		return Readiness{}, err
+	}
+	need := Need{Project: t.Project, Provider: cmp.Or(to.Provider, t.Provider)}
+	// What was refused may have selected something that is gone, and would then bind the Task for good.
+	if i := slices.IndexFunc(latest, func(m stored) bool { return len(m.Selections) > 0 && m.Status != Refused }); i >= 0 {
+		need.Selections = latest[i].Selections
+	}
+	return s.Check(ctx, actor, cmp.Or(to.Host, t.Host), need)
+}
+
+// Handoff moves a Task to another host or provider, if that is ready; otherwise the
+// Task stays, and the result says what is missing. The conversation moves, as text
+// for the new session. The working files do not.
+func (s *Service) Handoff(ctx context.Context, actor account.Actor, task string, to Destination) (Readiness, error) {
+	ready, err := s.PreviewHandoff(ctx, actor, task, to)
+	if err != nil || !ready.Ready() {
+		return ready, err
+	}
+	_, err = s.change(ctx, task, func(tx *store.Tx, t *Task) error {
+		if t.Host == ready.Host && t.Provider == ready.Provider {
+			return nil
+		}
+		if err := t.idle(); err != nil {
+			return err
+		}
+		if t.Provider != ready.Provider {
+			t.Model = ""
+		}
+		t.Host, t.Provider = ready.Host, ready.Provider
+		return s.note(tx, actor, t, "Handed a Task to "+t.Provider.Title()+" on the host "+t.Host)
+	})
+	return ready, err
+}

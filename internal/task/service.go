@@ -1,0 +1,289 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"interlock/internal/account"
+	"interlock/internal/capability"
+	"interlock/internal/catalog"
+	"interlock/internal/fault"
+	"interlock/internal/gate"
+	"interlock/internal/journal"
+	"interlock/internal/provider"
+	"interlock/internal/settings"
+	"interlock/internal/vault"
+	"interlock/store"
+	"interlock/store/db"
+)
+
+// Topic is signalled when a Task or one of its messages changes.
+const Topic store.Topic = "tasks"
+
+const (
+	defaultPage = 50
+	maxPage     = 500
+	// maxUnstarted bounds the Tasks that agents have made in a project and nobody has sent a message in.
+	maxUnstarted = 20
+)
+
+// Service is a station's Tasks. It is safe for concurrent use once its fields are set.
+type Service struct {
+	Store    *store.Store
+	Journal  *journal.Journal
+	Vault    *vault.Vault
+	Settings *settings.Settings
+	Catalog  *catalog.Catalog
+	Asks     *gate.Asks
+	Local    Host
+	// Remote, if set, reaches another host. A fault.NotFound says that it is gone for good.
+	Remote func(id string) (Host, error)
+
+	searching sync.Mutex // for terminal sessions
+	retry     retrier
+}
+
+func (s *Service) host(id string) (Host, error) {
+	switch {
+	case id == s.Store.Host:
+		return s.Local, nil
+	case s.Remote == nil:
+		return nil, fault.New(fault.NotFound, "There is no host %q.", id)
+	}
+	return s.Remote(id)
+}
+
+// New describes a Task to create.
+type New struct {
+	ID       string              `json:"id,omitzero"` // from [NewID]; if that Task exists, it is returned
+	Project  string              `json:"project"`     // its id or name; an agent's own counts instead
+	Title    string              `json:"title,omitzero"`
+	Host     string              `json:"host,omitzero"` // empty for this one
+	Provider capability.Provider `json:"provider"`
+	Model    string              `json:"model,omitzero"`
+}
+
+// Create makes a Task. It runs nothing.
+func (s *Service) Create(ctx context.Context, actor account.Actor, in New) (Task, error) {
+	if err := need(actor); err != nil {
+		return Task{}, err
+	}
+	now := time.Now()
+	t := Task{
+		ID: cmp.Or(in.ID, NewID()), Host: cmp.Or(in.Host, s.Store.Host), Provider: in.Provider, Model: strings.TrimSpace(in.Model),
+		Origin: FromPerson, Author: actor.Label(), Created: now, Updated: now,
+	}
+	if actor.IsAgent() {
+		t.Origin, in.Project = FromAgent, actor.Project
+	}
+	project, err := s.Settings.View().Project(in.Project)
+	if err != nil {
+		return Task{}, fault.Field("project", "%v", err)
+	}
+	t.Project = project.ID
+	if t.Title, err = s.title(in.Title); err != nil {
+		return Task{}, err
+	}
+	if _, err := s.host(t.Host); err != nil {
+		return Task{}, err
+	}
+	if err := cmp.Or(checkID(t.ID), checkProvider(t.Provider), checkModel(t.Model)); err != nil {
+		return Task{}, err
+	}
+	err = s.Store.Write(ctx, func(tx *store.Tx) error {
+		if made, err := readTask(ctx, tx.Queries, t.ID); !fault.Is(err, fault.NotFound) {
+			t = made
+			return cmp.Or(err, t.visibleTo(actor))
+		}
+		if actor.IsAgent() {
+			waiting, err := tx.CountUnstartedTasks(ctx, db.CountUnstartedTasksParams{Project: t.Project, Origin: string(FromAgent)})
+			if err != nil || waiting >= maxUnstarted {
+				return cmp.Or(err, fault.New(fault.Limit, "%d Tasks from agents wait in this project already. A person must start or delete some first.", maxUnstarted))
+			}
+		}
+		return cmp.Or(putTask(ctx, tx, &t), s.note(tx, actor, &t, "Created a Task for "+t.Provider.Title()))
+	})
+	return t, err
+}
+
+// need admits those who may run Tasks, and an agent that has a project.
+func need(actor account.Actor) error {
+	if actor.IsAgent() && actor.Project == "" {
+		return fault.New(fault.Forbidden, "Tasks belong to a project, and this connection has none. Use the project's endpoint URL.")
+	}
+	return actor.NeedOrAgent(account.ManageAgent)
+}
+
+func (t *Task) visibleTo(actor account.Actor) error {
+	if actor.IsAgent() && actor.Project != t.Project {
+		return noTask(t.ID)
+	}
+	return nil
+}
+
+func checkID(id string) error {
+	if !validID(id) {
+		return fault.Field("id", "An id has up to 64 lower-case letters, digits and hyphens.")
+	}
+	return nil
+}
+
+func checkProvider(p capability.Provider) error {
+	if !slices.Contains(provider.Runnable(), p) {
+		return fault.Field("provider", "Tasks run with claude, codex or gemini. Choose one of them.")
+	}
+	return nil
+}
+
+func checkModel(model string) error {
+	if model != "" && !provider.IsWord(model) {
+		return fault.Field("model", "A model's name starts with a letter or digit, and has no spaces or quotes.")
+	}
+	return nil
+}
+
+// title returns one clean line.
+func (s *Service) title(text string) (string, error) {
+	if text = oneLine(text); utf8.RuneCountInString(text) > MaxTitle {
+		return "", fault.Field("title", "A title has %d characters at most.", MaxTitle)
+	}
+	return s.Vault.Redact(text), nil
+}
+
+func oneLine(text string) string {
+	blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), blank), " ")
+}
+
+// note journals a change. More roles read events than conversations, so it quotes nothing of one.
+func (s *Service) note(tx *store.Tx, actor account.Actor, t *Task, summary string) error {
+	return s.Journal.Add(tx, journal.Event{
+		Area: journal.AreaTasks, Kind: journal.KindChange, Name: "Task", Preview: summary, Actor: actor.Label(),
+		Caller: journal.Caller{Provider: t.Provider, Project: t.Project, Task: t.ID},
+	})
+}
+
+// change edits a Task in one commit, and returns it as saved.
+func (s *Service) change(ctx context.Context, id string, edit func(*store.Tx, *Task) error) (t Task, err error) {
+	err = s.Store.Write(ctx, func(tx *store.Tx) error {
+		if t, err = readTask(ctx, tx.Queries, id); err != nil {
+			return err
+		}
+		if err := edit(tx, &t); err != nil {
+			return err
+		}
+		return putTask(ctx, tx, &t)
+	})
+	return t, err
+}
+
+// Get returns one Task.
+func (s *Service) Get(ctx context.Context, actor account.Actor, id string) (Task, error) {
+	if err := need(actor); err != nil {
+		return Task{}, err
+	}
+	t, err := s.find(ctx, id)
+	if err = cmp.Or(err, t.visibleTo(actor)); err != nil {
+		return Task{}, err
+	}
+	return t, nil
+}
+
+// Title returns what to call a Task whose id is in an event or a total, or "" if there is none.
+func (s *Service) Title(ctx context.Context, id string) string {
+	t, _ := s.find(ctx, id)
+	return t.Title
+}
+
+// Filter selects Tasks. An empty field selects all.
+type Filter struct {
+	Project string `json:"project,omitzero"` // its id or name
+	Origin  Origin `json:"origin,omitzero"`
+	Text    string `json:"text,omitzero"` // anywhere in the title, in any case
+	Offset  int    `json:"offset,omitzero"`
+	Limit   int    `json:"limit,omitzero"` // 50 unless set; 500 at most
+}
+
+// Listing is one page of Tasks, the last active first.
+type Listing struct {
+	Tasks []Task `json:"tasks"`
+	More  bool   `json:"more,omitzero"`
+}
+
+// List returns the Tasks that the filter selects. An agent gets only its project's.
+func (s *Service) List(ctx context.Context, actor account.Actor, f Filter) (Listing, error) {
+	if err := need(actor); err != nil {
+		return Listing{}, err
+	}
+	if f.Limit < 0 || f.Limit > maxPage || f.Offset < 0 {
+		return Listing{}, fault.Field("limit", "The limit must be between 1 and %d, and the offset not negative.", maxPage)
+	}
+	if f.Project = cmp.Or(actor.Project, f.Project); f.Project != "" {
+		project, err := s.Settings.View().Project(f.Project)
+		if err != nil {
+			return Listing{}, err
+		}
+		f.Project = project.ID
+	}
+	s.findSessions(ctx)
+	limit := cmp.Or(f.Limit, defaultPage)
+	bodies, err := s.Store.Read.ListTasks(ctx, db.ListTasksParams{
+		Project: f.Project, Origin: string(f.Origin), Text: strings.ToLower(strings.TrimSpace(f.Text)), Take: int64(limit + 1), Skip: int64(f.Offset),
+	})
+	list := Listing{Tasks: make([]Task, min(len(bodies), limit)), More: len(bodies) > limit}
+	for i := 0; i < len(list.Tasks) && err == nil; i++ {
+		list.Tasks[i], err = decode[Task](bodies[i])
+	}
+	return list, err
+}
+
+// Rename gives a Task another title.
+func (s *Service) Rename(ctx context.Context, actor account.Actor, id, title string) error {
+	title, err := s.title(title)
+	if err := cmp.Or(actor.Need(account.ManageAgent), err); err != nil {
+		return err
+	}
+	if title == "" {
+		return fault.Field("title", "Give it a title.")
+	}
+	_, err = s.change(ctx, id, func(tx *store.Tx, t *Task) error {
+		t.Title = title
+		return s.note(tx, actor, t, "Renamed a Task")
+	})
+	return err
+}
+
+// Delete removes a Task and its conversation. Its events and totals stay.
+func (s *Service) Delete(ctx context.Context, actor account.Actor, id string) error {
+	if err := actor.Need(account.ManageAgent); err != nil {
+		return err
+	}
+	return s.Store.Write(ctx, func(tx *store.Tx) error {
+		t, err := readTask(ctx, tx.Queries, id)
+		if err := cmp.Or(err, t.idle()); err != nil {
+			return err
+		}
+		tx.Signal(Topic)
+		return cmp.Or(tx.DeleteMessagesOfTask(ctx, id), tx.DeleteTask(ctx, id), s.note(tx, actor, &t, "Deleted a Task"))
+	})
+}
+
+func (t *Task) idle() error {
+	if t.Status.Open() {
+		return fault.New(fault.Conflict, "A message of this Task has not ended. Wait for it, or stop it first.")
+	}
+	return nil
+}
+
+func (t *Task) takesMessages() error {
+	if t.Origin == FromTerminal {
+		return fault.New(fault.Conflict, "This session belongs to the terminal or editor that started it. Continue it there, or create a Task.")
+	}
+	return nil
+}
