@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +23,10 @@ const (
 // Names returns every program that can be driven.
 func Names() []string { return []string{Claude, Codex, Gemini} }
 
-const runLimit = 3 * time.Minute
+const (
+	runLimit    = 3 * time.Minute
+	geminiModel = "gemini-2.5-flash"
+)
 
 // Agent is one coding agent with a scratch home, a project and a model.
 type Agent struct {
@@ -99,11 +103,9 @@ func (a *Agent) Command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(a.t.Context(), runLimit)
 	a.t.Cleanup(cancel)
 	if a.Name == Codex {
-		args = append([]string{
-			"-c", "model_provider=scripted", "-c", "check_for_update_on_startup=false", "-c", "analytics.enabled=false",
-			"-c", "features.plugins=false", "-c", "features.apps=false",
-			"-c", `model_providers.scripted={name="scripted",env_key="MODEL_KEY",wire_api="responses",base_url="` + a.Model.URL + `/v1"}`,
-		}, args...)
+		for _, setting := range a.codexSettings() {
+			args = append([]string{"-c", setting}, args...)
+		}
 	}
 	cmd := exec.CommandContext(ctx, a.program, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = a.Project, a.Env, 5*time.Second
@@ -125,7 +127,7 @@ func (a *Agent) Start(prompt string, steps ...Step) (wait func() string) {
 	case Codex:
 		args = []string{"exec", "--json", prompt}
 	case Gemini:
-		args = []string{"-p", prompt, "-m", "gemini-2.5-flash", "-o", "json"}
+		args = []string{"-p", prompt, "-m", geminiModel, "-o", "json"}
 	}
 	cmd := a.Command(append(args, a.Flags...)...)
 	var output strings.Builder
@@ -149,4 +151,27 @@ func (a *Agent) Start(prompt string, steps ...Step) (wait func() string) {
 func (a *Agent) Run(prompt string, steps ...Step) string {
 	a.t.Helper()
 	return a.Start(prompt, steps...)()
+}
+
+// ForTasks sets the agent up for a station to run it, and returns the environment
+// that the station needs for that. It writes Codex's config.toml, with the sandbox
+// off as in Flags, since few containers allow one.
+func (a *Agent) ForTasks() []string {
+	a.t.Helper()
+	env := append(slices.Clone(a.Env), "PATH="+filepath.Dir(a.program)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	switch a.Name {
+	case Codex:
+		a.Put(".codex/config.toml", `sandbox_mode = "danger-full-access"`+"\n"+strings.Join(a.codexSettings(), "\n")+"\n")
+	case Gemini:
+		env = append(env, "GEMINI_MODEL="+geminiModel)
+	}
+	return env
+}
+
+// codexSettings are lines of TOML that keep Codex to the scripted model.
+func (a *Agent) codexSettings() []string {
+	return []string{
+		`model_provider="scripted"`, "check_for_update_on_startup=false", "analytics.enabled=false", "features.plugins=false", "features.apps=false",
+		`model_providers.scripted={name="scripted",env_key="MODEL_KEY",wire_api="responses",base_url="` + a.Model.URL + `/v1"}`,
+	}
 }
