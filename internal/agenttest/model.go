@@ -22,8 +22,11 @@ const (
 	OutputTokens = 50
 )
 
-// Step is one tool call that the model makes.
+const done = "done"
+
+// Step is one answer of the model: words, a tool call, or the one and then the other. Without a call it ends the turn.
 type Step struct {
+	Say   string
 	Tool  string
 	Input string // a JSON object; for Codex's "exec" tool, JavaScript
 	// Before, if set, runs when the agent asks for this step, so after every
@@ -82,18 +85,18 @@ func (m *Model) Refused() []string {
 	return slices.Clone(m.refused)
 }
 
-// next records a request and returns its answer: a step and its call id, or nil for "done".
-func (m *Model) next(body []byte, offersTools bool) (*Step, string) {
+// next records a request and returns its answer: a step and its call id.
+func (m *Model) next(body []byte, offersTools bool) (Step, string) {
 	m.mu.Lock()
 	m.heard = append(m.heard, string(body))
 	m.served++
 	id := fmt.Sprintf("call_%d", m.served)
-	var step *Step
+	step := Step{Say: done}
 	if offersTools && len(m.steps) > 0 {
-		step, m.steps = &m.steps[0], m.steps[1:]
+		step, m.steps = m.steps[0], m.steps[1:]
 	}
 	m.mu.Unlock()
-	if step != nil && step.Before != nil {
+	if step.Before != nil {
 		step.Before()
 	}
 	return step, id
@@ -127,7 +130,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		stream(w, []event{{data: gemini(step)}})
 	case strings.HasSuffix(path, ":generateContent"):
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, gemini(nil))
+		_, _ = io.WriteString(w, gemini(Step{Say: done}))
 	default: // a count of tokens, in either maker's spelling
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"input_tokens":10,"totalTokens":10}`)

@@ -3,6 +3,7 @@ package agenttest
 import (
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -31,48 +32,55 @@ func Quote(text string) string {
 	return string(quoted)
 }
 
-func anthropic(step *Step, id, model string) []event {
+func anthropic(step Step, id, model string) []event {
 	usage := fmt.Sprintf(`{"input_tokens":%d,"output_tokens":%d}`, InputTokens, OutputTokens)
-	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"done"}`, "end_turn"
-	if step != nil {
-		block = fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%s,"input":{}}`, id, Quote(step.Tool))
-		delta, stop = `{"type":"input_json_delta","partial_json":`+Quote(step.Input)+`}`, "tool_use"
+	events := []event{typed("message_start",
+		`,"message":{"id":"msg_%s","type":"message","role":"assistant","model":%s,"content":[],"usage":%s}`, id, Quote(model), usage)}
+	index, stop := 0, "end_turn"
+	block := func(start, delta string) {
+		events = append(events,
+			typed("content_block_start", `,"index":%d,"content_block":%s`, index, start),
+			typed("content_block_delta", `,"index":%d,"delta":%s`, index, delta),
+			typed("content_block_stop", `,"index":%d`, index))
+		index++
 	}
-	return []event{
-		typed("message_start", `,"message":{"id":"msg_%s","type":"message","role":"assistant","model":%s,"content":[],"usage":%s}`,
-			id, Quote(model), usage),
-		typed("content_block_start", `,"index":0,"content_block":%s`, block),
-		typed("content_block_delta", `,"index":0,"delta":%s`, delta),
-		typed("content_block_stop", `,"index":0`),
-		typed("message_delta", `,"delta":{"stop_reason":%q},"usage":%s`, stop, usage),
-		typed("message_stop", ""),
+	if step.Say != "" {
+		block(`{"type":"text","text":""}`, `{"type":"text_delta","text":`+Quote(step.Say)+`}`)
 	}
+	if step.Tool != "" {
+		block(fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%s,"input":{}}`, id, Quote(step.Tool)),
+			`{"type":"input_json_delta","partial_json":`+Quote(step.Input)+`}`)
+		stop = "tool_use"
+	}
+	return append(events, typed("message_delta", `,"delta":{"stop_reason":%q},"usage":%s`, stop, usage), typed("message_stop", ""))
 }
 
-func openAI(step *Step, id string) []event {
-	var item string
-	switch {
-	case step == nil:
-		item = fmt.Sprintf(`{"type":"message","role":"assistant","id":"msg_%s","content":[{"type":"output_text","text":"done"}]}`, id)
-	case step.Tool == codexExec:
-		item = fmt.Sprintf(`{"type":"custom_tool_call","call_id":%q,"name":%q,"input":%s}`, id, codexExec, Quote(step.Input))
-	default:
-		item = fmt.Sprintf(`{"type":"function_call","call_id":%q,"name":%s,"arguments":%s}`, id, Quote(step.Tool), Quote(step.Input))
+func openAI(step Step, id string) []event {
+	events := []event{typed("response.created", `,"response":{"id":"resp_%s"}`, id)}
+	item := func(members string, args ...any) {
+		events = append(events, typed("response.output_item.done", `,"item":{`+members+`}`, args...))
 	}
-	return []event{
-		typed("response.created", `,"response":{"id":"resp_%s"}`, id),
-		typed("response.output_item.done", `,"item":%s`, item),
-		typed("response.completed", `,"response":{"id":"resp_%s","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
-			id, InputTokens, OutputTokens, InputTokens+OutputTokens),
+	if step.Say != "" {
+		item(`"type":"message","role":"assistant","id":"msg_%s","content":[{"type":"output_text","text":%s}]`, id, Quote(step.Say))
 	}
+	if step.Tool == codexExec {
+		item(`"type":"custom_tool_call","call_id":%q,"name":%q,"input":%s`, id, codexExec, Quote(step.Input))
+	} else if step.Tool != "" {
+		item(`"type":"function_call","call_id":%q,"name":%s,"arguments":%s`, id, Quote(step.Tool), Quote(step.Input))
+	}
+	return append(events, typed("response.completed", `,"response":{"id":"resp_%s","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
+		id, InputTokens, OutputTokens, InputTokens+OutputTokens))
 }
 
-func gemini(step *Step) string {
-	part := `{"text":"done"}`
-	if step != nil {
-		part = `{"functionCall":{"name":` + Quote(step.Tool) + `,"args":` + step.Input + `}}`
+func gemini(step Step) string {
+	var parts []string
+	if step.Say != "" {
+		parts = append(parts, `{"text":`+Quote(step.Say)+`}`)
+	}
+	if step.Tool != "" {
+		parts = append(parts, `{"functionCall":{"name":`+Quote(step.Tool)+`,"args":`+step.Input+`}}`)
 	}
 	return fmt.Sprintf(`{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":"STOP"}],`+
 		`"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d}}`,
-		part, InputTokens, OutputTokens, InputTokens+OutputTokens)
+		strings.Join(parts, ","), InputTokens, OutputTokens, InputTokens+OutputTokens)
 }
