@@ -19,11 +19,12 @@ func (h *Handlers) Home(c echo.Context) error {
 	changed, catalogErr := s.Catalog.List(ctx(c), actor(c), catalog.Filter{State: catalog.StateChanged, Limit: firstChanged})
 	servers, serversErr := s.Relay.Processes(actor(c))
 	proposals, proposalsErr := s.Governance.Proposals(ctx(c), actor(c))
+	budgets, budgetsErr := s.Budgets.List(ctx(c), actor(c))
 	calls, callsErr := s.Journal.Query(ctx(c), journal.Filter{Kind: journal.KindCall, Limit: latestCalls})
-	if err := errors.Join(progressErr, catalogErr, serversErr, proposalsErr, callsErr); err != nil {
+	if err := errors.Join(progressErr, catalogErr, serversErr, proposalsErr, budgetsErr, callsErr); err != nil {
 		return err
 	}
 	return h.page(c, "Home", views.Home(views.HomePage{
-		Progress: progress, Agent: h.access(), Asks: s.Asks.Count(), Changed: changed, Servers: servers, Proposals: proposals, Calls: calls.Entries,
+		Progress: progress, Agent: h.access(), Asks: s.Asks.Count(), Changed: changed, Servers: servers, Budgets: budgets, Proposals: proposals, Calls: calls.Entries,
 	}))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"interlock/internal/account"
+	"interlock/internal/budget"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/governance"
@@ -23,6 +24,7 @@ type HomePage struct {
 	Asks      int
 	Changed   catalog.Listing // the first of the identities that changed since their approval
 	Servers   []relay.Process
+	Budgets   []budget.Status
 	Proposals []governance.Proposal
 	Calls     []journal.Entry
 }
@@ -49,7 +51,7 @@ func (c concern) whose() string {
 
 // concerns returns, the most urgent first, what the person can settle and what waits for another role.
 func (p HomePage) concerns(ctx context.Context) (mine, others []concern) {
-	for _, c := range slices.Concat(p.agentConcerns(), p.changeConcerns(), p.hookConcerns(), p.decisionConcerns(), p.setupConcerns()) {
+	for _, c := range slices.Concat(p.agentConcerns(), p.budgetConcerns(), p.changeConcerns(), p.hookConcerns(), p.decisionConcerns(), p.setupConcerns()) {
 		if Can(ctx, c.need) {
 			mine = append(mine, c)
 		} else {

@@ -65,6 +65,7 @@ func rootCommand() *cobra.Command {
 		eventsCommand(),
 		policyCommand(), projectCommand(),
 		snapshotCommand(),
+		budgetCommand(),
 		userCommand(),
 	)
 	return root

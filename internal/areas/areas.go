@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"interlock/internal/account"
+	"interlock/internal/budget"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/environment"
@@ -34,6 +35,7 @@ type Operations struct {
 	Gate        *gate.Gate
 	Catalog     *catalog.Catalog
 	Governance  *governance.Service
+	Budgets     *budget.Service
 	Snapshots   *snapshot.Service
 	Environment *environment.Service
 	Tasks       *task.Service
@@ -64,6 +66,7 @@ func New(connected *relay.Relay, operations Operations) *Service {
 			s.governanceTools(),
 			s.environmentTools(),
 			s.taskTools(),
+			s.budgetTools(),
 			s.shellTools(),
 			s.snapshotTools(),
 		)

@@ -55,5 +55,18 @@ type Service struct {
 func New(config Config) *Service {
 	s := &Service{config: config, now: time.Now, started: time.Now(), bounds: map[string]*bound{}}
 	config.Journal.Derive(s.follow)
+	config.Journal.Hold(s.held)
 	return s
+}
+
+// held keeps the rows of unsettled actions from expiring: a late result, or a person, needs them.
+func (s *Service) held(ctx context.Context) (held journal.Held, err error) {
+	for _, b := range s.config.Settings.View().Budgets {
+		events, err := s.config.Store.Read.HeldEvents(ctx, b.ID)
+		if err != nil {
+			return held, err
+		}
+		held.Events = append(held.Events, events...)
+	}
+	return held, nil
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -70,7 +71,7 @@ func (s *Service) Reserve(ctx context.Context, claim gate.Claim, event *journal.
 	return entry, nil
 }
 
-func newID() string { return rand.Text()[:16] }
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
 // take adds the wants to the bounds in memory, if those show that there is room.
 func (s *Service) take(run int64, wants []want) bool {

@@ -16,6 +16,24 @@ const (
 	Unseen   Force = "unseen"   // nothing is counted
 )
 
+// Forces lists the forces, from the strongest.
+var Forces = []Force{Strict, Observed, Unseen}
+
+// Title returns the force as people read it.
+func (f Force) Title() string {
+	return map[Force]string{Strict: "Strict", Observed: "Observed only", Unseen: "Not counted"}[f]
+}
+
+// RoutesWith names the routes on which the budget has that force.
+func (s Status) RoutesWith(force Force) (names []string) {
+	for _, route := range s.Routes {
+		if route.Force == force {
+			names = append(names, route.Name)
+		}
+	}
+	return names
+}
+
 // Route is a way of spending, with what a budget can do there.
 type Route struct {
 	Name  string `json:"name"`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"interlock/internal/account"
+	"interlock/internal/amount"
 	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/settings"
@@ -26,6 +27,10 @@ func (s *Service) Set(ctx context.Context, actor account.Actor, spec Spec) (stat
 	if err := actor.NeedOrAgent(account.Administer); err != nil {
 		return Status{}, "", err
 	}
+	view := s.config.Settings.View()
+	if old := named(&view.Config, tidy(spec.Name)); old != nil && spec.Meter == (settings.Meter{}) && sees(view, actor, old) {
+		spec.Meter, spec.Price = old.Meter, amount.Dollars.Text(old.Price)
+	}
 	if actor.IsAgent() {
 		spec.Project = actor.Project
 	}
@@ -34,7 +39,10 @@ func (s *Service) Set(ctx context.Context, actor account.Actor, spec Spec) (stat
 		return Status{}, "", err
 	}
 	b.ByAgent = actor.IsAgent()
-	view, err := s.commit(ctx, actor, b, func(c *settings.Config) (string, error) {
+	view, err = s.commit(ctx, actor, b, func(c *settings.Config) (string, error) {
+		if spec.OnlyNew && named(c, b.Name) != nil {
+			return "", fault.Field("name", "There is a budget named %s already.", b.Name)
+		}
 		if actor.IsAgent() {
 			if err := s.allowAgent(c, b); err != nil {
 				return "", err

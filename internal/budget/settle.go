@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"math"
+	"strings"
 	"time"
 
 	"interlock/internal/account"
@@ -16,8 +17,10 @@ import (
 )
 
 const (
-	// MaxListed is how many unknown outcomes are listed at most.
-	MaxListed = 100
+	// AsReserved stands, in a settlement, for all that the action reserved.
+	AsReserved = "reserved"
+	// maxListed is how many unknown outcomes are listed at most.
+	maxListed = 100
 	// settleBatch bounds one write, and so the wait of a live call.
 	settleBatch = 500
 )
@@ -34,13 +37,8 @@ type Unknown struct {
 	Fixed bool `json:"fixed"`
 }
 
-// Unknowns returns the newest unknown outcomes in the present period of the budget with that id or name.
-func (s *Service) Unknowns(ctx context.Context, actor account.Actor, budget string) ([]Unknown, error) {
-	b, err := s.current(ctx, actor, account.Read, budget)
-	if err != nil {
-		return nil, err
-	}
-	holds, err := s.config.Store.Read.UnknownHolds(ctx, s.unknown(b, s.now(), MaxListed))
+func (s *Service) unknowns(ctx context.Context, b *settings.Budget) ([]Unknown, error) {
+	holds, err := s.config.Store.Read.UnknownHolds(ctx, s.unknown(b, time.UnixMicro(math.MaxInt64), maxListed))
 	list := make([]Unknown, len(holds))
 	for i, h := range holds {
 		list[i] = Unknown{h.Reservation, h.Host, h.Event, h.Name, time.UnixMicro(h.Time), h.Amount, journal.HoldBasis(h.Basis) == journal.HoldFixed}
@@ -48,73 +46,82 @@ func (s *Service) Unknowns(ctx context.Context, actor account.Actor, budget stri
 	return list, err
 }
 
-// current finds a budget, and brings the tallies up to date.
-func (s *Service) current(ctx context.Context, actor account.Actor, need account.Permission, budget string) (*settings.Budget, error) {
-	if err := actor.Need(need); err != nil {
-		return nil, err
-	}
-	s.flush(ctx)
-	return find(&s.config.Settings.View().Config, budget)
-}
-
 // unknown selects the present period's unknown outcomes that began up to a time.
 func (s *Service) unknown(b *settings.Budget, seen time.Time, most int64) db.UnknownHoldsParams {
 	return db.UnknownHoldsParams{Budget: b.ID, Ends: ends(b, s.now()), Started: s.started.UnixMicro(), Seen: seen.UnixMicro(), Most: most}
 }
 
-// Settle records what one unknown outcome used, as a person typed it; empty means all that it
-// reserved. It works once: a later result, or a second person, changes nothing.
+// Settle records what one unknown outcome used: an amount as a person typed it, or
+// [AsReserved]. It works once: a later result, or a second person, changes nothing.
 func (s *Service) Settle(ctx context.Context, actor account.Actor, budget, id, used string) (summary string, err error) {
 	b, err := s.current(ctx, actor, account.Administer, budget)
 	if err != nil {
 		return "", err
 	}
 	return s.byPerson(ctx, actor, b, func(l *ledger) (string, error) {
-		holds, err := l.tx.UnknownHold(ctx, db.UnknownHoldParams{Budget: b.ID, Reservation: id, Started: s.started.UnixMicro()})
+		holds, err := l.tx.UnknownHold(ctx, db.UnknownHoldParams{Budget: b.ID, Reservation: tidy(id), Started: s.started.UnixMicro()})
 		if err != nil {
 			return "", err
 		}
 		if len(holds) == 0 {
 			return "", fault.New(fault.Conflict, "%s has no unknown outcome %.32q. It may have been settled meanwhile, or still be running.", b.Name, id)
 		}
-		h, n := holds[0], holds[0].Amount
-		if tidy(used) != "" {
-			if n, err = b.Unit.Parse("used", used); err != nil {
-				return "", err
-			}
+		h := holds[0]
+		n, err := typedUse(b, h, used)
+		if err != nil {
+			return "", err
 		}
-		if journal.HoldBasis(h.Basis) == journal.HoldFixed && !slices.Contains([]int64{0, h.Amount}, n) {
-			return "", fault.Field("used", "A call either happened or did not: it used %s or %s.", b.Unit.Number(h.Amount), b.Unit.Number(0))
-		}
-		return fmt.Sprintf("Settled %s at %s, of %s reserved", cmp.Or(h.Name, id), b.Unit.Format(n), b.Unit.Format(h.Amount)), l.settleStored(ctx, h, n)
+		return fmt.Sprintf("Settled %s at %s, of %s reserved", cmp.Or(h.Name, "an action"), b.Unit.Format(n), b.Unit.Number(h.Amount)), l.settleStored(ctx, h, n)
 	})
 }
 
-// SettleAll settles the unknown outcomes that began up to a time, which is when the person
-// looked at them: as having used all that they reserved, or nothing.
-func (s *Service) SettleAll(ctx context.Context, actor account.Actor, budget string, seen time.Time, spent bool) (settled int, err error) {
+func typedUse(b *settings.Budget, h hold, used string) (int64, error) {
+	if strings.EqualFold(tidy(used), AsReserved) {
+		return h.Amount, nil
+	}
+	n, err := b.Unit.Parse("used", used)
+	if err == nil && journal.HoldBasis(h.Basis) == journal.HoldFixed && n != 0 && n != h.Amount {
+		return 0, fault.Field("used", "A call either happened or did not: it used %s or %s.", b.Unit.Number(h.Amount), b.Unit.Number(0))
+	}
+	return n, err
+}
+
+// SettleAll settles the unknown outcomes that began up to a time, which is when the
+// person looked at them. Each used either 0 or [AsReserved].
+func (s *Service) SettleAll(ctx context.Context, actor account.Actor, budget string, seen time.Time, used string) (summary string, err error) {
 	b, err := s.current(ctx, actor, account.Administer, budget)
-	for n := settleBatch; err == nil && n == settleBatch; settled += n {
+	if err != nil {
+		return "", err
+	}
+	if n, err := typedUse(b, hold{}, used); err != nil || n != 0 {
+		return "", fault.Field("used", "Outcomes that are settled together used either 0 or %q.", AsReserved)
+	}
+	describe := func(count int, sum int64) string {
+		return fmt.Sprintf("Settled the unknown outcomes, %d in all, at %s", count, b.Unit.Format(sum))
+	}
+	settled, total := 0, int64(0)
+	for more := true; more && err == nil; {
 		_, err = s.byPerson(ctx, actor, b, func(l *ledger) (string, error) {
 			holds, err := l.tx.UnknownHolds(ctx, s.unknown(b, seen, settleBatch))
-			if n = len(holds); err != nil || n == 0 {
+			if more = len(holds) == settleBatch; err != nil || len(holds) == 0 {
 				return "", err
 			}
 			var sum int64
 			for _, h := range holds {
-				var used int64
-				if spent {
-					used = h.Amount
-				}
-				if err := l.settleStored(ctx, h, used); err != nil {
+				n, _ := typedUse(b, h, used) // both values suit any hold
+				if err := l.settleStored(ctx, h, n); err != nil {
 					return "", err
 				}
-				sum += used
+				sum += n
 			}
-			return fmt.Sprintf("Settled unknown outcomes, %d in all, at %s", n, b.Unit.Format(sum)), nil
+			settled, total = settled+len(holds), total+sum
+			return describe(len(holds), sum), nil
 		})
 	}
-	return settled, err
+	if err == nil && settled == 0 {
+		err = fault.New(fault.Conflict, "%s has no unknown outcome now.", b.Name)
+	}
+	return describe(settled, total), err
 }
 
 // byPerson commits a person's settlement with its event, unless it has no summary.

@@ -13,6 +13,7 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/internal/settings"
+	"interlock/internal/shell"
 )
 
 const (
@@ -20,17 +21,20 @@ const (
 	maxCapability = 256
 )
 
-// Spec is a budget as somebody types it. Its Project is an id or a name.
+// Spec is a budget as somebody types it. Its Project is an id or a name. With
+// no Meter at all, it counts what the budget of that name counts already.
 type Spec struct {
 	Name string `json:"name"`
 	settings.Meter
 	Limit string `json:"limit"`
 	Price string `json:"price,omitzero"`
+	// OnlyNew refuses a name that is taken.
+	OnlyNew bool `json:"only_new,omitzero"`
 }
 
 // resolve checks the spec, and makes a new budget of it.
 func (s *Service) resolve(ctx context.Context, spec Spec) (settings.Budget, error) {
-	b := settings.Budget{ID: strings.ToLower(newID()[:12]), Name: tidy(spec.Name), Meter: spec.Meter, Since: s.now().UTC().Truncate(time.Microsecond)}
+	b := settings.Budget{ID: newID(), Name: tidy(spec.Name), Meter: spec.Meter, Since: s.now().UTC().Truncate(time.Microsecond)}
 	b.Project, b.Task, b.Capability, b.Tool = tidy(b.Project), tidy(b.Task), tidy(b.Capability), tidy(b.Tool)
 	if err := cmp.Or(checkName(b.Name), checkMeter(b.Meter)); err != nil {
 		return b, err
@@ -54,10 +58,26 @@ func (s *Service) resolve(ctx context.Context, spec Spec) (settings.Budget, erro
 			return b, beside("task", err)
 		}
 	}
-	if b.Kind != "" && b.Kind != capability.Shell {
+	if b.Kind == capability.Shell {
+		b.Capability, err = commandName(b.Capability)
+	} else if b.Kind != "" {
 		b.Digests, _, err = s.config.Names.Capability(ctx, b.Kind, b.Capability)
 	}
 	return b, err
+}
+
+// commandName returns the name under which the journal counts the command. It
+// refuses what is no such name, since that budget would never count anything.
+func commandName(typed string) (string, error) {
+	var commands []shell.Command
+	err := shell.Read(typed, shell.Env{}, func(c *shell.Command) { commands = append(commands, *c) })
+	switch {
+	case err != nil || len(commands) == 0 || commands[0].Unreadable != "" || commands[0].Thin || commands[0].Scripts != nil:
+		return "", fault.Field("capability", "Name a program, with a subcommand if you like, such as curl or git push. A script, or a wrapper such as env, cannot be counted.")
+	case len(commands) > 1 || len(strings.Fields(typed)) != len(strings.Fields(commands[0].Name)):
+		return "", fault.Field("capability", "Commands are counted by their name, whatever follows it. The name of this one is %q.", commands[0].Name)
+	}
+	return commands[0].Name, nil
 }
 
 func beside(field string, err error) error {

@@ -27,6 +27,15 @@ type Status struct {
 	Remark    string    `json:"remark,omitzero"` // why it may be counting nothing
 }
 
+// InFlight is the part of Reserved whose outcome is still awaited.
+func (s Status) InFlight() int64 { return s.Reserved - s.Unknown }
+
+// Detail is a budget with the newest of its unknown outcomes.
+type Detail struct {
+	Status
+	Outcomes []Unknown `json:"outcomes"`
+}
+
 // List returns the budgets by name. An agent gets those that hold in its project, or
 // on the bare URL those of the station.
 func (s *Service) List(ctx context.Context, actor account.Actor) ([]Status, error) {
@@ -55,17 +64,25 @@ func sees(view *settings.View, actor account.Actor, b *settings.Budget) bool {
 }
 
 // Get returns the budget with that id or name.
-func (s *Service) Get(ctx context.Context, actor account.Actor, budget string) (Status, error) {
-	if err := actor.Need(account.Read); err != nil {
-		return Status{}, err
-	}
-	view := s.config.Settings.View()
-	b, err := find(&view.Config, budget)
+func (s *Service) Get(ctx context.Context, actor account.Actor, budget string) (detail Detail, err error) {
+	b, err := s.current(ctx, actor, account.Read, budget)
 	if err != nil {
-		return Status{}, err
+		return Detail{}, err
+	}
+	if detail.Status, err = s.status(ctx, s.config.Settings.View(), b); err != nil {
+		return Detail{}, err
+	}
+	detail.Outcomes, err = s.unknowns(ctx, b)
+	return detail, err
+}
+
+// current finds a budget, and brings the tallies up to date.
+func (s *Service) current(ctx context.Context, actor account.Actor, need account.Permission, budget string) (*settings.Budget, error) {
+	if err := actor.Need(need); err != nil {
+		return nil, err
 	}
 	s.flush(ctx)
-	return s.status(ctx, view, b)
+	return find(&s.config.Settings.View().Config, budget)
 }
 
 func find(c *settings.Config, idOrName string) (*settings.Budget, error) {

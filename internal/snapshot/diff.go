@@ -29,6 +29,7 @@ type Section string
 const (
 	Agent    Section = "Agent"
 	Projects Section = "Projects"
+	Budgets  Section = "Budgets"
 	Broker   Section = "Broker"
 )
 
@@ -106,6 +107,7 @@ func (d Diff) risky() bool {
 func compare(from, to *settings.Config) (d Diff) {
 	d.items(Agent, accessItems(from.Access), accessItems(to.Access))
 	d.items(Projects, projectItems(from.Projects), projectItems(to.Projects))
+	d.items(Budgets, budgetItems(from), budgetItems(to))
 	d.items(Broker, brokerItems(from.Broker), brokerItems(to.Broker))
 	d.policy("Station policy", from.Policy, to.Policy)
 	before := map[string]policy.Policy{}
@@ -169,6 +171,13 @@ func projectItems(projects []settings.Project) (items []item) {
 			wanted := "the " + string(want.Kind) + " " + want.Name
 			items = append(items, item{p.ID + wanted, p.Name, "wants " + wanted})
 		}
+	}
+	return items
+}
+
+func budgetItems(c *settings.Config) (items []item) {
+	for _, b := range c.Budgets {
+		items = append(items, item{b.ID, b.Name, b.Describe(c)})
 	}
 	return items
 }

@@ -134,7 +134,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.wireTasks()
 	s.Areas = areas.New(s.Relay, areas.Operations{
 		Tasks: s.Tasks, Runner: s.Runner,
-		Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate,
+		Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate, Budgets: s.Budgets,
 		Catalog: s.Catalog, Governance: s.Governance, Environment: s.Environment, Snapshots: s.Snapshots, Vault: s.Vault,
 	})
 	s.Service = &service.Operations{Manager: s.Background(), Journal: s.Journal, Inside: s.AsService}
