@@ -169,6 +169,11 @@ func (j *Journal) index(ctx context.Context, done int64, rows []row, maxCells in
 		if err := j.derive(tx, rows); err != nil {
 			return err
 		}
+		tx.Then(func(committed bool) {
+			if committed {
+				j.census.follow(done, rows[len(rows)-1].id, sums)
+			}
+		})
 		tx.Signal(store.TopicEvents)
 		return tx.NoteIndexed(ctx, db.NoteIndexedParams{ID: rows[len(rows)-1].id, Bytes: size})
 	})

@@ -35,9 +35,11 @@ type Journal struct {
 
 	follower follower
 	derivers []func(*store.Tx, []Fact) error
+	census   Census
 
-	expiring sync.Mutex
-	holders  []func(context.Context) (Held, error)
+	verifying sync.Mutex
+	expiring  sync.Mutex
+	holders   []func(context.Context) (Held, error)
 }
 
 // head is the last row: of the table for id, of this host for the rest.

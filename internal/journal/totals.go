@@ -3,7 +3,6 @@ package journal
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"interlock/internal/capability"
 	"interlock/store/db"
@@ -170,43 +169,4 @@ func (j *Journal) Series(ctx context.Context, s Slice) ([]Point, error) {
 			after += "~" // past the month's days
 		}
 	}
-}
-
-// Total sums the calls of one identity under one name, host and provider.
-type Total struct {
-	Identity
-	Host     string              `json:"host"`
-	Provider capability.Provider `json:"provider"`
-	Calls    int64               `json:"calls"` // confirmed ones only
-	Errors   int64               `json:"errors"`
-	Asks     int64               `json:"asks"`
-	Refusals int64               `json:"refusals"`
-	LastUsed time.Time           `json:"last_used,omitzero"`
-}
-
-// Totals returns the totals of one project, or of all if project is empty. An
-// identity that has none was not observed, which is not to say that it was not used.
-func (j *Journal) Totals(ctx context.Context, project string) ([]Total, error) {
-	return j.TotalsIn(ctx, Scope{Project: project})
-}
-
-// TotalsOf returns the totals of one identity.
-func (j *Journal) TotalsOf(ctx context.Context, kind capability.Kind, digest capability.Digest) ([]Total, error) {
-	if digest == "" {
-		return nil, nil
-	}
-	return j.TotalsIn(ctx, Scope{Kind: kind, Digest: digest})
-}
-
-// TotalsIn returns the totals of the identities within a scope.
-func (j *Journal) TotalsIn(ctx context.Context, scope Scope) ([]Total, error) {
-	j.flushToRead(ctx)
-	groups, err := j.groups(ctx, Slice{Work: Calls, Scope: scope}, []int{byKind, byName, byDigest, byHost, byProvider})
-	totals := make([]Total, 0, len(groups))
-	for _, g := range groups {
-		if g.Calls+g.Asks+g.Refusals > 0 {
-			totals = append(totals, Total{Identity{g.Kind, g.Name, g.Digest}, g.Host, g.Provider, g.Calls, g.Errors, g.Asks, g.Refusals, g.Used()})
-		}
-	}
-	return totals, err
 }

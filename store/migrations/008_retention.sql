@@ -41,5 +41,6 @@ CREATE TABLE totals (
   PRIMARY KEY (cube, period, cell)
 ) STRICT, WITHOUT ROWID;
 
--- No row has expired yet, so the totals are derived from them again.
+-- No row has expired yet, so the index and the totals are derived from them again.
+DELETE FROM journal_terms;
 UPDATE journal_progress SET id = 0;

@@ -1,0 +1,124 @@
+package journal
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"interlock/internal/capability"
+	"interlock/internal/fault"
+	"interlock/internal/policy"
+)
+
+func TestEverySliceAgreesWithACount(t *testing.T) {
+	j := open(t, t.TempDir())
+	entries := past(500, 45)
+	must(t, j.Backfill(t.Context(), entries[:250]))
+	must(t, j.Backfill(t.Context(), entries[250:]))
+	rapid.Check(t, func(rt *rapid.T) {
+		at := entries[rapid.IntRange(0, len(entries)-1).Draw(rt, "at")].Time
+		s := Slice{Calls, rapid.SampledFrom([]Period{AllTime, MonthOf(at), DayOf(at)}).Draw(rt, "period"), Scope{
+			Name:     rapid.SampledFrom([]string{"", "git", "docs"}).Draw(rt, "name"),
+			Project:  rapid.SampledFrom([]string{"", "p", "q"}).Draw(rt, "project"),
+			Task:     rapid.SampledFrom([]string{"", "t1"}).Draw(rt, "task"),
+			Provider: rapid.SampledFrom([]capability.Provider{"", capability.Codex}).Draw(rt, "provider"),
+		}}
+		var calls, micros, peak int64
+		byProject := map[string]int64{}
+		for _, e := range entries {
+			if e.Route != RouteTask && e.Result.Confirmed() && slices.Contains([]Period{AllTime, MonthOf(e.Time), DayOf(e.Time)}, s.Period) &&
+				(s.Name == "" || e.Uses[0].Name == s.Name) && (s.Project == "" || e.Project == s.Project) &&
+				(s.Task == "" || e.Task == s.Task) && (s.Provider == "" || e.Provider == s.Provider) {
+				calls++
+				byProject[e.Project]++
+			} else if e.Result != Failed || e.Route == RouteTask {
+				continue
+			}
+			if s == (Slice{Work: Calls}) {
+				micros, peak = micros+e.Micros, max(peak, e.PeakMemory)
+			}
+		}
+		sum, err := j.Sum(t.Context(), s)
+		if must(rt, err); sum.Calls != calls || peak > 0 && (sum.Duration.Value != micros || sum.Memory.Value != peak) {
+			rt.Fatalf("sum %+v, want %d calls", sum, calls)
+		}
+		groups, err := j.Groups(t.Context(), s, ByProject)
+		must(rt, err)
+		for _, g := range groups {
+			byProject[g.Project] -= g.Calls
+		}
+		for project, left := range byProject {
+			if left != 0 {
+				rt.Fatalf("project %q is off by %d", project, left)
+			}
+		}
+		points, err := j.Series(t.Context(), s)
+		must(rt, err)
+		var parts Tally
+		for _, point := range points {
+			parts.Add(&point.Tally)
+		}
+		if !s.Period.IsDay() && parts != sum {
+			rt.Fatalf("its parts add up to %+v, not %+v", parts, sum)
+		}
+	})
+}
+
+func TestAMeasureSaysHowItWasComeBy(t *testing.T) {
+	j := open(t, t.TempDir())
+	git, ls := Identity{Kind: capability.Shell, Name: "git"}, Identity{Kind: capability.Shell, Name: "l\x1fs"}
+	skill := Identity{capability.Skill, "review", "sha256:2"}
+	entry := func(route Route, outcome Outcome, uses ...Identity) Entry {
+		outcome.Result = Success
+		return Entry{Time: now(), Event: Event{Kind: KindCall, Decision: policy.Allow, Caller: Caller{Route: route}, Uses: uses}, Outcome: outcome}
+	}
+	must(t, j.Backfill(t.Context(), []Entry{
+		entry(RouteEndpoint, Outcome{Micros: 5}, docs), entry(RouteHook, Outcome{Micros: 7}, git, ls), entry(RouteHook, Outcome{Micros: 9}, skill),
+		entry(RouteTask, Outcome{Tokens: Tokens{Input: 10}}, skill), entry(RouteModel, Outcome{Tokens: Tokens{Input: 10}, Basis: Estimated}),
+	}))
+	for name, want := range map[string]Basis{"": Measured, "docs": Measured, "git": Attributed, ls.Name: Attributed, "review": Attributed} {
+		if sum := sumOf(t, j, Scope{Name: name}); sum.Duration.Basis() != want || sum.Memory.Basis() != "" || name != "" && sum.Calls != 1 {
+			t.Errorf("%q: %+v", name, sum)
+		}
+	}
+	if calls := sumOf(t, j, Scope{}); calls.Calls != 3 || calls.Tokens.Count() != 0 {
+		t.Errorf("calls %+v", calls)
+	}
+	for work, want := range map[Work]Basis{Runs: Measured, ModelRequests: Estimated} {
+		if sum, err := j.Sum(t.Context(), Slice{Work: work}); err != nil || sum.Tokens.Value != 10 || sum.Tokens.Basis() != want {
+			t.Errorf("%s: %+v, %v", work, sum, err)
+		}
+	}
+	for _, period := range []Period{"2027", "2027-13", "2027-1-4", "last week"} {
+		if _, err := j.Sum(t.Context(), Slice{Work: Calls, Period: period}); !fault.Is(err, fault.Invalid) {
+			t.Errorf("%s gave %v", period, err)
+		}
+	}
+}
+
+func TestCensusFollowsThisProcessAndOthers(t *testing.T) {
+	dir := t.TempDir()
+	j, other := open(t, dir), open(t, dir)
+	for i, writer := range []*Journal{j, j, other, j} {
+		succeed(t, writer, call(policy.Allow))
+		must(t, writer.Flush(t.Context()))
+		census, err := j.Census(t.Context())
+		must(t, err)
+		if totals := census.Of(Identity{docs.Kind, "renamed", docs.Digest}); len(totals) != 1 || totals[0].Calls != int64(i+1) {
+			t.Fatalf("after %d calls: %+v", i+1, totals)
+		}
+	}
+}
+
+func TestTextIsFoundHoweverItIsStored(t *testing.T) {
+	j := open(t, t.TempDir())
+	const text = "Echo \"100%\" C:\\Größe\tÄ <a_b>"
+	_, err := j.Append(t.Context(), Event{Kind: KindChange, Preview: text})
+	must(t, err)
+	for search, want := range map[string]int{text: 1, `"100%"`: 1, `c:\GRÖ`: 1, "ä": 1, "<A_B>": 1, "a_c": 0, "e%o": 0, "preview": 0} {
+		if got := countOf(t, j, Filter{Text: search}); got != want {
+			t.Errorf("%q finds %d", search, got)
+		}
+	}
+}
