@@ -110,7 +110,7 @@ func (c *Catalog) Card(ctx context.Context, actor account.Actor, ref Ref) (Card,
 	if err != nil {
 		return Card{}, err
 	}
-	card.Totals = used[card.usageKey()]
+	card.Totals = used.of(card.Ref)
 	calls := journal.Filter{Kind: journal.KindCall, Digest: card.Digest, Limit: recentCalls}
 	if card.Digest == "" {
 		calls.Uses = card.Name
@@ -153,7 +153,7 @@ func (c *Catalog) identityCard(ctx context.Context, x *index, ref Ref, used usag
 		e = &entry{Ref: ref}
 		x.judge(e)
 	}
-	card := Card{Row: c.row(x, e, used), Gone: len(e.places) == 0, Evidence: c.evidence(x, e, used[e.usageKey()])}
+	card := Card{Row: c.row(x, e, used), Gone: len(e.places) == 0, Evidence: c.evidence(x, e, used.of(e.Ref))}
 	card.decide(x, e.action())
 	card.Requests = x.requestsWhere(func(r *Request) bool { return r.Ref == e.Ref })
 	for _, h := range history {

@@ -13,30 +13,18 @@ import (
 	"interlock/internal/policy"
 )
 
-// usage is the journal's totals, by digest or, for what has none, by name.
-type usage map[Ref][]journal.Total
-
-func (r Ref) usageKey() Ref {
-	if r.Kind == capability.Shell {
-		r.Digest = ""
-	} else if r.Digest != "" {
-		r.Name = ""
-	}
-	return r
-}
+// usage is the journal's totals.
+type usage struct{ *journal.Census }
 
 func (c *Catalog) usage(ctx context.Context) (usage, error) {
-	totals, err := c.journal.Totals(ctx, "")
-	used := usage{}
-	for _, total := range totals {
-		key := Ref(total.Identity).usageKey()
-		used[key] = append(used[key], total)
-	}
-	return used, err
+	census, err := c.journal.Census(ctx)
+	return usage{census}, err
 }
 
+func (u usage) of(ref Ref) []journal.Total { return u.Of(journal.Identity(ref)) }
+
 func (u usage) sum(ref Ref) (calls int64, last time.Time) {
-	for _, total := range u[ref.usageKey()] {
+	for _, total := range u.of(ref) {
 		if calls += total.Calls; total.LastUsed.After(last) {
 			last = total.LastUsed
 		}
@@ -100,10 +88,8 @@ func (x *index) commands(used usage) []*command {
 			}
 		}
 	}
-	for ref, totals := range used {
-		if ref.Kind == capability.Shell {
-			named(ref.Name).totals = totals
-		}
+	for _, name := range used.Commands() {
+		named(name).totals = used.of(Ref{Kind: capability.Shell, Name: name})
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b *command) int { return cmp.Compare(a.name, b.name) })
 }
