@@ -3,9 +3,11 @@ package handlers
 import (
 	"github.com/labstack/echo/v4"
 
+	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/settings"
+	"interlock/internal/task"
 	"interlock/views"
 )
 
@@ -23,6 +25,9 @@ func (h *Handlers) Project(c echo.Context) error {
 		// Wanting the last row of the last page empties it.
 		page.Filter.Offset = max(page.Total-1, 0) / views.ProjectPageSize * views.ProjectPageSize
 		page.ProjectListing, err = h.station.Catalog.InProject(ctx(c), actor(c), project.ID, page.Filter)
+	}
+	if err == nil && actor(c).Can(account.ManageAgent) {
+		page.Tasks, err = h.taskList(c, task.Filter{Project: project.ID, Limit: views.ProjectTasks})
 	}
 	if err != nil {
 		return err

@@ -13,14 +13,18 @@ import (
 	"interlock/internal/settings"
 )
 
-// ProjectPageSize is how many published capabilities a project's page lists at a time.
-const ProjectPageSize = 12
+// What a project's page lists at a time.
+const (
+	ProjectPageSize = 12 // published capabilities
+	ProjectTasks    = 5
+)
 
 // ProjectPage is what a project's page shows.
 type ProjectPage struct {
 	*settings.Project
 	catalog.ProjectListing
 	Filter catalog.Filter
+	Tasks  TaskList // the latest, for a role that may run them
 	Names  Names
 }
 

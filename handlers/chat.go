@@ -1,0 +1,98 @@
+package handlers
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"interlock/internal/catalog"
+	"interlock/internal/task"
+	"interlock/views"
+)
+
+// choicesListed is how many rows the capability browser lists, besides those that the project wants.
+const choicesListed = 200
+
+// Chat shows a Task's conversation.
+func (h *Handlers) Chat(c echo.Context) error {
+	before, _ := strconv.ParseUint(c.QueryParam("before"), 10, 63) // anything else is the newest page
+	conversation, err := h.station.Tasks.Conversation(ctx(c), actor(c), c.Param("id"), int64(before))
+	if err != nil {
+		return err
+	}
+	page := views.ChatPage{Conversation: conversation, Paged: before != 0, Names: h.names()}
+	if project, err := h.station.Settings.View().Project(page.Task.Project); err == nil {
+		page.Folder = project.Folders[page.Task.Host]
+	}
+	if len(page.Asks) > 0 {
+		page.Changed = h.changedCards(c, page.Asks[0])
+	}
+	return h.page(c, views.PlainText(views.TaskTitle(page.Task)), views.Chat(page))
+}
+
+// ChatSend sends a message, or a draft, with its selections.
+func (h *Handlers) ChatSend(c echo.Context) error {
+	form, err := c.FormParams()
+	if err != nil {
+		return err
+	}
+	out := task.Outgoing{ID: form.Get("id"), Task: c.Param("id"), Text: form.Get("text")}
+	for _, selection := range form["selection"] {
+		shown, _ := url.ParseQuery(selection) // Send refuses what cannot be read as incomplete
+		out.Selections = append(out.Selections, refOf(shown.Get("kind"), shown))
+	}
+	_, err = h.station.Tasks.Send(ctx(c), actor(c), out)
+	return outcome(c, err, "")
+}
+
+// ChatStop ends a Task's run.
+func (h *Handlers) ChatStop(c echo.Context) error {
+	return outcome(c, h.station.Tasks.Stop(ctx(c), actor(c), c.Param("id")), "")
+}
+
+// ChatDiscard removes a draft.
+func (h *Handlers) ChatDiscard(c echo.Context) error {
+	return outcome(c, h.station.Tasks.Discard(ctx(c), actor(c), c.Param("id"), c.Param("draft")), "Draft discarded.")
+}
+
+// ChatCall shows a call's arguments and what became of it.
+func (h *Handlers) ChatCall(c echo.Context) error {
+	id, err := pathID(c)
+	if err != nil {
+		return err
+	}
+	call, err := h.station.Journal.Get(ctx(c), id)
+	if err != nil {
+		return err
+	}
+	return fragment(c, views.CallDetail(call))
+}
+
+// ChatChoices lists the servers and skills of a Task's project.
+func (h *Handlers) ChatChoices(c echo.Context) (err error) {
+	page := views.ChoicesPage{Task: c.Param("id"), Search: c.QueryParam("q"), Names: h.names()}
+	page.Choices, page.More, err = h.station.Tasks.Choices(ctx(c), actor(c), page.Task, catalog.Filter{Text: page.Search, Limit: choicesListed})
+	if err != nil {
+		return err
+	}
+	return fragment(c, views.Choices(page))
+}
+
+// ChatChoice shows one card in the capability browser. It selects nothing.
+func (h *Handlers) ChatChoice(c echo.Context) error {
+	card, err := h.card(c)
+	if err != nil {
+		return err
+	}
+	choices, _, err := h.station.Tasks.Choices(ctx(c), actor(c), c.Param("id"), catalog.Filter{Text: card.Name + " " + string(card.Digest), Limit: choicesListed})
+	if err != nil {
+		return err
+	}
+	choice := task.Choice{Row: card.Row, Obstacle: "No host publishes this version for the project now."}
+	if i := slices.IndexFunc(choices, func(each task.Choice) bool { return each.Ref == card.Ref }); i >= 0 {
+		choice = choices[i]
+	}
+	return fragment(c, views.ChoiceCard(choice, views.CardPage{Card: card, Names: h.names()}))
+}

@@ -1,0 +1,276 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"interlock/internal/catalog"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+	"interlock/internal/task"
+)
+
+// callsInView is how many of a long run of calls stay unfolded.
+const callsInView = 6
+
+// ChatPage is what a Task's page shows.
+type ChatPage struct {
+	task.Conversation
+	Paged   bool           // this is not the newest page
+	Changed []catalog.Card // what the first Ask uses that differs from its approved copy
+	Folder  string         // the project's, on the Task's host
+	Names   Names
+}
+
+func (p ChatPage) path(part string, pairs ...string) string {
+	return Link(TaskPath(p.Task.ID)+part, pairs...)
+}
+
+func (p ChatPage) terminal() bool { return p.Task.Origin == task.FromTerminal }
+
+func (p ChatPage) state() Option { return taskState(p.Task, len(p.Asks) > 0) }
+
+func (p ChatPage) eventsURL() string { return Link("/events", "task", p.Task.ID) }
+
+// execution returns where a message ran. One that has not left the station will run where the Task is.
+func (p ChatPage) execution(id string) task.Execution {
+	if i := slices.IndexFunc(p.Task.Executions, func(e task.Execution) bool { return e.ID == id }); i >= 0 {
+		return p.Task.Executions[i]
+	}
+	return task.Execution{Host: p.Task.Host, Provider: p.Task.Provider}
+}
+
+// movedBefore says where the Task went ahead of the turn at that index, or is empty if it stayed. The index past the
+// last turn stands for the next message.
+func (p ChatPage) movedBefore(i int) string {
+	to := p.execution("")
+	if i < len(p.Turns) {
+		if to = p.execution(p.Turns[i].Execution); to.ID == "" {
+			return ""
+		}
+	}
+	for _, earlier := range slices.Backward(p.Turns[:i]) {
+		if from := p.execution(earlier.Execution); from.ID != "" {
+			if from.Host == to.Host && from.Provider == to.Provider {
+				return ""
+			}
+			return "Handed to " + p.Names.runsWith(to.Provider, to.Host)
+		}
+	}
+	return ""
+}
+
+// delivery says how far a message has come. Saved, sent and delivered are different things.
+func delivery(m task.Message) (string, Glyph) {
+	switch {
+	case m.Status == task.Queued:
+		return "Queued", IconClock
+	case m.Status == task.Sent:
+		return "Sent, not confirmed", IconClock
+	case m.Status == task.Refused:
+		return "Refused", IconStop
+	case m.Status == task.Stopped && m.Started.IsZero():
+		return "Withdrawn", IconCross
+	case m.Started.IsZero():
+		return "No start was reported", IconQuestion
+	}
+	return "Delivered", IconCheck
+}
+
+// causeLead says what a message's cause did to it.
+func causeLead(status task.Status) (string, Tone) {
+	switch status {
+	case task.Refused:
+		return "Nothing ran", Bad
+	case task.Failed:
+		return "The run failed", Bad
+	case task.Queued, task.Sent:
+		return "Held up", Warn
+	default:
+		return "", Warn
+	}
+}
+
+// selectionUse never calls a selection used without an observed call.
+func selectionUse(turn task.Turn, ref catalog.Ref) Option {
+	switch {
+	case turn.WasUsed(ref):
+		return Option{"used", "Used", Good}
+	case turn.Status.Ended() && !turn.Started.IsZero():
+		return Option{"selected", "Selected, no call observed", Unsure}
+	}
+	return Option{"selected", "Selected", Unsure}
+}
+
+// passage is a part of a reply, or else the calls between two parts.
+type passage struct {
+	part  *task.Part
+	calls []journal.Entry
+}
+
+func passages(items []task.Item) (list []passage) {
+	for _, item := range items {
+		if item.Call == nil {
+			if strings.TrimSpace(item.Part.Text) != "" {
+				list = append(list, passage{part: item.Part})
+			}
+			continue
+		}
+		if len(list) == 0 || list[len(list)-1].part != nil {
+			list = append(list, passage{})
+		}
+		last := &list[len(list)-1]
+		last.calls = append(last.calls, *item.Call)
+	}
+	return list
+}
+
+// folded returns how many calls to fold away at the start of a long run.
+func (p passage) folded() int {
+	if len(p.calls) <= callsInView+2 {
+		return 0
+	}
+	return len(p.calls) - callsInView
+}
+
+// troubled reports whether a call was refused, or got past the gate.
+func troubled(call journal.Entry) bool {
+	return call.Decision == policy.Deny || call.Result == journal.DeniedButRan || call.Result == journal.RanUnchecked
+}
+
+// foldSummary counts folded calls, so that no refusal is out of sight.
+func foldSummary(calls []journal.Entry) string {
+	denied, unchecked := 0, 0
+	for _, call := range calls {
+		if call.Result == journal.DeniedButRan || call.Result == journal.RanUnchecked {
+			unchecked++
+		} else if call.Decision == policy.Deny {
+			denied++
+		}
+	}
+	summary := Plural(len(calls), "earlier call")
+	if denied > 0 {
+		summary += fmt.Sprintf(" · %d denied", denied)
+	}
+	if unchecked > 0 {
+		summary += fmt.Sprintf(" · %d ran without being allowed", unchecked)
+	}
+	return summary
+}
+
+func callGlyph(call journal.Entry) Glyph {
+	if call.Category == "" {
+		return IconExchange
+	}
+	return textOf(call.Category).glyph
+}
+
+// spending says what a run took, as far as its provider reported it.
+func spending(m task.Message) string {
+	var parts []string
+	if !m.Started.IsZero() && m.Ended.After(m.Started) {
+		parts = append(parts, m.Ended.Sub(m.Started).Round(100*time.Millisecond).String())
+	}
+	if tokens := m.Spent.Tokens.Total(); tokens > 0 {
+		parts = append(parts, Plural(tokens, "token"))
+	} else {
+		parts = append(parts, "tokens not reported")
+	}
+	if m.Spent.CostMicros > 0 {
+		parts = append(parts, "$"+strconv.FormatFloat(float64(m.Spent.CostMicros)/1e6, 'f', 4, 64))
+	}
+	return strings.Join(parts, " · ")
+}
+
+func replyText(m task.Message) string {
+	var said []string
+	for _, part := range m.Reply {
+		if !part.Note {
+			said = append(said, part.Text)
+		}
+	}
+	return strings.TrimSpace(strings.Join(said, "\n\n"))
+}
+
+// activity says what an open message waits for.
+func (p ChatPage) activity(m task.Message) string {
+	switch {
+	case m.StoppedBy != "":
+		return "Stopping…"
+	case m.Status == task.Sent:
+		return "Waiting for " + p.Names.host(p.execution(m.Execution).Host) + "…"
+	case len(p.Asks) > 0:
+		return "Waiting for your answer"
+	}
+	return "Working…"
+}
+
+// chip is a selection as chat.js keeps it.
+type chip struct {
+	Value string `json:"value"` // for the form: the query of the identity's card, with its kind
+	Name  string `json:"name"`
+	Kind  string `json:"kind"`
+}
+
+func chipOf(ref catalog.Ref) chip {
+	value := strings.TrimPrefix(Link("", "kind", string(ref.Kind), "name", ref.Name, "digest", string(ref.Digest)), "?")
+	return chip{value, PlainText(excerpt(ref.Name)), string(ref.Kind)}
+}
+
+// composition is what chat.js puts into the composer.
+type composition struct {
+	Draft string `json:"draft,omitzero"` // the id of the draft that it would replace
+	Text  string `json:"text"`
+	Chips []chip `json:"chips"`
+}
+
+func compose(draft, text string, selections ...catalog.Ref) string {
+	c := composition{Draft: draft, Text: strings.ToValidUTF8(text, "\uFFFD")}
+	for _, ref := range selections {
+		c.Chips = append(c.Chips, chipOf(ref))
+	}
+	encoded, _ := json.Marshal(c) // valid strings always encode
+	return string(encoded)
+}
+
+// ChoicesPage is the list of a chat's capability browser.
+type ChoicesPage struct {
+	Task    string
+	Choices []task.Choice
+	More    bool
+	Search  string
+	Names   Names
+}
+
+type choiceGroup struct {
+	title   string
+	choices []task.Choice
+}
+
+func (p ChoicesPage) groups() []choiceGroup {
+	groups := []choiceGroup{{title: "Wanted by the project"}, {title: "Can be selected"}, {title: "Cannot be selected"}}
+	for _, choice := range p.Choices {
+		group := &groups[2]
+		if choice.Wanted {
+			group = &groups[0]
+		} else if choice.Obstacle == "" {
+			group = &groups[1]
+		}
+		group.choices = append(group.choices, choice)
+	}
+	return slices.DeleteFunc(groups, func(g choiceGroup) bool { return len(g.choices) == 0 })
+}
+
+func (p ChoicesPage) cardURL(ref catalog.Ref) string {
+	return Link(TaskPath(p.Task)+"/choices/"+string(ref.Kind), "name", ref.Name, "digest", string(ref.Digest))
+}
+
+func choiceSummary(choice task.Choice) string {
+	return excerpt(cmp.Or(choice.Obstacle, choice.Description, choice.Target))
+}
