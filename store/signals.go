@@ -14,6 +14,7 @@ const (
 	TopicSettings Topic = "settings"
 	TopicAsks     Topic = "asks"
 	TopicCatalog  Topic = "catalog"
+	TopicHosts    Topic = "hosts"
 	TopicAccounts Topic = "accounts"
 )
 

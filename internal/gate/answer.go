@@ -17,6 +17,8 @@ import (
 // MaxNote is the length, in characters, of the longest note for an agent.
 const MaxNote = 500
 
+var errNotWaiting = fault.New(fault.NotFound, "That Ask is not waiting: it was answered or withdrawn, or its time ran out.")
+
 // Answer gives the Ask with that id its one answer. It is recorded, and for Always
 // the Ask's rules are saved, before any call hears of it.
 func (a *Asks) Answer(ctx context.Context, actor account.Actor, id string, choice Choice, note string) error {
@@ -26,6 +28,11 @@ func (a *Asks) Answer(ctx context.Context, actor account.Actor, id string, choic
 	answer := Answer{Choice: choice, By: actor.Label(), Note: strings.TrimSpace(note)}
 	if utf8.RuneCountInString(answer.Note) > MaxNote {
 		return fault.Field("note", "A note can have %d characters at most.", MaxNote)
+	}
+	for _, ask := range a.link.Waiting() {
+		if ask.ID == id {
+			return a.answerOnHost(ctx, actor, ask, answer)
+		}
 	}
 	ask, err := a.claim(actor, id, choice)
 	if err != nil {
@@ -48,24 +55,36 @@ func (a *Asks) claim(actor account.Actor, id string, choice Choice) (*open, erro
 	defer a.mu.Unlock()
 	i := slices.IndexFunc(a.open, func(o *open) bool { return o.shown.ID == id && !o.answering })
 	if i < 0 {
-		return nil, fault.New(fault.NotFound, "That Ask is not waiting: it was answered or withdrawn, or its time ran out.")
+		return nil, errNotWaiting
 	}
 	ask := a.open[i]
-	if choice == Always || ask.question.Area == capability.AreaSnapshots {
+	if ask.question.Area == capability.AreaSnapshots {
 		if err := actor.Need(account.Administer); err != nil {
 			return nil, err
 		}
 	}
-	switch {
-	case !slices.Contains([]Choice{Once, Session, Always, Deny}, choice):
-		return nil, fault.Field("choice", "The answer must be once, session, always or deny.")
-	case choice == Session && !ask.shown.ForSession:
-		return nil, fault.Field("choice", "This call cannot be allowed for a session. Allow it once instead.")
-	case choice == Always && len(ask.shown.Always) == 0:
-		return nil, fault.Field("choice", "No rule can allow this call. Allow it once instead.")
+	if err := ask.shown.permits(actor, choice); err != nil {
+		return nil, err
 	}
 	ask.answering = true
 	return ask, nil
+}
+
+func (ask Ask) permits(actor account.Actor, choice Choice) error {
+	if choice == Always {
+		if err := actor.Need(account.Administer); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !slices.Contains([]Choice{Once, Session, Always, Deny}, choice):
+		return fault.Field("choice", "The answer must be once, session, always or deny.")
+	case choice == Session && !ask.ForSession:
+		return fault.Field("choice", "This call cannot be allowed for a session. Allow it once instead.")
+	case choice == Always && len(ask.Always) == 0:
+		return fault.Field("choice", "No rule can allow this call. Allow it once instead.")
+	}
+	return nil
 }
 
 func (a *Asks) save(ctx context.Context, actor account.Actor, ask *open, answer Answer) error {
@@ -74,22 +93,25 @@ func (a *Asks) save(ctx context.Context, actor account.Actor, ask *open, answer 
 	event.Actor, event.Reason, event.Decision = answer.By, answer.describe(), answer.decision()
 	a.journal.Describe(&event, q.Arguments)
 	record := func(tx *store.Tx) error { return a.journal.Add(tx, event) }
-	if answer.Choice != Always {
+	if answer.Choice != Always || a.settings.View().Adopted { // a host's rules are saved at its station
 		return a.store.Write(ctx, record)
 	}
+	return a.grant(ctx, actor, ask.shown, record)
+}
 
-	// The rules go to the caller's project, unless one would be powerless there.
-	project := q.Project
-	for _, grant := range ask.shown.Always {
+// grant saves an Ask's rules in the caller's project, unless one would be powerless there.
+func (a *Asks) grant(ctx context.Context, actor account.Actor, ask Ask, also func(*store.Tx) error) error {
+	project := ask.Project
+	for _, grant := range ask.Always {
 		if grant.Station {
 			project = ""
 		}
 	}
-	change, err := a.settings.View().PolicyChange(project, settings.Granting(ask.shown.Always))
+	change, err := a.settings.View().PolicyChange(project, settings.Granting(ask.Always))
 	if err != nil {
 		return err
 	}
-	change.Also = record
+	change.Also = also
 	_, err = a.settings.Commit(ctx, actor, change)
 	return err
 }

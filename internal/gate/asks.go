@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	maxAsks = 100
+	// MaxAsks is how many Asks can wait on one computer.
+	MaxAsks = 100
 	// pendingLife is how long an Ask stays open after its call was told so.
 	pendingLife = 10 * time.Minute
 )
@@ -28,6 +29,7 @@ type Asks struct {
 	journal  *journal.Journal
 	settings *settings.Settings
 	vault    *vault.Vault
+	link     Link
 
 	mu         sync.Mutex
 	open       []*open // oldest first
@@ -58,7 +60,7 @@ type reply struct {
 
 // NewAsks returns an empty list that follows the settings.
 func NewAsks(st *store.Store, j *journal.Journal, s *settings.Settings, v *vault.Vault) *Asks {
-	a := &Asks{store: st, journal: j, settings: s, vault: v, remembered: remembered{}}
+	a := &Asks{store: st, journal: j, settings: s, vault: v, link: alone{}, remembered: remembered{}}
 	s.Subscribe(settings.Subscriber{Apply: a.follow})
 	return a
 }
@@ -144,8 +146,11 @@ func (a *Asks) join(ctx context.Context, key string, c *call) (*open, error) {
 }
 
 func (a *Asks) create(ctx context.Context, key string, q Question) (*open, error) {
-	if len(a.open) >= maxAsks {
-		return nil, fault.New(fault.Limit, "%d Asks are waiting already, which is the limit. Try again once a person has answered some.", maxAsks)
+	if err := a.link.Reachable(); err != nil {
+		return nil, err
+	}
+	if len(a.open) >= MaxAsks {
+		return nil, fault.New(fault.Limit, "%d Asks are waiting already, which is the limit. Try again once a person has answered some.", MaxAsks)
 	}
 	event := q.event(journal.KindAsk, q.Verdict, q.Revision)
 	a.journal.Describe(&event, q.Arguments)

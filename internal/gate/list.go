@@ -18,6 +18,9 @@ type Ask struct {
 	Preview string    `json:"preview"` // the complete arguments, or the line
 	Time    time.Time `json:"time"`
 	Expires time.Time `json:"expires"`
+	// Host is the id of the joined host on which it waits, if it does not wait here.
+	Host     string `json:"host,omitzero"`
+	HostName string `json:"host_name,omitzero"`
 	journal.Caller
 	ProjectName string             `json:"project_name,omitzero"`
 	Dir         string             `json:"dir,omitzero"`
@@ -53,6 +56,8 @@ func (a *Asks) List(actor account.Actor) ([]Ask, error) {
 			}
 		}
 	}
+	asks = append(asks, a.link.Waiting()...)
+	slices.SortStableFunc(asks, func(x, y Ask) int { return x.Time.Compare(y.Time) })
 	return asks, nil
 }
 
@@ -60,7 +65,7 @@ func (a *Asks) List(actor account.Actor) ([]Ask, error) {
 func (a *Asks) Count() int {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return len(a.open)
+	return len(a.open) + len(a.link.Waiting())
 }
 
 func (a *Asks) show(entry *journal.Entry, q Question) Ask {

@@ -58,7 +58,7 @@ func (s *Settings) SetAccess(ctx context.Context, actor account.Actor, on bool) 
 func (s *Settings) OpenAt(ctx context.Context, actor account.Actor, port int) (Access, error) {
 	return s.changeAccess(ctx, actor, "Agent access", func(a *Access) (string, error) {
 		a.On, a.Port = true, port
-		return "Opened at " + a.URL(), checkPort(port)
+		return "Opened at " + a.URL(), CheckPort(port)
 	})
 }
 
@@ -70,11 +70,12 @@ func (s *Settings) SetPort(ctx context.Context, actor account.Actor, port int) (
 		}
 		summary := fmt.Sprintf("Moved from %d to %d", a.Port, port)
 		a.Port = port
-		return summary, checkPort(port)
+		return summary, CheckPort(port)
 	})
 }
 
-func checkPort(port int) error {
+// CheckPort returns an error unless an endpoint can have that port.
+func CheckPort(port int) error {
 	if port < 1024 || port > 65535 {
 		return fault.Field("port", "The port must be a whole number from 1024 to 65535.")
 	}

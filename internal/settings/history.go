@@ -40,7 +40,7 @@ func (s *Settings) At(ctx context.Context, revision int64) (*View, error) {
 	if revision == present.Revision {
 		return present, nil
 	}
-	if revision < 0 || revision > present.Revision {
+	if revision < 0 || revision > present.Revision || present.Adopted {
 		return nil, fault.New(fault.NotFound, "There is no revision %d.", revision)
 	}
 	steps, err := s.store.Read.RevisionsToUndo(ctx, db.RevisionsToUndoParams{Target: revision, Present: present.Revision})

@@ -117,6 +117,9 @@ func (s *Settings) AddProject(ctx context.Context, actor account.Actor, name, fo
 
 // AdoptFolders makes a project of each existing folder that is not one yet, and was not removed as one.
 func (s *Settings) AdoptFolders(ctx context.Context, folders []string) (*View, error) {
+	if view := s.View(); view.Adopted {
+		return view, nil
+	}
 	return s.Commit(ctx, account.System, Change{Area: journal.AreaStation, Name: "Projects", Edit: func(c *Config) (string, error) {
 		var added []string
 		for _, folder := range folders {

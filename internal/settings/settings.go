@@ -73,16 +73,24 @@ type Change struct {
 // Open loads the present revision. A new station has revision 0.
 func Open(ctx context.Context, s *store.Store, j *journal.Journal, v *vault.Vault, protect Protect) (*Settings, error) {
 	settings := &Settings{store: s, journal: j, vault: v, protect: protect}
-	stored, err := s.Read.Settings(ctx)
+	view, err := settings.load(ctx, s.Read)
+	settings.view.Store(view)
+	return settings, err
+}
+
+func (s *Settings) load(ctx context.Context, from *db.Queries) (*View, error) {
+	stored, err := from.SettingsInForce(ctx)
 	if errors.Is(err, sql.ErrNoRows) {
 		stored.Document, err = encode(newStation())
 	}
 	if err != nil {
 		return nil, err
 	}
-	view, err := settings.decode(stored.Revision, stored.Document)
-	settings.view.Store(view)
-	return settings, err
+	view, err := s.decode(stored.Revision, stored.Document)
+	if err == nil {
+		view.Adopted = stored.Adopted
+	}
+	return view, err
 }
 
 // Read returns the present revision, for a process that decides and changes nothing.
@@ -111,6 +119,9 @@ func (s *Settings) Commit(ctx context.Context, actor account.Actor, change Chang
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	previous := s.View()
+	if previous.Adopted {
+		return nil, errAdopted
+	}
 	config := previous.clone()
 	summary, err := change.Edit(&config)
 	if err != nil {
@@ -134,6 +145,11 @@ func (s *Settings) Commit(ctx context.Context, actor account.Actor, change Chang
 		abort()
 		return nil, err
 	}
+	s.makeCurrent(previous, next)
+	return next, nil
+}
+
+func (s *Settings) makeCurrent(previous, next *View) {
 	s.view.Store(next)
 	for _, subscriber := range s.subscribers {
 		if subscriber.Apply != nil {
@@ -142,7 +158,6 @@ func (s *Settings) Commit(ctx context.Context, actor account.Actor, change Chang
 	}
 	// Only now: a page that refetches must find the new view.
 	s.store.Signal(store.TopicSettings)
-	return next, nil
 }
 
 func (s *Settings) prepare(next *View) (abort func(), err error) {

@@ -113,7 +113,7 @@ func TestProjects(t *testing.T) {
 		}
 	}
 	_, key, _ := strings.Cut(view.ProjectURL(outer.ID), "?project=")
-	stored, err := s.Store.Read.Settings(t.Context())
+	stored, err := s.Store.Read.SettingsInForce(t.Context())
 	Must(t, err)
 	if view.ProjectByKey(key).ID != outer.ID || view.ProjectByKey("") != nil || strings.Contains(string(stored.Document), key) {
 		t.Errorf("key %q", key)

@@ -38,6 +38,7 @@ func (c Config) clone() Config {
 type View struct {
 	Config
 	Revision int64
+	Adopted  bool // it is a station's, which this computer has joined
 
 	host      string
 	document  []byte

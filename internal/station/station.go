@@ -12,6 +12,7 @@ import (
 	"interlock/internal/budget"
 	"interlock/internal/catalog"
 	"interlock/internal/environment"
+	"interlock/internal/fleet"
 	"interlock/internal/gate"
 	"interlock/internal/governance"
 	"interlock/internal/hook"
@@ -50,6 +51,7 @@ type Station struct {
 	Settings    *settings.Settings
 	Asks        *gate.Asks // nil after OpenExisting
 	Budgets     *budget.Service
+	Fleet       *fleet.Fleet // nil after OpenExisting
 	Gate        *gate.Gate
 	Pool        *upstream.Pool
 	SignIns     *oauth.Service // to remote servers
@@ -77,6 +79,7 @@ func Open(ctx context.Context, config Config) (*Station, error) {
 	return open(ctx, config, store.Open, func(s *Station) gate.Asker {
 		s.Asks = gate.NewAsks(s.Store, s.Journal, s.Settings, s.Vault)
 		s.onClose(s.Asks.Close)
+		s.Fleet = fleet.New(fleet.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Asks: s.Asks})
 		return s.Asks
 	})
 }
@@ -144,6 +147,9 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	}
 	if s.Asks != nil { // this process serves
 		s.Hooks.Endpoint, s.Hooks.Runner = s.Areas, s.Runner
+		if err := s.Fleet.Load(ctx); err != nil {
+			return err
+		}
 		if err := s.SignIns.Load(ctx); err != nil {
 			return err
 		}
@@ -163,6 +169,9 @@ func (s *Station) onClose(closer func()) {
 
 // Close closes the services from the top down.
 func (s *Station) Close() error {
+	if s.Fleet != nil {
+		s.Fleet.Close() // first, since its handlers use the rest
+	}
 	var errs []error
 	for _, closer := range slices.Backward(s.closers) {
 		errs = append(errs, closer())

@@ -14,6 +14,7 @@ import (
 	"interlock/internal/catalog"
 	"interlock/internal/configfile"
 	"interlock/internal/fault"
+	"interlock/internal/fleet"
 	"interlock/internal/provider"
 	"interlock/internal/task"
 	"interlock/internal/vault"
@@ -87,7 +88,7 @@ func (c Config) Uninstall(ctx context.Context, purge bool) (notes []string, err 
 	if err := c.RefuseForeground("Nothing was changed."); err != nil {
 		return nil, err
 	}
-	failures := []error{c.Background().Uninstall(ctx)}
+	failures := []error{os.RemoveAll(filepath.Join(c.Data, fleet.Folder)), c.Background().Uninstall(ctx)}
 	var s *Station
 	own, others := c.hooked()
 	if c.holds(store.File) {

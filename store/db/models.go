@@ -47,6 +47,12 @@ type EnvironmentRequest struct {
 	Sealed []byte
 }
 
+type Host struct {
+	ID        string
+	PublicKey string
+	Facts     []byte
+}
+
 type Journal struct {
 	ID       int64
 	Host     string

@@ -145,19 +145,3 @@ func (q *Queries) RevisionsToUndo(ctx context.Context, arg RevisionsToUndoParams
 	}
 	return items, nil
 }
-
-const settings = `-- name: Settings :one
-SELECT revision, document FROM settings
-`
-
-type SettingsRow struct {
-	Revision int64
-	Document []byte
-}
-
-func (q *Queries) Settings(ctx context.Context) (SettingsRow, error) {
-	row := q.db.QueryRowContext(ctx, settings)
-	var i SettingsRow
-	err := row.Scan(&i.Revision, &i.Document)
-	return i, err
-}

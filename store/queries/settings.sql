@@ -1,6 +1,3 @@
--- name: Settings :one
-SELECT revision, document FROM settings;
-
 -- name: PutSettings :exec
 INSERT OR REPLACE INTO settings (id, revision, document) VALUES (1, ?, ?);
 

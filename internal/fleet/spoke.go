@@ -1,0 +1,169 @@
+package fleet
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"interlock/internal/fault"
+	"interlock/store"
+)
+
+// theStation is how a host's messages name it.
+const theStation = "The station"
+
+// membership is a joined host's credential, and its owner's choices.
+type membership struct {
+	Route       route   `json:"route"`
+	Secret      secret  `json:"secret"`
+	Name        string  `json:"name"`
+	Accepts     Accepts `json:"accepts"`
+	StationID   string  `json:"station_id"`
+	StationName string  `json:"station_name"`
+}
+
+// spoke is a joined host's end of the link.
+type spoke struct {
+	*Fleet
+	membership
+	key       keyPair
+	crew      *crew
+	conn      *nats.Conn
+	connected chan struct{}
+	current   atomic.Pointer[session] // from before its hello, so that a lost connection ends that too
+}
+
+// dialStation keeps a session with the station until stop is called.
+func (f *Fleet) dialStation(joined membership) (stop func()) {
+	s := &spoke{Fleet: f, membership: joined, key: joined.Secret.user(), crew: newCrew(), connected: make(chan struct{}, 1)}
+	f.followTopics(s.crew, &f.atHost)
+	s.crew.start(func() {
+		if s.dial() {
+			s.keepSession()
+		}
+	})
+	return func() {
+		if current := s.current.Load(); current != nil {
+			current.tell(opBye, "", nil)
+		}
+		if s.crew.dismiss(); s.conn != nil {
+			s.conn.Close()
+		}
+	}
+}
+
+// dial returns once there is a connection, which NATS then keeps up, or the host stops.
+func (s *spoke) dial() bool {
+	for failures := 1; ; failures++ {
+		var err error
+		s.conn, err = s.Route.dial(s.key, nats.SetCustomDialer(dialer{s.crew.ctx}),
+			nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { s.cannotConnect(err) }),
+			nats.DisconnectErrHandler(func(*nats.Conn, error) {
+				if current := s.current.Load(); current != nil {
+					current.end()
+				}
+			}),
+			nats.ReconnectHandler(func(*nats.Conn) {
+				select {
+				case s.connected <- struct{}{}:
+				default:
+				}
+			}))
+		if err == nil {
+			if _, err = s.conn.Subscribe(subjectTo+s.key.public, s.receive); err == nil {
+				return true
+			}
+			s.conn.Close()
+		}
+		if s.cannotConnect(err); !sleep(s.crew.ctx, patience(failures)) {
+			return false
+		}
+	}
+}
+
+func (s *spoke) cannotConnect(err error) {
+	switch {
+	case s.crew.ctx.Err() != nil:
+	case refused(err):
+		s.setProblem(fault.New(fault.Forbidden, "The link refuses this computer: it was revoked, or the station is not running. It keeps enforcing the last policy that it accepted."))
+	default:
+		s.setProblem(s.Route.unreachable(err))
+	}
+}
+
+func (s *spoke) keepSession() {
+	for failures := 1; ; failures++ {
+		if s.conn.IsConnected() {
+			if err := s.converse(); err == nil {
+				failures = 0
+			} else if s.crew.ctx.Err() == nil {
+				s.setProblem(err)
+			}
+		} else if err := s.conn.LastError(); refused(err) {
+			s.cannotConnect(err)
+		}
+		select {
+		case <-s.crew.ctx.Done():
+			return
+		case <-s.connected:
+		case <-time.After(patience(failures)):
+		}
+	}
+}
+
+// converse holds one session, and returns an error if that did not begin.
+func (s *spoke) converse() error {
+	current := s.session(s.conn, s.key, &s.atHost, s.crew)
+	defer current.end()
+	s.current.Store(current)
+	if err := s.greet(current.ctx, current, s.key); err != nil {
+		return err
+	}
+	s.setUplink(current)
+	defer s.setUplink(nil)
+	s.setProblem(nil)
+	current.startDuties()
+	for sendBeat(current) && sleep(current.ctx, beatEvery) {
+	}
+	return nil
+}
+
+func sendBeat(s *session) bool {
+	ctx, cancel := context.WithTimeout(s.ctx, silence)
+	defer cancel()
+	_, err := invoke[none](ctx, s.call, opBeat, beatNow())
+	return err == nil || fault.Is(err, fault.Limit) // a busy station is there all the same
+}
+
+func (s *spoke) setUplink(current *session) {
+	s.mu.Lock()
+	s.uplink = current
+	s.mu.Unlock()
+	s.Store.Signal(store.TopicHosts)
+}
+
+// receive takes only what belongs to a session whose welcome was checked.
+func (s *spoke) receive(message *nats.Msg) {
+	if current, err := s.toStation(); err == nil && current.id == message.Header.Get(headerSession) {
+		current.receive(message)
+	} else {
+		respondStale(message)
+	}
+}
+
+// logTrouble returns a host's way to report trouble: its log, once for each kind in a session.
+func logTrouble() func(ProblemKind, error) {
+	var logged sync.Map
+	return func(kind ProblemKind, err error) {
+		if err == nil {
+			return
+		}
+		if _, again := logged.LoadOrStore(kind, nil); !again {
+			slog.Error("trouble on the link", "with", kind, "error", err)
+		}
+	}
+}
