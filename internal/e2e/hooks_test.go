@@ -29,8 +29,9 @@ type hooked struct {
 
 const skillBody = "THE-SKILL-WAS-READ"
 
-func newHooked(t *testing.T, name string) *hooked {
-	s := start(t)
+func newHooked(t *testing.T, name string) *hooked { return hookedTo(t, start(t), name) }
+
+func hookedTo(t *testing.T, s *Station, name string) *hooked {
 	h := &hooked{Station: s, agent: agenttest.New(t, name, s.Home)}
 	server := mcp.NewServer(&mcp.Implementation{Name: "marks"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "mark"}, func(context.Context, *mcp.CallToolRequest, struct {

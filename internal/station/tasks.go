@@ -20,6 +20,7 @@ func (s *Station) wireTasks() {
 	s.Tasks = &task.Service{
 		Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Asks: s.Asks, Local: s.Runner,
 	}
+	s.Journal.Derive(task.DeriveSessions)
 	s.onClose(s.Tasks.Close)
 	s.onClose(s.Runner.Close)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -45,8 +44,7 @@ type Service struct {
 	// Remote, if set, reaches another host. A fault.NotFound says that it is gone for good.
 	Remote func(id string) (Host, error)
 
-	searching sync.Mutex // for terminal sessions
-	retry     retrier
+	retry retrier
 }
 
 func (s *Service) host(id string) (Host, error) {
@@ -90,7 +88,10 @@ func (s *Service) Create(ctx context.Context, actor account.Actor, in New) (Task
 	if t.Title, err = s.title(in.Title); err != nil {
 		return Task{}, err
 	}
-	if _, err := s.host(t.Host); err != nil {
+	if strings.HasPrefix(t.ID, sessionPrefix) {
+		return Task{}, fault.Field("id", "Only the id of a terminal session begins with %s.", sessionPrefix)
+	}
+	if _, err := s.host(t.Host); fault.Is(err, fault.NotFound) {
 		return Task{}, err
 	}
 	if err := cmp.Or(checkID(t.ID), checkProvider(t.Provider), checkModel(t.Model)); err != nil {
@@ -197,7 +198,7 @@ func (s *Service) Get(ctx context.Context, actor account.Actor, id string) (Task
 
 // Title returns what to call a Task whose id is in an event or a total, or "" if there is none.
 func (s *Service) Title(ctx context.Context, id string) string {
-	t, _ := s.find(ctx, id)
+	t, _ := readTask(ctx, s.Store.Read, id)
 	return t.Title
 }
 
@@ -231,7 +232,7 @@ func (s *Service) List(ctx context.Context, actor account.Actor, f Filter) (List
 		}
 		f.Project = project.ID
 	}
-	s.findSessions(ctx)
+	s.catchUp(ctx)
 	limit := cmp.Or(f.Limit, defaultPage)
 	bodies, err := s.Store.Read.ListTasks(ctx, db.ListTasksParams{
 		Project: f.Project, Origin: string(f.Origin), Text: strings.ToLower(strings.TrimSpace(f.Text)), Take: int64(limit + 1), Skip: int64(f.Offset),

@@ -1,12 +1,11 @@
 package task
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"log/slog"
 	"strings"
+	"time"
 
 	"interlock/internal/capability"
 	"interlock/internal/fault"
@@ -15,12 +14,10 @@ import (
 )
 
 const (
-	// sessionPrefix begins the id of no other Task: [NewID] makes no hyphen.
+	// sessionPrefix begins the id of no other Task.
 	sessionPrefix = "s-"
-	// One search reads this many of the newest starts of sessions, and of the newest calls.
-	// The calls tell when a session was last active, and of one that began before its hooks.
-	searchedStarts = journal.MaxLimit
-	searchedCalls  = 200
+	// activeGrain is how exactly a session's last activity is kept, so that a busy one is not rewritten with each call.
+	activeGrain = 10 * time.Second
 )
 
 // SessionID returns the id of the Task that stands for a session which a person
@@ -33,106 +30,70 @@ func SessionID(p capability.Provider, session string) string {
 	return sessionPrefix + hex.EncodeToString(sum[:7])
 }
 
-// find is readTask, but also knows the sessions that no search has met yet.
-func (s *Service) find(ctx context.Context, id string) (Task, error) {
-	t, err := readTask(ctx, s.Store.Read, id)
-	if !fault.Is(err, fault.NotFound) || !strings.HasPrefix(id, sessionPrefix) {
-		return t, err
+// DeriveSessions makes Tasks of the sessions that the hooks of any host tell of. It is for [journal.Journal.Derive].
+func DeriveSessions(tx *store.Tx, facts []journal.Fact) error {
+	type session struct {
+		provider capability.Provider
+		id       string
 	}
-	// The newest event of a deleted Task is its deletion, which has no session.
-	page, err := s.Journal.Query(ctx, journal.Filter{Task: id, Limit: 1})
-	if err == nil && len(page.Entries) > 0 {
-		err = s.Store.Write(ctx, func(tx *store.Tx) error { return noteSessions(ctx, tx, page.Entries) })
-	}
-	if err != nil {
-		return Task{}, err
-	}
-	return readTask(ctx, s.Store.Read, id)
-}
-
-// findSessions makes Tasks of the sessions in the journal, of whatever host. On
-// a full disk the Tasks that there are must still be listed, so a failure is only logged.
-func (s *Service) findSessions(ctx context.Context) {
-	s.searching.Lock()
-	defer s.searching.Unlock()
-	if err := s.searchJournal(ctx); err != nil && ctx.Err() == nil {
-		slog.Error("cannot list the newest terminal sessions", "error", err)
-	}
-}
-
-func (s *Service) searchJournal(ctx context.Context) error {
-	reached, err := s.Store.Read.SessionSearch(ctx)
-	if err != nil {
-		return err
-	}
-	newest, err := s.Journal.Query(ctx, journal.Filter{Route: journal.RouteHook, Limit: 1})
-	if err != nil || len(newest.Entries) == 0 || newest.Entries[0].ID <= reached {
-		return err
-	}
-	top := newest.Entries[0].ID
-	starts, startsErr := s.hookEvents(ctx, journal.KindObservation, reached, top, searchedStarts)
-	calls, err := s.hookEvents(ctx, journal.KindCall, reached, top, searchedCalls)
-	if err := cmp.Or(startsErr, err); err != nil {
-		return err
-	}
-	return s.Store.Write(ctx, func(tx *store.Tx) error {
-		return cmp.Or(noteSessions(ctx, tx, append(starts, calls...)), tx.SetSessionSearch(ctx, top))
-	})
-}
-
-// hookEvents returns about limit of the newest events of a kind that lie after one id and up to another.
-func (s *Service) hookEvents(ctx context.Context, kind journal.Kind, after, top int64, limit int) (events []journal.Entry, err error) {
-	for before := top + 1; before > after && len(events) < limit; {
-		page, err := s.Journal.Query(ctx, journal.Filter{Route: journal.RouteHook, Kind: kind, Before: before})
-		if err != nil {
-			return nil, err
-		}
-		for _, event := range page.Entries {
-			if event.ID > after {
-				events = append(events, event)
+	type span struct{ first, last *journal.Entry }
+	spans := map[session]span{}
+	for _, fact := range facts {
+		if e := fact.Entry; fact.Outcome == nil && e.Route == journal.RouteHook && e.Session != "" && e.Execution == "" {
+			key := session{e.Provider, e.Session}
+			if spans[key].first == nil {
+				spans[key] = span{first: e}
 			}
+			spans[key] = span{spans[key].first, e}
 		}
-		before = page.Next
 	}
-	return events, nil
-}
-
-func noteSessions(ctx context.Context, tx *store.Tx, events []journal.Entry) error {
-	tasks := map[string]*Task{}
-	for _, e := range events {
-		id := SessionID(e.Provider, e.Session)
-		if id == "" || e.Execution != "" || e.Route != journal.RouteHook {
+	ctx := context.Background()
+	for key, seen := range spans {
+		id := SessionID(key.provider, key.id)
+		t, err := readTask(ctx, tx.Queries, id)
+		switch {
+		case fault.Is(err, fault.NotFound):
+			t = sessionTask(id, seen.first)
+		case err != nil:
+			return err
+		case t.Host != seen.last.Host || timeOf(seen.last).Sub(t.Updated) < activeGrain:
 			continue
 		}
-		t := tasks[id]
-		if t == nil {
-			known, err := readTask(ctx, tx.Queries, id)
-			if fault.Is(err, fault.NotFound) {
-				known = sessionTask(id, e)
-			} else if err != nil {
-				return err
-			}
-			t, tasks[id] = &known, &known
-		}
-		if e.Time.After(t.Updated) {
-			t.Updated = e.Time
-		}
-	}
-	for _, t := range tasks {
-		if err := putTask(ctx, tx, t); err != nil {
+		t.Updated = timeOf(seen.last)
+		if err := putTask(ctx, tx, &t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func sessionTask(id string, e journal.Entry) Task {
+// timeOf keeps a host whose clock is ahead from holding the top of the list.
+func timeOf(e *journal.Entry) time.Time {
+	if now := time.Now(); e.Time.After(now) {
+		return now
+	}
+	return e.Time
+}
+
+func sessionTask(id string, e *journal.Entry) Task {
 	title := e.Provider.Title() + " session"
 	if folder := strings.TrimRight(e.Dir, `/\`); folder != "" { // of a host with any system
 		title += " in " + folder[strings.LastIndexAny(folder, `/\`)+1:]
 	}
 	return Task{
-		ID: id, Title: headline(title), Project: e.Project, Host: e.Host, Provider: e.Provider, Origin: FromTerminal, Created: e.Time, Updated: e.Time,
-		Executions: []Execution{{ID: id, Host: e.Host, Provider: e.Provider, Session: Session{ID: e.Session}, Started: e.Time}},
+		ID: id, Title: headline(title), Project: e.Project, Host: e.Host, Provider: e.Provider, Origin: FromTerminal, Created: timeOf(e),
+		Executions: []Execution{{ID: id, Host: e.Host, Provider: e.Provider, Session: Session{ID: e.Session}, Started: timeOf(e)}},
 	}
+}
+
+// find is readTask, but also knows a session that has only just begun.
+func (s *Service) find(ctx context.Context, id string) (Task, error) {
+	if strings.HasPrefix(id, sessionPrefix) {
+		s.catchUp(ctx)
+	}
+	return readTask(ctx, s.Store.Read, id)
+}
+
+func (s *Service) catchUp(ctx context.Context) {
+	_ = s.Journal.Flush(ctx) // the journal logs a failure and tries again; what is stored stays readable
 }

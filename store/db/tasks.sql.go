@@ -302,26 +302,6 @@ func (q *Queries) SentMessages(ctx context.Context, arg SentMessagesParams) ([]M
 	return items, nil
 }
 
-const sessionSearch = `-- name: SessionSearch :one
-SELECT reached FROM session_search
-`
-
-func (q *Queries) SessionSearch(ctx context.Context) (int64, error) {
-	row := q.db.QueryRowContext(ctx, sessionSearch)
-	var reached int64
-	err := row.Scan(&reached)
-	return reached, err
-}
-
-const setSessionSearch = `-- name: SetSessionSearch :exec
-UPDATE session_search SET reached = ?
-`
-
-func (q *Queries) SetSessionSearch(ctx context.Context, reached int64) error {
-	_, err := q.db.ExecContext(ctx, setSessionSearch, reached)
-	return err
-}
-
 const settleDelivery = `-- name: SettleDelivery :exec
 UPDATE deliveries SET settled = 1, ending = NULL WHERE message = ?
 `

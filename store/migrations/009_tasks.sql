@@ -20,13 +20,6 @@ CREATE TABLE messages (
 CREATE INDEX messages_of_task ON messages (task, seq);
 CREATE INDEX messages_by_status ON messages (status, task);
 
--- The newest journal row that has been searched for terminal sessions.
-CREATE TABLE session_search (
-  id INTEGER PRIMARY KEY CHECK (id = 1),
-  reached INTEGER NOT NULL
-) STRICT;
-INSERT INTO session_search VALUES (1, 0);
-
 -- Every message that this host was ever given, so that none runs twice.
 CREATE TABLE deliveries (
   message TEXT PRIMARY KEY,

@@ -44,12 +44,6 @@ DELETE FROM messages WHERE id = ?;
 -- name: DeleteMessagesOfTask :exec
 DELETE FROM messages WHERE task = ?;
 
--- name: SessionSearch :one
-SELECT reached FROM session_search;
-
--- name: SetSessionSearch :exec
-UPDATE session_search SET reached = ?;
-
 -- name: AddDelivery :execrows
 INSERT OR IGNORE INTO deliveries (message, ending) VALUES (?, ?);
 
