@@ -15,6 +15,7 @@ type Entry struct {
 	Kind        Kind        `json:"kind"`
 	Value       string      `json:"value,omitzero"` // a variable's, for an admin
 	Recipients  []Recipient `json:"recipients"`
+	Broker      []string    `json:"broker,omitempty"` // the operations and model routes that name it
 	By          string      `json:"by"`
 	Time        time.Time   `json:"time"`
 	Unreadable  bool        `json:"unreadable,omitzero"`   // its key is lost or locked
@@ -44,6 +45,9 @@ func (s *Service) List(actor account.Actor) ([]Entry, error) {
 		shown := Entry{Ref: e.Ref, Kind: e.Kind, By: e.By, Time: e.Time, Unreadable: !e.readable, FromStation: e.Kept}
 		if e.Project != "" {
 			shown.ProjectName = s.projectName(e.Project)
+		}
+		if e.Kind != Variable {
+			shown.Broker = s.config.Settings.View().Broker.Using(e.Name)
 		}
 		if actor.Can(account.Administer) {
 			if shown.Short = e.Kind != Variable && e.readable && len(e.value) < vault.MinSecret; e.Kind == Variable {

@@ -57,15 +57,17 @@ func steers(name string) bool {
 	})
 }
 
+func wellFormed(name string) bool {
+	return name != "" && len(name) <= maxName && strings.Trim(name, nameLetters) == "" && name[0] > '9' && capability.MaskText(name) == name
+}
+
 // checkName repeats no name that is malformed, since it may be a value in the wrong field.
 func checkName(name string) error {
 	switch {
 	case name == "":
 		return fault.Field("name", "Give it a name, such as GITHUB_TOKEN.")
-	case len(name) > maxName || strings.Trim(name, nameLetters) != "" || name[0] <= '9':
-		return fault.Field("name", "A name has up to %d letters, digits and underscores, and does not start with a digit.", maxName)
-	case capability.MaskText(name) != name:
-		return fault.Field("name", "That name looks like a secret's value. Give a name, such as GITHUB_TOKEN.")
+	case !wellFormed(name):
+		return fault.Field("name", "A name has up to %d letters, digits and underscores, does not start with a digit, and is not itself a token.", maxName)
 	case steers(name):
 		return fault.Field("name", "%s can change what a process runs, and no approval would cover its value. Put it in the configuration of the server that needs it.", name)
 	}

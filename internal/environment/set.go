@@ -39,9 +39,6 @@ func (d *draft) set(in Setting) (err error) {
 		}
 		r.Kind, r.Grants, summary = cmp.Or(in.Kind, was.Kind), was.Grants, "Replaced the value of the "
 	}
-	if r.Kind != Variable && !strings.Contains(strings.TrimSpace(in.Value), "\n") {
-		in.Value = strings.TrimSpace(in.Value) // what surrounds a one-line secret came with the pasting
-	}
 	if err := cmp.Or(checkName(in.Name), checkValue(r.Kind, in.Value)); err != nil {
 		return err
 	}
@@ -55,6 +52,15 @@ func (d *draft) set(in Setting) (err error) {
 	d.put(e)
 	d.tell(r.Ref, summary+strings.ToLower(r.Kind.Title())+" "+r.Name, r.Grants...)
 	return d.grant(*e, in.Grants)
+}
+
+// Typed drops the white space around a value of one line, which came with pasting or piping it.
+// One of several lines stays exact: a private key needs its last line end.
+func Typed(value string) string {
+	if line := strings.TrimSpace(value); !strings.Contains(line, "\n") {
+		return line
+	}
+	return value
 }
 
 // namesake returns the entry whose name differs at most in case, which Windows ignores.

@@ -1,6 +1,9 @@
 package relay
 
 import (
+	"context"
+	"slices"
+
 	"interlock/internal/vault"
 	"interlock/internal/wire"
 )
@@ -11,11 +14,11 @@ import (
 // but for the secrets that a person put in Environment to keep them from agents.
 
 // withhold masks the secrets of Environment in a result of any kind.
-func (r *Relay) withhold(result wire.Object) wire.Object {
-	if result == nil || !r.Vault.Withholds() {
+func withhold(result wire.Object, secrets *vault.Vault) wire.Object {
+	if result == nil || !secrets.Withholds() {
 		return result
 	}
-	return mask(result, r.Vault.RedactWithheld)
+	return mask(result, secrets.RedactWithheld)
 }
 
 // maskFailure returns a tool's result, masked if it reports a failure.
@@ -34,10 +37,18 @@ func mask(object wire.Object, redact func(string) string) wire.Object {
 	return masked
 }
 
-// discreet is a client whose log messages and progress are masked.
+// discreet is a client whose log messages, progress and questions are masked.
 type discreet struct {
 	wire.Peer
 	secrets *vault.Vault
+}
+
+func (d discreet) Ask(ctx context.Context, questions []wire.Question) (wire.Object, error) {
+	masked := slices.Clone(questions)
+	for i := range masked {
+		masked[i].Params = withhold(masked[i].Params, d.secrets)
+	}
+	return d.Peer.Ask(ctx, masked)
 }
 
 func (d discreet) Notify(method string, params wire.Object) {

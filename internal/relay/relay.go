@@ -114,7 +114,7 @@ func (r *Relay) Area(request *wire.Request) capability.AreaID {
 // Handle answers a client's request.
 func (r *Relay) Handle(ctx context.Context, request *wire.Request) (wire.Object, error) {
 	result, err := r.handle(ctx, request)
-	return r.withhold(result), err
+	return withhold(result, r.Vault), err
 }
 
 func (r *Relay) handle(ctx context.Context, request *wire.Request) (wire.Object, error) {
