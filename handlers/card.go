@@ -33,6 +33,9 @@ func (h *Handlers) Card(c echo.Context) error {
 	}
 	page := views.CardPage{Card: card, Names: h.names(), SignInRedirect: signInRedirect(c), AllFiles: c.QueryParam("files") == "all"}
 	if card.Connected {
+		if err := h.givenTo(c, &page); err != nil {
+			return err
+		}
 		if page.Moves, err = h.station.Catalog.Moves(ctx(c), actor(c), card.Name); err != nil {
 			return err
 		}

@@ -20,11 +20,12 @@ func (h *Handlers) Home(c echo.Context) error {
 	servers, serversErr := s.Relay.Processes(actor(c))
 	proposals, proposalsErr := s.Governance.Proposals(ctx(c), actor(c))
 	budgets, budgetsErr := s.Budgets.List(ctx(c), actor(c))
+	values, valuesErr := h.environmentPage(c)
 	calls, callsErr := s.Journal.Query(ctx(c), journal.Filter{Kind: journal.KindCall, Limit: latestCalls})
-	if err := errors.Join(progressErr, catalogErr, serversErr, proposalsErr, budgetsErr, callsErr); err != nil {
+	if err := errors.Join(progressErr, valuesErr, catalogErr, serversErr, proposalsErr, budgetsErr, callsErr); err != nil {
 		return err
 	}
 	return h.page(c, "Home", views.Home(views.HomePage{
-		Progress: progress, Agent: h.access(), Asks: s.Asks.Count(), Changed: changed, Servers: servers, Budgets: budgets, Proposals: proposals, Calls: calls.Entries,
+		Progress: progress, Agent: h.access(), Asks: s.Asks.Count(), Changed: changed, Servers: servers, Budgets: budgets, Environment: values, Proposals: proposals, Calls: calls.Entries,
 	}))
 }

@@ -12,6 +12,7 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
+	"interlock/internal/environment"
 	"interlock/internal/policy"
 	"interlock/internal/relay"
 	"interlock/internal/upstream"
@@ -27,6 +28,9 @@ type CardPage struct {
 	Moves    []catalog.Move // that brought it behind the endpoint
 	Next     *catalog.Ref   // the next in the review queue
 	AllFiles bool
+
+	Given     []environment.Entry // with only this server as their recipient
+	HasInline bool                // a secret is written into its configuration
 
 	SignInRedirect string // where an authorization server sends the browser back to
 }

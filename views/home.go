@@ -20,13 +20,14 @@ import (
 // HomePage is the state of the station at a glance.
 type HomePage struct {
 	Progress
-	Agent     AgentPage
-	Asks      int
-	Changed   catalog.Listing // the first of the identities that changed since their approval
-	Servers   []relay.Process
-	Budgets   []budget.Status
-	Proposals []governance.Proposal
-	Calls     []journal.Entry
+	Agent       AgentPage
+	Asks        int
+	Changed     catalog.Listing // the first of the identities that changed since their approval
+	Servers     []relay.Process
+	Budgets     []budget.Status
+	Environment EnvironmentPage
+	Proposals   []governance.Proposal
+	Calls       []journal.Entry
 }
 
 // concern is something that needs a person, with its next step.
@@ -51,7 +52,7 @@ func (c concern) whose() string {
 
 // concerns returns, the most urgent first, what the person can settle and what waits for another role.
 func (p HomePage) concerns(ctx context.Context) (mine, others []concern) {
-	for _, c := range slices.Concat(p.agentConcerns(), p.budgetConcerns(), p.changeConcerns(), p.hookConcerns(), p.decisionConcerns(), p.setupConcerns()) {
+	for _, c := range slices.Concat(p.agentConcerns(), p.budgetConcerns(), p.Environment.concerns(), p.changeConcerns(), p.hookConcerns(), p.decisionConcerns(), p.setupConcerns()) {
 		if Can(ctx, c.need) {
 			mine = append(mine, c)
 		} else {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,7 +13,7 @@ import (
 
 // apiRoutes are the command line's.
 func apiRoutes(s *station.Station) []route {
-	return []route{
+	return slices.Concat(environmentOperations(s), []route{
 		operation(s, api.SetAccess, account.ManageAgent),
 		operation(s, api.SetAreas, account.ManageAgent),
 		operation(s, api.ListCatalog, account.Read),
@@ -56,7 +57,7 @@ func apiRoutes(s *station.Station) []route {
 		operation(s, api.SetRole, account.Administer),
 		operation(s, api.RemoveUser, account.Administer),
 		operation(s, api.NewToken, account.Read),
-	}
+	})
 }
 
 func operation[In, Out any](s *station.Station, op api.Operation[In, Out], need account.Permission) route {

@@ -67,6 +67,7 @@ func rootCommand() *cobra.Command {
 		snapshotCommand(),
 		budgetCommand(),
 		taskCommand(),
+		secretCommand(),
 		userCommand(),
 	)
 	return root

@@ -10,24 +10,29 @@ const Mask = "[secret]"
 
 // Masked returns the configuration with each secret value replaced by Mask.
 func (s Server) Masked() Server {
+	return s.ReplaceSecrets(func(_, _ string) string { return Mask })
+}
+
+// ReplaceSecrets returns the configuration with each secret value replaced. The key is what names it, if anything does.
+func (s Server) ReplaceSecrets(with func(key, secret string) string) Server {
 	// A short secret may be an ordinary word, and masks elsewhere would give it away.
 	const distinctive, most = 16, 64
-	var long []string
-	masked := s.rewrite(func(key, value string) string {
-		spans := findSecrets(key, value)
-		for _, at := range spans {
-			if at.end-at.start >= distinctive && len(long) < most {
-				long = append(long, value[at.start:at.end])
+	var long [][2]string
+	replaced := s.rewrite(func(key, value string) string {
+		return replaceEach(value, findSecrets(key, value), func(secret string) string {
+			other := with(key, secret)
+			if len(secret) >= distinctive && len(long) < most {
+				long = append(long, [2]string{secret, other})
 			}
-		}
-		return replaceSpans(value, spans)
+			return other
+		})
 	})
 	if len(long) == 0 {
-		return masked
+		return replaced
 	}
-	return masked.rewrite(func(_, value string) string {
-		for _, secret := range long {
-			value = strings.ReplaceAll(value, secret, Mask)
+	return replaced.rewrite(func(_, value string) string {
+		for _, pair := range long {
+			value = strings.ReplaceAll(value, pair[0], pair[1])
 		}
 		return value
 	})
@@ -58,6 +63,10 @@ func MaskText(text string) string {
 func MaskValue(key, value string) string { return replaceSpans(value, findSecrets(key, value)) }
 
 func replaceSpans(text string, spans []span) string {
+	return replaceEach(text, spans, func(string) string { return Mask })
+}
+
+func replaceEach(text string, spans []span, with func(part string) string) string {
 	if len(spans) == 0 {
 		return text
 	}
@@ -65,7 +74,7 @@ func replaceSpans(text string, spans []span) string {
 	done := 0
 	for _, at := range spans {
 		out.WriteString(text[done:at.start])
-		out.WriteString(Mask)
+		out.WriteString(with(text[at.start:at.end]))
 		done = at.end
 	}
 	return out.String() + text[done:]
