@@ -19,6 +19,9 @@ func (h *Handlers) Agent(c echo.Context) error {
 	for _, tool := range h.station.Areas.BuiltIn() {
 		page.Tools = append(page.Tools, relay.Tool{Name: tool.Name, Description: tool.Description, Area: tool.Area, Tokens: relay.Tokens(len(tool.Definition))})
 	}
+	for _, tool := range h.station.Broker.Tools() {
+		page.Tools = append(page.Tools, relay.Tool{Name: tool.Name, Description: tool.Operation.Description, Area: capability.AreaBroker, Tokens: relay.Tokens(len(tool.Definition))})
+	}
 	connected, err := h.station.Relay.Offered(actor(c))
 	if err != nil {
 		return err

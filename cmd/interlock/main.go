@@ -66,6 +66,7 @@ func rootCommand() *cobra.Command {
 		policyCommand(), projectCommand(),
 		snapshotCommand(),
 		budgetCommand(),
+		brokerCommand(),
 		taskCommand(),
 		secretCommand(),
 		userCommand(),

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"interlock/internal/account"
+	"interlock/internal/broker"
 	"interlock/internal/budget"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
@@ -40,6 +41,7 @@ type Operations struct {
 	Environment *environment.Service
 	Tasks       *task.Service
 	Runner      *task.Runner
+	Broker      *broker.Service
 	Vault       *vault.Vault
 }
 
@@ -68,6 +70,7 @@ func New(connected *relay.Relay, operations Operations) *Service {
 			s.taskTools(),
 			s.budgetTools(),
 			s.shellTools(),
+			s.brokerTools(),
 			s.snapshotTools(),
 		)
 	})
@@ -104,7 +107,7 @@ func (s *Service) Tools(ctx context.Context, from wire.Caller) ([]jsontext.Value
 			definitions = append(definitions, t.Definition)
 		}
 	}
-	return append(definitions, connected...), nil
+	return append(append(definitions, s.operationTools(from)...), connected...), nil
 }
 
 // Handle answers a call of an open area's tool, and passes all else on. A closed
@@ -112,6 +115,9 @@ func (s *Service) Tools(ctx context.Context, from wire.Caller) ([]jsontext.Value
 func (s *Service) Handle(ctx context.Context, request *wire.Request) (wire.Object, error) {
 	if t, ok := s.called(request); ok && s.Settings.View().Access.Opens(t.Area) {
 		return s.call(ctx, t, request)
+	}
+	if t, ok := s.calledOperation(request); ok {
+		return s.perform(ctx, t, request), nil
 	}
 	return s.Relay.Handle(ctx, request)
 }
@@ -122,6 +128,9 @@ func (s *Service) Action(name string) (gate.Action, bool) {
 	if t, ok := s.find(name); ok {
 		return t.action(), !t.admitsItself && s.Settings.View().Access.Opens(t.Area)
 	}
+	if t, ok := s.operation(name); ok {
+		return s.Broker.Action(t), true
+	}
 	return s.Relay.Action(name)
 }
 
@@ -129,6 +138,9 @@ func (s *Service) Action(name string) (gate.Action, bool) {
 func (s *Service) Area(request *wire.Request) capability.AreaID {
 	if t, ok := s.called(request); ok {
 		return t.Area
+	}
+	if _, ok := s.calledOperation(request); ok {
+		return capability.AreaBroker
 	}
 	return s.Relay.Area(request)
 }

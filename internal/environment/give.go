@@ -86,13 +86,15 @@ func (s *Service) ForExecution(project string, provider capability.Provider) ([]
 	return variables, nil
 }
 
-// Credential returns a secret's value for the broker, which hands it to no process: that of the project
+// Credential returns a use-only secret's value for the broker, which hands it to no process: that of the project
 // with that id, if it has one of the name, or else the station's. A variable is no credential.
 func (s *Service) Credential(project, name string) (string, error) {
 	present := s.state.Load()
 	for _, ref := range []Ref{{project, name}, {"", name}} {
 		switch e := present.find(ref); {
 		case e == nil || e.Kind == Variable:
+		case e.Kind != UseOnly:
+			return "", fault.New(fault.Conflict, "The secret %s can be given to processes, which could show it to an agent. An admin can make it use-only on the Environment page.", name)
 		case !e.readable:
 			return "", unreadable(name)
 		default:

@@ -14,7 +14,6 @@ import (
 	"interlock/internal/fault"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
-	"interlock/internal/policy"
 	"interlock/internal/wire"
 )
 
@@ -46,7 +45,7 @@ func (r *Relay) TestCall(ctx context.Context, actor account.Actor, server, tool 
 	}
 	action := r.toolAction(t)
 	action.Caller, action.Actor = journal.Caller{Route: journal.RouteTest, Project: t.server.Project}, actor.Label()
-	action.Arguments, action.Decide = arguments, answeredByTester
+	action.Arguments, action.Decide = arguments, gate.AnsweredByTester
 	ticket, err := r.Gate.Begin(ctx, action)
 	if refusal, refused := errors.AsType[*gate.Refusal](err); refused {
 		return Trial{Outcome: journal.Outcome{Result: journal.NotRun, Layer: capability.LayerPolicy, Detail: refusal.Reason}}, nil
@@ -65,14 +64,6 @@ func (r *Relay) TestCall(ctx context.Context, actor account.Actor, server, tool 
 		trial.Reply, trial.Cut = r.Vault.Preview(reply, maxShown), len(reply) > maxShown
 	}
 	return trial, nil
-}
-
-func answeredByTester(stack policy.Stack, subject policy.Action) policy.Verdict {
-	verdict := stack.Decide(subject)
-	if verdict.Decision == policy.Ask {
-		verdict.Decision, verdict.Reason = policy.Allow, "A person made this test call."
-	}
-	return verdict
 }
 
 func (r *Relay) find(server, name string) (*tool, error) {

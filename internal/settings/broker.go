@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"interlock/internal/amount"
 )
 
 // Broker is what the broker may do with use-only secrets. Its lists are shared
@@ -130,13 +132,13 @@ type ModelRoute struct {
 	API    ModelAPI `json:"api"`
 	URL    string   `json:"url"`    // what comes before /v1
 	Secret string   `json:"secret"` // the name of the API key
-	// MaxOutput is the limit given, under a budget, to a request that has none of its own.
+	// MaxOutput is the longest reply, in tokens, while a budget in tokens or money applies.
 	MaxOutput int64 `json:"max_output"`
 }
 
 // String describes all of the route.
 func (r ModelRoute) String() string {
-	return fmt.Sprintf("%s with the key %s; %d output tokens where a request names no limit", r.URL, r.Secret, r.MaxOutput)
+	return fmt.Sprintf("%s with the key %s; replies of at most %d tokens under a budget", r.URL, r.Secret, r.MaxOutput)
 }
 
 // Route returns the route of an API, if it has one.
@@ -151,11 +153,8 @@ func (b Broker) Route(api ModelAPI) (ModelRoute, bool) {
 // Rate is the price of a million tokens, in millionths of a dollar.
 type Rate int64
 
-// String returns the rate in dollars, with no sign.
-func (r Rate) String() string {
-	text := fmt.Sprintf("%d.%06d", r/1e6, r%1e6)
-	return text[:max(len(text)-4, len(strings.TrimRight(text, "0")))]
-}
+// String returns the rate in dollars.
+func (r Rate) String() string { return amount.Dollars.Format(int64(r)) }
 
 // Price is what a model costs. Its model is its id.
 type Price struct {
@@ -169,7 +168,7 @@ type Price struct {
 
 // String describes all of the price.
 func (p Price) String() string {
-	text := fmt.Sprintf("$%s input, $%s output, $%s cache read and $%s cache write per million tokens", p.Input, p.Output, p.CacheRead, p.CacheWrite)
+	text := fmt.Sprintf("%s input, %s output, %s cache read and %s cache write per million tokens", p.Input, p.Output, p.CacheRead, p.CacheWrite)
 	if p.Window > 0 {
 		text += fmt.Sprintf("; a window of %d tokens", p.Window)
 	}

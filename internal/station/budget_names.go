@@ -14,6 +14,9 @@ import (
 type budgetNames struct{ *Station }
 
 func (s budgetNames) Capability(ctx context.Context, kind capability.Kind, name string) (digests []capability.Digest, known bool, err error) {
+	if _, isOperation := s.Broker.Tool(name); isOperation && kind == capability.MCP {
+		return nil, true, nil
+	}
 	inventory, err := s.Catalog.Inventory(ctx, account.System)
 	for _, item := range inventory.Capabilities {
 		if item.Kind != kind || !strings.EqualFold(item.Name, name) {

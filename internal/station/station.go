@@ -9,6 +9,7 @@ import (
 
 	"interlock/internal/account"
 	"interlock/internal/areas"
+	"interlock/internal/broker"
 	"interlock/internal/budget"
 	"interlock/internal/catalog"
 	"interlock/internal/environment"
@@ -53,6 +54,7 @@ type Station struct {
 	Budgets     *budget.Service
 	Fleet       *fleet.Fleet // nil after OpenExisting
 	Gate        *gate.Gate
+	Broker      *broker.Service
 	Pool        *upstream.Pool
 	SignIns     *oauth.Service // to remote servers
 	Environment *environment.Service
@@ -122,6 +124,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.Budgets = budget.New(budget.Config{Store: s.Store, Journal: s.Journal, Settings: s.Settings, Names: budgetNames{s}, Serves: s.Asks != nil})
 	s.Gate = gate.New(s.Settings, s.Journal, asks, s.Budgets)
 	s.Environment = s.newEnvironment()
+	s.Broker = s.newBroker()
 	s.SignIns = oauth.New(s.Store, s.Journal, s.Vault)
 	s.Pool = upstream.NewPool(s.Vault.Redact)
 	s.onClose(s.Pool.Close)
@@ -130,15 +133,13 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.Governance = governance.New(governance.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Home: s.Machine.Home})
 	s.Relay = relay.New(relay.Config{
 		Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog, Pool: s.Pool,
-		Reserved: func(name string) bool {
-			return slices.ContainsFunc(s.Areas.BuiltIn(), func(t areas.Tool) bool { return t.Name == name })
-		},
+		Reserved: s.ownsTool,
 	})
 	s.wireTasks()
 	s.Areas = areas.New(s.Relay, areas.Operations{
 		Tasks: s.Tasks, Runner: s.Runner,
 		Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate, Budgets: s.Budgets,
-		Catalog: s.Catalog, Governance: s.Governance, Environment: s.Environment, Snapshots: s.Snapshots, Vault: s.Vault,
+		Catalog: s.Catalog, Governance: s.Governance, Environment: s.Environment, Snapshots: s.Snapshots, Broker: s.Broker, Vault: s.Vault,
 	})
 	s.Service = &service.Operations{Manager: s.Background(), Journal: s.Journal, Inside: s.AsService}
 	s.Hooks = &hook.Service{Installer: s.Installer(), Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog}

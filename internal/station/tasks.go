@@ -13,6 +13,7 @@ func (s *Station) wireTasks() {
 		Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Gate: s.Gate, Catalog: s.Catalog,
 		Machine: s.Machine, Program: s.Installer(),
 		Report: func(ctx context.Context, p task.Progress) error { return s.Tasks.Report(ctx, s.Store.Host, p) },
+		Models: s.openModelRoute,
 		Environment: func(_ context.Context, run journal.Caller) ([]string, error) {
 			return s.Environment.ForExecution(run.Project, run.Provider)
 		},

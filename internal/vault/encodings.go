@@ -19,15 +19,15 @@ const MinSecret = 6
 func formsOf(secrets []string) (forms []string) {
 	for _, secret := range secrets {
 		if len(secret) >= MinSecret {
-			forms = append(forms, encodings(secret)...)
+			forms = append(forms, Encodings(secret)...)
 		}
 	}
 	slices.Sort(forms)
 	return slices.Compact(forms)
 }
 
-// encodings returns the ways in which programs usually write a secret.
-func encodings(secret string) []string {
+// Encodings returns the ways in which programs usually write a secret.
+func Encodings(secret string) []string {
 	// Invalid UTF-8 is replaced, as any encoder would.
 	quoted, _ := jsontext.AppendQuote(nil, secret)
 	inJSON := string(quoted[1 : len(quoted)-1])

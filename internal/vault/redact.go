@@ -37,7 +37,7 @@ func (v *Vault) Remember(secrets ...string) {
 		if _, seen := k.forms[secret]; seen || len(secret) < MinSecret {
 			continue
 		}
-		for _, form := range encodings(secret) {
+		for _, form := range Encodings(secret) {
 			k.forms[form] = struct{}{}
 			k.reach(len(form))
 		}
@@ -51,7 +51,7 @@ func (v *Vault) Forget(secrets ...string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, secret := range secrets {
-		for _, form := range encodings(secret) {
+		for _, form := range Encodings(secret) {
 			delete(k.forms, form)
 		}
 	}

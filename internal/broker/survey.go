@@ -1,0 +1,274 @@
+package broker
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"interlock/internal/fault"
+	"interlock/internal/gate"
+	"interlock/internal/policy"
+	"interlock/internal/settings"
+	"interlock/internal/wire"
+)
+
+// What a request can make the model read beyond its own bytes, in tokens.
+const (
+	// framing covers the API's own instructions, such as those on using tools.
+	framing = 2000
+	// imageTokens is above what either maker charges for its largest image.
+	imageTokens = 50_000
+)
+
+// survey is what one pass over a request found. No token is shorter than a byte, so
+// the request's size bounds what it says itself; the rest is what it refers to.
+type survey struct {
+	dialect *dialect
+	body    []byte
+	decoder *jsontext.Decoder
+
+	model     string
+	tiers     []string
+	limit     int64  // of the output; 0 if there is none
+	limitAt   [2]int // where its value is in body
+	thinking  int64  // the part of the limit that the request sets aside
+	hourCache bool
+
+	input      int64
+	toolSizes  map[string]int64
+	references []string // tools whose definitions the API repeats
+	stored     string   // names something whose size the request does not show
+	open       string   // names something that has no bound at all
+}
+
+// surveyOf refuses a repeated name, since the API might read the other of the two.
+func surveyOf(d *dialect, body []byte) (*survey, error) {
+	s := &survey{dialect: d, body: body, input: int64(len(body)) + framing, toolSizes: map[string]int64{}}
+	s.decoder = jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true))
+	err := s.members(s.member)
+	if _, end := s.decoder.ReadToken(); err != nil || !errors.Is(end, io.EOF) {
+		return nil, fault.New(fault.Invalid, "The request must be one JSON object, with no name twice.")
+	}
+	switch {
+	case !isModelName(s.model):
+		return nil, fault.New(fault.Invalid, "The request names no model.")
+	case s.limit < 0 || s.limit > maxTokens:
+		return nil, fault.New(fault.Invalid, "The request's %s must be a whole number from 1 to %d.", d.limit, maxTokens)
+	}
+	for _, name := range s.references {
+		s.input += s.toolSizes[name]
+	}
+	s.input = min(s.input, maxTokens)
+	return s, nil
+}
+
+func (s *survey) members(each func(name string) error) error {
+	if token, err := s.decoder.ReadToken(); err != nil || token.Kind() != '{' {
+		return cmp.Or(err, errors.New("not an object"))
+	}
+	for s.decoder.PeekKind() != '}' {
+		name, err := s.decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		if err := each(wire.Unquote(name)); err != nil {
+			return err
+		}
+	}
+	_, err := s.decoder.ReadToken()
+	return err
+}
+
+// member reads one member of the request itself.
+func (s *survey) member(name string) error {
+	d := s.dialect
+	if slices.Contains(d.content, name) {
+		_, err := s.part(name)
+		return err
+	}
+	value, err := s.decoder.ReadValue()
+	switch {
+	case err != nil:
+		return err
+	case name == d.limit:
+		end := int(s.decoder.InputOffset())
+		s.limitAt = [2]int{end - len(value), end}
+		if s.limit, err = strconv.ParseInt(string(value), 10, 64); err != nil && value.Kind() != 'n' {
+			s.limit = -1
+		}
+	case value.Kind() == 'n', value.Kind() == 'f':
+	case slices.Contains(d.stored, name):
+		s.stored = "its " + name
+	case slices.Contains(d.plain, name):
+		s.setting(name, value)
+	default:
+		s.open = fmt.Sprintf("its member %.64q", name)
+	}
+	return nil
+}
+
+// setting notes a member that changes the price or the bound.
+func (s *survey) setting(name string, value jsontext.Value) {
+	text := wire.Unquote(value)
+	object, _ := wire.ParseObject(value) // what is no object has no members
+	switch name {
+	case "model":
+		s.model = text
+	case "thinking":
+		s.thinking, _ = strconv.ParseInt(string(object.Get("budget_tokens")), 10, 64) // most requests have none
+	case "reasoning":
+		if mode := object.Text("mode"); mode != "" && mode != "standard" {
+			s.open = fmt.Sprintf("the reasoning mode %.64q", mode)
+		}
+	case "prompt_cache_options":
+		s.addTier(object.Text("ttl"))
+	case "speed", "service_tier", "inference_geo":
+		s.addTier(text)
+	}
+}
+
+func (s *survey) addTier(word string) {
+	if !slices.Contains([]string{"", "auto", "default", "standard", "standard_only", "flex", "global", "30m"}, word) {
+		s.tiers = append(s.tiers, fmt.Sprintf("%.32s", word))
+	}
+}
+
+// pricedAs is the model's name with its tiers.
+func (s *survey) pricedAs() string {
+	return strings.Join(append([]string{s.model}, slices.Sorted(slices.Values(s.tiers))...), tierMark)
+}
+
+// shape is what the members of one part say about it.
+type shape struct {
+	kind, name, role, source, execution string
+	hasID, encrypted                    bool
+}
+
+// part reads a value that is found under the given name, and returns its type if it has one.
+func (s *survey) part(under string) (kind string, err error) {
+	switch s.decoder.PeekKind() {
+	case '[':
+		for _, err = s.decoder.ReadToken(); err == nil && s.decoder.PeekKind() != ']'; {
+			_, err = s.part(under)
+		}
+		if err == nil {
+			_, err = s.decoder.ReadToken()
+		}
+		return "", err
+	case '{':
+		var p shape
+		start := s.decoder.InputOffset()
+		if err = s.members(func(name string) error { return s.partMember(&p, name) }); err == nil && under != "source" {
+			s.weigh(p, under, s.decoder.InputOffset()-start)
+		}
+		return p.kind, err
+	default:
+		return "", s.decoder.SkipValue()
+	}
+}
+
+func (s *survey) partMember(p *shape, name string) (err error) {
+	var text *string
+	switch name {
+	case "type":
+		text = &p.kind
+	case "name", "tool_name":
+		text = &p.name
+	case "role":
+		text = &p.role
+	case "execution":
+		text = &p.execution
+	case "source":
+		p.source, err = s.part(name)
+		return err
+	case "content", "output", "summary", "tools", "tool", "definition", "edits", "cache_control":
+		_, err = s.part(name)
+		return err
+	}
+	// Any other member is data, such as a schema or a call's arguments, where "type" means nothing to the API.
+	value, err := s.decoder.ReadValue()
+	switch {
+	case text != nil:
+		*text = wire.Unquote(value)
+	case name == "id":
+		p.hasID = true
+	case name == "encrypted_content":
+		p.encrypted = value.Kind() == '"'
+	case name == "ttl":
+		s.hourCache = s.hourCache || wire.Unquote(value) != "5m"
+	}
+	return err
+}
+
+func (s *survey) weigh(p shape, under string, size int64) {
+	d := s.dialect
+	isIn := func(types []string) bool {
+		return slices.ContainsFunc(types, func(pattern string) bool { return policy.Wildcard(pattern, p.kind) })
+	}
+	if under == "tools" || under == "definition" {
+		s.toolSizes[p.name] = max(s.toolSizes[p.name], size)
+	}
+	switch {
+	case p.kind == "" && p.hasID && p.role == "", p.kind == "reasoning" && !p.encrypted:
+		s.stored = "an item that the API has stored"
+	case p.kind == "document" && p.source != "text" && p.source != "content":
+		s.stored = "a PDF or a stored file"
+	case p.kind == "tool_search" && p.execution != "client":
+		s.open = "a tool search that the API runs itself"
+	case p.kind == "tool_reference":
+		s.references = append(s.references, p.name)
+	case p.kind == "", isIn(d.plainTypes):
+	case isIn(d.imageTypes):
+		s.input += imageTokens - size
+	case under != "tools" && isIn(d.storedTypes):
+		s.stored = "a part of the type " + p.kind
+	default:
+		s.open = fmt.Sprintf("its use of %.64q", p.kind)
+	}
+}
+
+// limitOutput lowers the request's limit on its output to most, or gives it one.
+// What it has set aside for thinking must still fit, so that comes on top.
+func (s *survey) limitOutput(most int64) {
+	most += min(max(s.thinking, 0), maxTokens-most)
+	if s.limit != 0 && s.limit <= most {
+		return
+	}
+	at, value := s.limitAt, strconv.FormatInt(most, 10)
+	if at[1] == 0 {
+		start := bytes.IndexByte(s.body, '{') + 1
+		at, value = [2]int{start, start}, strconv.Quote(s.dialect.limit)+":"+value+","
+	}
+	s.body, s.limit = slices.Concat(s.body[:at[0]], []byte(value), s.body[at[1]:]), most
+}
+
+// cost returns the most that the request can spend, at the model's price if it has one.
+func (s *survey) cost(price settings.Price, priced bool) gate.Cost {
+	input, why := s.input, ""
+	if price.Window > 0 && (s.stored != "" || input > price.Window) {
+		input = price.Window
+	}
+	switch {
+	case s.open != "":
+		why = "Interlock knows no bound for " + s.open + "."
+	case s.stored != "" && price.Window == 0:
+		why = "The request does not show the size of " + s.stored + ". An admin can bound it by entering the window of " + s.pricedAs() + " on the Broker page."
+	case s.limit == 0:
+		why = "The request has no " + s.dialect.limit + "."
+	}
+	if why != "" {
+		return gate.Cost{Tokens: gate.Bound{Unknown: why}, Micros: gate.Bound{Unknown: why}}
+	}
+	cost := gate.Cost{Tokens: gate.Bound{Most: input + s.limit}, Micros: gate.Bound{Most: worstCost(price, input, s.limit, s.hourCache)}}
+	if !priced {
+		cost.Micros.Unknown = s.pricedAs() + " has no price. An admin can enter one on the Broker page."
+	}
+	return cost
+}
