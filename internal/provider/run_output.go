@@ -46,7 +46,7 @@ func (o *Output) Read(line []byte) (Update, bool) {
 }
 
 // CountsWholeSession reports whether a provider's Usage includes the earlier runs of a resumed session.
-func CountsWholeSession(p capability.Provider) bool { return p == capability.Codex }
+func CountsWholeSession(p capability.Provider) bool { return p != capability.Gemini }
 
 // Trouble is a sort of failure that has a known remedy.
 type Trouble int
