@@ -48,8 +48,8 @@ func startFloor(ctx context.Context, r *rig.Rig) (g gateway, err error) {
 	return g, err
 }
 
-// startInterlock changes nothing of a new station but what lets the servers be called, and starts each.
-func (o options) startInterlock(ctx context.Context, r *rig.Rig) (g gateway, err error) {
+// startInterlock changes nothing of a new station but what lets the servers be called and what also does, and starts each.
+func (o options) startInterlock(ctx context.Context, r *rig.Rig, also func(*station.Station) error) (g gateway, err error) {
 	address, err := freeAddress()
 	if err != nil {
 		return g, err
@@ -59,6 +59,9 @@ func (o options) startInterlock(ctx context.Context, r *rig.Rig) (g gateway, err
 			if err := connect(ctx, s, r, serverName(i), (tools+i)/o.servers); err != nil {
 				return err
 			}
+		}
+		if err := also(s); err != nil {
+			return err
 		}
 		access, err := s.Settings.OpenAt(ctx, account.System, address.Port)
 		if g.URL = access.URL(); err == nil {

@@ -15,6 +15,7 @@ import (
 
 	"interlock/internal/bench/endpoint/load"
 	"interlock/internal/bench/rig"
+	"interlock/internal/station"
 	"interlock/internal/wire"
 )
 
@@ -25,7 +26,7 @@ type options struct {
 	eras                     []string
 	servers, history, rounds int
 	scale                    float64
-	memory                   bool
+	memory, budget           bool
 }
 
 func main() {
@@ -36,6 +37,7 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 5, "runs of each case on each side")
 	flag.Float64Var(&o.scale, "scale", 1, "multiplies the number of operations")
 	flag.BoolVar(&o.memory, "memory", false, "in place of speed, follow memory over a million calls and 1,000 abandoned sessions")
+	flag.BoolVar(&o.budget, "budget", false, "in place of the floor, compare with a station whose calls are under a budget")
 	flag.Parse()
 	o.eras = map[string][]string{"legacy": {wire.Legacy}, "modern": {wire.Modern}, "both": {wire.Legacy, wire.Modern}}[*era]
 	if o.eras == nil || o.servers < 1 || o.servers > tools || o.rounds < 1 || o.scale <= 0 {
@@ -56,11 +58,14 @@ func (o options) run(ctx context.Context, programs string) (err error) {
 	if err != nil {
 		return err
 	}
-	ours, err := o.startInterlock(ctx, r)
+	ours, err := o.startInterlock(ctx, r, func(*station.Station) error { return nil })
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, ours.Stop()) }()
+	if o.budget {
+		return o.compareBudget(ctx, programs, ours)
+	}
 	floor, err := startFloor(ctx, r)
 	if err != nil {
 		return err
@@ -73,23 +78,29 @@ func (o options) run(ctx context.Context, programs string) (err error) {
 	if o.memory {
 		return o.followMemory(ctx, ours)
 	}
-	return o.compare(ctx, floor, ours)
+	return o.compare(ctx, "FLOOR/S\tINTERLOCK/S", floor, ours, append(o.smallCalls(),
+		namedWork{"256 KB", load.Work{Clients: 1, Count: o.scaled(150), Size: 256 << 10}},
+		namedWork{"list of 500 tools", load.Work{Clients: 1, Count: o.scaled(500), Tools: tools}}))
 }
 
-func (o options) compare(ctx context.Context, floor, ours gateway) error {
+type namedWork struct {
+	name string
+	load.Work
+}
+
+func (o options) smallCalls() []namedWork {
+	return []namedWork{
+		{"64 B, 1 client", load.Work{Clients: 1, Count: o.scaled(3000), Size: 64}},
+		{"64 B, 16 clients", load.Work{Clients: 16, Count: o.scaled(15000), Size: 64}},
+	}
+}
+
+func (o options) compare(ctx context.Context, headings string, floor, ours gateway, cases []namedWork) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\nERA\tCASE\tFLOOR/S\tINTERLOCK/S\tRATIO\tLOWEST\tHIGHEST") // Flush reports a failure
+	_, _ = fmt.Fprintln(table, "\nERA\tCASE\t"+headings+"\tRATIO\tLOWEST\tHIGHEST") // Flush reports a failure
 	for _, era := range o.eras {
 		floor.Protocol, ours.Protocol = era, era
-		for _, c := range []struct {
-			name string
-			load.Work
-		}{
-			{"64 B, 1 client", load.Work{Clients: 1, Count: o.scaled(3000), Size: 64}},
-			{"64 B, 16 clients", load.Work{Clients: 16, Count: o.scaled(15000), Size: 64}},
-			{"256 KB", load.Work{Clients: 1, Count: o.scaled(150), Size: 256 << 10}},
-			{"list of 500 tools", load.Work{Clients: 1, Count: o.scaled(500), Tools: tools}},
-		} {
+		for _, c := range cases {
 			var base, rates, ratios []float64
 			for range o.rounds { // in turns, so that both meet the same load
 				theirs, floorErr := floor.Run(ctx, c.Work)
