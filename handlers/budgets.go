@@ -5,13 +5,18 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"interlock/internal/account"
 	"interlock/internal/amount"
 	"interlock/internal/budget"
 	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/internal/settings"
+	"interlock/internal/task"
 	"interlock/views"
 )
+
+// recentTasks is how many Tasks the form chooses from.
+const recentTasks = 200
 
 // Budgets lists the budgets.
 func (h *Handlers) Budgets(c echo.Context) error {
@@ -19,7 +24,15 @@ func (h *Handlers) Budgets(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.page(c, "Budgets", views.Budgets(views.BudgetsPage{Budgets: budgets, Projects: h.station.Settings.View().Projects}))
+	page := views.BudgetsPage{Budgets: budgets, Projects: h.station.Settings.View().Projects}
+	if IsNavigation(c) && actor(c).Can(account.Administer) { // only the form needs them, and it is not live
+		tasks, err := h.station.Tasks.List(ctx(c), actor(c), task.Filter{Limit: recentTasks})
+		if err != nil {
+			return err
+		}
+		page.Tasks = tasks.Tasks
+	}
+	return h.page(c, "Budgets", views.Budgets(page))
 }
 
 // Budget shows one budget with its routes and its unknown outcomes.

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -10,13 +11,14 @@ import (
 	"interlock/internal/budget"
 	"interlock/internal/capability"
 	"interlock/internal/settings"
+	"interlock/internal/task"
 )
 
 // BudgetsPage is the budgets, with what a new one can be limited to.
 type BudgetsPage struct {
 	Budgets  []budget.Status
 	Projects []settings.Project
-	Tasks    []Option
+	Tasks    []task.Task
 }
 
 func budgetURL(b budget.Status) string { return "/budgets/" + b.ID }
@@ -25,6 +27,17 @@ func (p BudgetsPage) projectOptions() []Option {
 	options := []Option{{Label: "Every project"}}
 	for _, project := range p.Projects {
 		options = append(options, Option{Value: project.ID, Label: PlainText(project.Name)})
+	}
+	return options
+}
+
+// taskOptions leaves out terminal sessions, whose calls name no Task.
+func (p BudgetsPage) taskOptions() []Option {
+	options := []Option{{Label: "Any, or none"}}
+	for _, t := range p.Tasks {
+		if t.Origin != task.FromTerminal {
+			options = append(options, Option{Value: t.ID, Label: PlainText(cmp.Or(t.Title, t.ID))})
+		}
 	}
 	return options
 }

@@ -41,10 +41,7 @@ func (s *Service) follow(tx *store.Tx, facts []journal.Fact) error {
 	return s.forget(ctx, tx)
 }
 
-// unadmitted reports whether the fact is that an action ran which the gate did not admit.
-func unadmitted(f journal.Fact) bool {
-	return f.Outcome != nil && (f.Outcome.Result == journal.RanUnchecked || f.Outcome.Result == journal.DeniedButRan)
-}
+func unadmitted(f journal.Fact) bool { return f.Outcome != nil && f.Outcome.Result.Unadmitted() }
 
 // follower applies one batch of rows.
 type follower struct {

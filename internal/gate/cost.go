@@ -18,6 +18,10 @@ type Cost struct {
 	Observed bool `json:"observed,omitzero"`
 }
 
+func (c Cost) covers(outcome journal.Outcome) bool {
+	return outcome.Tokens.Total() <= c.Tokens.Most && outcome.CostMicros <= c.Micros.Most
+}
+
 // Bound is an upper bound, or the lack of one.
 type Bound struct {
 	Most int64 `json:"most,omitzero"`

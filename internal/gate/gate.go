@@ -53,6 +53,7 @@ type Ticket struct {
 	journal *journal.Journal
 	entry   *journal.Entry
 	began   time.Time
+	cost    Cost
 	budgets []settings.Budget // as they were before it reserved
 }
 
@@ -63,6 +64,17 @@ func (t *Ticket) Finish(outcome journal.Outcome) {
 		outcome.Micros = time.Since(t.began).Microseconds()
 	}
 	t.journal.Finish(t.entry, outcome)
+	// What a reservation does not cover must count before the next action is admitted.
+	if t.entry.Reservation != nil && !t.cost.covers(outcome) {
+		countNow(context.Background(), t.journal)
+	}
+}
+
+// countNow writes the waiting outcomes. If it cannot, the journal tries again by itself.
+func countNow(ctx context.Context, j *journal.Journal) {
+	if err := j.Flush(ctx); err != nil {
+		slog.Error("cannot count an outcome against the budgets yet", "error", err)
+	}
 }
 
 // ruling is the gate's last word on an action.
@@ -111,7 +123,7 @@ func (g *Gate) Begin(ctx context.Context, action Action) (*Ticket, error) {
 	}
 	ticket := &Ticket{
 		Decision: ruled.Decision, Reason: entry.Reason, Settled: ruled.SkipPrompt || ruled.by != "", By: ruled.by,
-		journal: g.journal, entry: entry, began: time.Now(), budgets: budgets,
+		journal: g.journal, entry: entry, began: time.Now(), cost: action.Cost, budgets: budgets,
 	}
 	if action.HandOver {
 		g.handovers.put(&action, ticket)
@@ -231,6 +243,9 @@ func (g *Gate) Report(ctx context.Context, action Action, outcome journal.Outcom
 		return nil // the endpoint, or an earlier report, has said it
 	}
 	g.journal.Finish(call, outcome)
+	if outcome.Result.Unadmitted() && len(g.settings.View().Budgets) > 0 {
+		countNow(ctx, g.journal)
+	}
 	return nil
 }
 

@@ -33,6 +33,9 @@ const (
 	HoldObserved HoldBasis = "observed" // nothing: what it reports is counted afterwards
 )
 
+// Unadmitted reports whether the action ran although the gate had not admitted it, and so with no reservation.
+func (r Result) Unadmitted() bool { return r == RanUnchecked || r == DeniedButRan }
+
 // Admit has the last word on an append, inside its write. It may be called again,
 // and then only its last answer counts. run stays the same for as long as every row
 // is this process's own and none is undone: if the row is written, what was worked

@@ -75,7 +75,7 @@ func (s *Service) fingerprint(diff Diff) string { return s.vault.Fingerprint(dif
 // restored returns the settings after a restore. What is not named here stays as it is now.
 func restored(now, then *settings.Config) *settings.Config {
 	next := *now
-	next.Access, next.Policy, next.Broker = then.Access, then.Policy, then.Broker
+	next.Access, next.Policy, next.Budgets, next.Broker = then.Access, then.Policy, then.Budgets, then.Broker
 	next.Projects = restoredProjects(now, then)
 	next.Dismissed = slices.DeleteFunc(slices.Clone(now.Dismissed), func(folder settings.HostFolder) bool {
 		return slices.ContainsFunc(next.Projects, func(p settings.Project) bool { return p.Folders[folder.Host] == folder.Path })
