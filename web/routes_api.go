@@ -13,7 +13,7 @@ import (
 
 // apiRoutes are the command line's.
 func apiRoutes(s *station.Station) []route {
-	return slices.Concat(environmentOperations(s), []route{
+	return slices.Concat(linkRoutes(s), environmentOperations(s), []route{
 		operation(s, api.SetAccess, account.ManageAgent),
 		operation(s, api.SetAreas, account.ManageAgent),
 		operation(s, api.ListCatalog, account.Read),

@@ -63,6 +63,9 @@ func Serve(ctx context.Context, listener net.Listener, s *station.Station) error
 // Handler returns the pages and the API of a station.
 func Handler(s *station.Station) http.Handler {
 	pages := handlers.New(s)
+	if s.Fleet.Joined() {
+		return newServer(s, pages, joinedRoutes(pages))
+	}
 	return newServer(s, pages, append(pageRoutes(pages), apiRoutes(s)...))
 }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"interlock/handlers/api"
@@ -21,9 +23,9 @@ func asksCommand() *cobra.Command {
 		rows := make([][]string, len(asks))
 		for i, ask := range asks {
 			// Uncut: this is what the person decides on.
-			rows[i] = []string{ask.ID, ask.Name, ask.ProjectName, ask.Preview}
+			rows[i] = []string{ask.ID, ask.Name, cmp.Or(ask.HostName, "here"), ask.ProjectName, ask.Preview}
 		}
-		return printTable(cmd, "Nothing is waiting.", []string{"ID", "NAME", "PROJECT", "ARGUMENTS"}, rows)
+		return printTable(cmd, "Nothing is waiting.", []string{"ID", "NAME", "HOST", "PROJECT", "ARGUMENTS"}, rows)
 	}
 	return cmd
 }

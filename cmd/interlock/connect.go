@@ -168,7 +168,7 @@ func (c *connecting) offer(choice *bool, applies bool, question string) error {
 	if *choice || !applies || c.yes || c.dryRun || !atTerminal() {
 		return nil
 	}
-	answer, err := prompt(c.cmd, question+" [y/N] ")
-	*choice = strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+	agreed, err := agrees(c.cmd, question)
+	*choice = agreed
 	return err
 }

@@ -69,6 +69,8 @@ func rootCommand() *cobra.Command {
 		brokerCommand(),
 		taskCommand(),
 		secretCommand(),
+		linkCommand(),
+		hostCommand(),
 		userCommand(),
 	)
 	return root

@@ -12,7 +12,6 @@ import (
 	"interlock/internal/desktop"
 	"interlock/internal/station"
 	"interlock/web"
-	"interlock/web/endpoint"
 )
 
 func serveCommand() *cobra.Command {
@@ -75,7 +74,7 @@ func serveOnce(ctx context.Context, cmd *cobra.Command, how *serving, restart fu
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	door := endpoint.Start(s.Settings, s.Journal, s.Areas)
+	door, link := openEndpoint(s)
 	defer door.Close()
 	s.Endpoint, s.Restart = door, restart
 	stopHooks, err := s.Hooks.Listen()
@@ -90,12 +89,17 @@ func serveOnce(ctx context.Context, cmd *cobra.Command, how *serving, restart fu
 	defer s.Catalog.Watch(ctx)()
 	defer s.RunTasks(ctx)()
 
+	s.Fleet.Start(link)
+	defer s.Fleet.Close()
+
 	stopPresence, err := s.ShowPresence(ctx)
 	if err != nil {
 		return err
 	}
 	defer stopPresence()
-	defer s.AnnounceAsks(ctx, "http://"+listener.Addr().String()+"/approvals")()
+	if !s.Fleet.Joined() { // a host's Asks are answered at its station
+		defer s.AnnounceAsks(ctx, "http://"+listener.Addr().String()+"/approvals")()
+	}
 	if err := claim.Announce(listener.Addr().String()); err != nil {
 		return err
 	}
@@ -110,6 +114,9 @@ func serveOnce(ctx context.Context, cmd *cobra.Command, how *serving, restart fu
 
 // greet prints the link to open first: on a first run, the one that creates the admin.
 func greet(cmd *cobra.Command, s *station.Station, listener net.Listener, browse bool) error {
+	if s.Fleet.Joined() {
+		return greetHost(cmd, s, listener)
+	}
 	key, err := s.Accounts.SetupKey(cmd.Context())
 	if err != nil {
 		return err

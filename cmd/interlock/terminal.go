@@ -19,6 +19,12 @@ func prompt(cmd *cobra.Command, question string) (string, error) {
 	})
 }
 
+// agrees asks a question whose answer is no, unless it is yes.
+func agrees(cmd *cobra.Command, question string) (bool, error) {
+	answer, err := prompt(cmd, question+" [y/N] ")
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
+}
+
 // promptHidden reads one line from the terminal without showing it.
 func promptHidden(cmd *cobra.Command, question string) (string, error) {
 	input := int(os.Stdin.Fd())

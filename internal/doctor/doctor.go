@@ -73,13 +73,14 @@ func Examine(ctx context.Context, config station.Config) []Check {
 	}
 	return slices.Concat(
 		[]Check{e.data(ctx, err), e.running(), e.program(), e.background(ctx), e.pages(ctx), e.socket(), e.endpoint(ctx)},
+		e.link(),
 		e.providers(ctx),
 	)
 }
 
 func (e examination) data(ctx context.Context, failure error) Check {
 	q, key := question{itself, "Data"}, ""
-	if failure == nil {
+	if failure == nil && !e.station.Settings.View().Adopted { // a host needs no admin
 		key, failure = e.station.Accounts.SetupKey(ctx)
 	}
 	switch {
@@ -180,6 +181,8 @@ func (e examination) endpoint(ctx context.Context) Check {
 	switch {
 	case !access.On:
 		return q.notChosen("Agent access is off.", "To open it, run `interlock access on`.")
+	case e.server.Link.RunsNothing:
+		return q.notChosen(e.server.Problem, "")
 	case e.server.Problem != "": // the port is another program's
 		return q.no(e.server.Problem, "")
 	}

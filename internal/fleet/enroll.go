@@ -32,6 +32,7 @@ type acceptance struct {
 	Signature   []byte `json:"signature"`
 	StationID   string `json:"station_id"`
 	StationName string `json:"station_name"`
+	HasEndpoint bool   `json:"has_endpoint"`
 }
 
 var errInvitation = &fault.Error{Kind: fault.Forbidden, Field: "invitation", Message: "The station does not accept this invitation: it was used, has expired or was withdrawn. Ask an admin for a new one."}
@@ -77,7 +78,7 @@ func (h *hub) join(ctx context.Context, invitation string, in application) (out 
 	if err := h.Store.Write(ctx, func(tx *store.Tx) error { return h.enroll(ctx, tx, invitation, m) }); err != nil {
 		return out, err
 	}
-	out = acceptance{StationID: h.Store.Host, StationName: h.Name(h.Store.Host)}
+	out = acceptance{StationID: h.Store.Host, StationName: h.Self().Name, HasEndpoint: !h.stored().RunsNothing}
 	out.Signature, err = h.issuer.Sign(greeting(in.Key, invitation))
 	return out, err
 }

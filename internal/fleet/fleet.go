@@ -109,7 +109,7 @@ func (f *Fleet) Load(ctx context.Context) error {
 type Runtime struct {
 	// StartServer starts the embedded NATS server.
 	StartServer func(ServerConfig) (Server, error)
-	// RunNothing, if set, hears whether agents are kept off this computer: at the start, and of each change.
+	// RunNothing, if set, hears of each change of [Link.RunsNothing], and enforces it.
 	RunNothing func(bool)
 }
 
@@ -120,9 +120,6 @@ func (f *Fleet) Start(runtime Runtime) {
 	defer f.changing.Unlock()
 	f.runtime = &runtime
 	stored := f.stored()
-	if runtime.RunNothing != nil {
-		runtime.RunNothing(stored.RunsNothing)
-	}
 	switch {
 	case stored.Membership != nil:
 		f.stop = f.dialStation(*stored.Membership)

@@ -150,6 +150,13 @@ func (f *Fleet) hostOf(m *member) Host {
 	return host
 }
 
+// Self returns this computer.
+func (f *Fleet) Self() Host {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.self()
+}
+
 // self needs f.mu.
 func (f *Fleet) self() Host {
 	now, revision := time.Now(), f.Settings.View().Revision
@@ -233,5 +240,5 @@ func (f *Fleet) Accepts(id string, consent Consent) error {
 	case host.Self && !f.Joined():
 		return fault.New(fault.Forbidden, "The station is set to run nothing itself, so it takes no %s. Choose a host.", consent)
 	}
-	return fault.New(fault.Forbidden, "The owner of %s has not accepted %s from the station. They can, with `interlock host accept` on that computer.", host.Name, consent)
+	return fault.New(fault.Forbidden, "The owner of %s has not accepted %s from the station. They can, with `interlock host set` on that computer.", host.Name, consent)
 }

@@ -14,16 +14,15 @@ import (
 	"interlock/store"
 )
 
-// Joining is the choices of a computer's owner. It, and the other operations of an
-// owner, are for a data folder that nothing serves.
+// Joining says how a computer joins.
 type Joining struct {
 	Invitation string
 	Name       string // empty for the computer's own
-	Accepts    Accepts
-	Port       int // of this host's endpoint; 0 keeps the one that it has
+	Choices
 }
 
-// Join pairs this computer with a station and adopts its settings. Its own are kept for the day that it leaves.
+// Join pairs this computer with a station and adopts its settings. Its own are kept
+// for the day that it leaves. Like Leave, it is for a data folder that nothing serves.
 func (f *Fleet) Join(ctx context.Context, how Joining) error {
 	next := f.stored()
 	switch {
@@ -50,6 +49,14 @@ func (f *Fleet) Join(ctx context.Context, how Joining) error {
 	shared, err := joined.fetchSettings(ctx)
 	if err != nil {
 		return err
+	}
+	if how.Port == 0 {
+		if accepted.HasEndpoint && accepted.StationName == computerName() {
+			port = 0 // the station may be on this computer, and want the usual one
+		}
+		if port, err = freePort(port); err != nil {
+			return err
+		}
 	}
 	next.Membership, next.RunsNothing = &joined, false
 	return f.Settings.Adopt(ctx, shared, port, func(tx *store.Tx) error {
@@ -109,19 +116,6 @@ func (m membership) greet(ctx context.Context, s *session, key keyPair) error {
 }
 
 var errNotJoined = &fault.Error{Kind: fault.Conflict, Message: "This computer has not joined a station."}
-
-// Accept changes what the station may do on this host.
-func (f *Fleet) Accept(ctx context.Context, accepts Accepts) error {
-	next := f.stored()
-	if next.Membership == nil {
-		return errNotJoined
-	}
-	joined := *next.Membership
-	joined.Accepts, next.Membership = accepts, &joined
-	return f.Store.Write(ctx, func(tx *store.Tx) error {
-		return cmp.Or(f.putState(ctx, tx, next), f.record(tx, account.System, joined.Name, accepts.Sentence()))
-	})
-}
 
 // Leave forgets the credential, and brings back this computer's own settings. It
 // reports whether the station could be told, which has then revoked the host.

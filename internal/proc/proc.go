@@ -48,6 +48,9 @@ const outputDelay = time.Second
 
 // Start starts the command. Its errors may be shown to people.
 func Start(command Command) (*Tree, error) {
+	if err := forbidden(); err != nil {
+		return nil, err
+	}
 	if command.Dir != "" {
 		if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("the folder %s does not exist", command.Dir)
@@ -71,6 +74,10 @@ func Start(command Command) (*Tree, error) {
 	}
 	t := &Tree{cmd: cmd, group: group, done: make(chan struct{})}
 	go t.reap()
+	if err := track(t); err != nil {
+		t.Stop(0)
+		return nil, err
+	}
 	return t, nil
 }
 

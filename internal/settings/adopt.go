@@ -43,7 +43,7 @@ func (s *Settings) Adopt(ctx context.Context, shared Shared, port int, also func
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	previous, next := s.View(), s.newView(shared.Revision, config, document)
-	if next.Adopted = true; previous.Adopted && previous.Revision == next.Revision && bytes.Equal(previous.document, document) {
+	if next.Adopted = true; also == nil && previous.Adopted && previous.Revision == next.Revision && bytes.Equal(previous.document, document) {
 		return nil
 	}
 	err = s.store.Write(ctx, func(tx *store.Tx) error {

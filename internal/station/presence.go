@@ -21,13 +21,23 @@ const presenceFile = "serve.presence"
 // Presence is what the server tells whoever can read the data folder, so that the
 // tray and the doctor need no credential. It holds no secret and no agent's text.
 type Presence struct {
-	Address  string `json:"-"` // of the pages
-	Version  string `json:"version"`
-	Service  bool   `json:"service"`
-	Open     bool   `json:"open"` // agent access is on
-	Endpoint string `json:"endpoint"`
-	Problem  string `json:"problem,omitzero"` // why the endpoint's port is closed all the same
-	Asks     int    `json:"asks"`
+	Address  string       `json:"-"` // of the pages
+	Version  string       `json:"version"`
+	Service  bool         `json:"service"`
+	Open     bool         `json:"open"` // agent access is on
+	Endpoint string       `json:"endpoint"`
+	Problem  string       `json:"problem,omitzero"` // why the endpoint's port is closed all the same
+	Asks     int          `json:"asks"`
+	Link     LinkPresence `json:"link,omitzero"`
+}
+
+// LinkPresence is the state of the link.
+type LinkPresence struct {
+	On          bool   `json:"on"`
+	Station     string `json:"station,omitzero"` // of a host
+	Working     bool   `json:"working"`
+	Problem     string `json:"problem,omitzero"`
+	RunsNothing bool   `json:"runs_nothing,omitzero"`
 }
 
 // Present returns the presence of the server that has the data folder, or the error of [Address].
@@ -76,6 +86,8 @@ func (s *Station) ShowPresence(ctx context.Context) (stop func(), err error) {
 		if problem := s.Endpoint.Problem(); problem != nil {
 			now.Problem = problem.Error()
 		}
+		link := s.Fleet.Link()
+		now.Link = LinkPresence{link.On, link.Station, link.Working, link.Problem, link.RunsNothing}
 		if now == shown {
 			return nil
 		}

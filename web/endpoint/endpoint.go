@@ -35,12 +35,13 @@ type Endpoint struct {
 	questions questions
 	unwatch   func()
 
-	mu       sync.Mutex
-	open     *listener
-	prepared net.Listener // bound for a change that is being saved
-	problem  error
-	rebind   *time.Timer
-	closed   bool
+	mu         sync.Mutex
+	open       *listener
+	prepared   net.Listener // bound for a change that is being saved
+	problem    error
+	rebind     *time.Timer
+	closed     bool
+	keptClosed error // why, whatever the switch says
 }
 
 // listener is one port's life.
@@ -54,11 +55,25 @@ type listener struct {
 
 // Start opens the port if access is on, and follows the settings until Close.
 func Start(s *settings.Settings, j *journal.Journal, service wire.Service) *Endpoint {
+	e := New(s, j, service)
+	e.KeepClosed(nil)
+	return e
+}
+
+// New is Start for a caller that goes on to call KeepClosed.
+func New(s *settings.Settings, j *journal.Journal, service wire.Service) *Endpoint {
 	e := &Endpoint{settings: s, service: service, refusals: j.NewFolder()}
 	e.unwatch = service.Watch(e.streams.announce)
 	s.Subscribe(settings.Subscriber{Prepare: e.prepare, Apply: e.apply})
-	e.follow()
 	return e
+}
+
+// KeepClosed closes the port for that reason, whatever the switch says. With nil, it follows the switch.
+func (e *Endpoint) KeepClosed(why error) {
+	e.mu.Lock()
+	e.keptClosed = why
+	e.mu.Unlock()
+	e.follow()
 }
 
 // Problem says why the port is closed although access is on, or returns nil.
@@ -94,7 +109,7 @@ func (e *Endpoint) prepare(next *settings.View) (abort func(), err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	now := e.settings.View().Access
-	if e.closed || !next.Access.On || now.On && now.Port == next.Access.Port {
+	if e.closed || e.keptClosed != nil || !next.Access.On || now.On && now.Port == next.Access.Port {
 		return nil, nil
 	}
 	if e.prepared, err = bind(next.Access.Port); err != nil {
@@ -138,6 +153,9 @@ func (e *Endpoint) follow() {
 			e.dropPrepared()
 		}
 		e.problem = nil
+		e.shut()
+	case e.keptClosed != nil:
+		e.problem = e.keptClosed
 		e.shut()
 	case e.open == nil || e.open.port != access.Port:
 		e.move(access.Port)

@@ -93,7 +93,7 @@ func (f *Fleet) JoinAccepting(t testing.TB, name string, accepts fleet.Accepts) 
 	h := &Host{Computer: newComputer(t, f.wire), fleet: f}
 	h.open()
 	h.ID = h.Store.Host
-	stationtest.Must(t, h.Fleet.Join(t.Context(), fleet.Joining{Invitation: f.Invite(t), Name: name, Accepts: accepts, Port: stationtest.FreePort(t)}))
+	stationtest.Must(t, h.Fleet.Join(t.Context(), fleet.Joining{Invitation: f.Invite(t), Name: name, Choices: fleet.Choices{Accepts: accepts}}))
 	h.Computer.Stop()
 	h.Start()
 	return h

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"interlock/handlers/api"
+	"interlock/internal/fleet"
+)
+
+func hostCommand() *cobra.Command {
+	invite := &cobra.Command{Use: "invite", Short: "Print an invitation that one computer can take within 30 minutes", Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			invitation, err := call(cmd, api.InviteHost, api.None{})
+			if err != nil {
+				return err
+			}
+			return say(cmd, "%s", invitation.Text)
+		}}
+	revoke := &cobra.Command{Use: "revoke NAME", Short: "Refuse a host from now on", Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := call(cmd, api.RevokeHost, args[0]); err != nil {
+				return err
+			}
+			return say(cmd, "Revoked %s", args[0])
+		}}
+	cmd := parent("host", "Invite, list and revoke hosts, or make this computer one")
+	addGroup(cmd, "At the station, under your role:",
+		invite,
+		hostListCommand(),
+		revoke,
+	)
+	addGroup(cmd, "On the host, with its server stopped and without signing in:", hostJoinCommand(), hostSetCommand(), hostLeaveCommand())
+	return cmd
+}
+
+func hostListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the hosts", Args: arguments(0, 0)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		hosts, err := call(cmd, api.ListHosts, api.None{})
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, hosts)
+		}
+		rows := make([][]string, len(hosts))
+		for i, host := range hosts {
+			rows[i] = hostRow(host)
+		}
+		return printTable(cmd, "", []string{"NAME", "STATE", "SYSTEM", "VERSION", "SETTINGS", "PROBLEMS"}, rows)
+	}
+	return cmd
+}
+
+func hostRow(host fleet.Host) []string {
+	state, settings := "online", fmt.Sprintf("%d %s", host.Settings.Saved, host.Settings.Stage())
+	switch {
+	case host.Self:
+		state = "station"
+	case !host.Revoked.IsZero():
+		state, settings = "revoked", ""
+	case !host.Online:
+		state, settings = "offline", "unknown"
+	}
+	problems := make([]string, len(host.Problems))
+	for i, problem := range host.Problems {
+		problems[i] = problem.Message
+	}
+	return []string{host.Name, state, host.OS + "/" + host.Arch, host.Version, settings, strings.Join(problems, " ")}
+}
