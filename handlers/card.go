@@ -13,8 +13,11 @@ import (
 // cardRef returns the identity that the address names. A form's fields cannot change it.
 func cardRef(c echo.Context) catalog.Ref { return refOf(c.Param("kind"), c.QueryParams()) }
 
+// cardHost returns the host that is picked, or "".
+func cardHost(c echo.Context) string { return c.QueryParam("host") }
+
 func (h *Handlers) card(c echo.Context) (catalog.Card, error) {
-	return h.station.Catalog.Card(ctx(c), actor(c), cardRef(c))
+	return h.station.Catalog.CardOn(ctx(c), actor(c), cardRef(c), cardHost(c))
 }
 
 // Card shows one identity, and changes nothing.
@@ -29,7 +32,7 @@ func (h *Handlers) Card(c echo.Context) error {
 	}
 	// The address holds the whole digest, so that an open card never becomes another version's.
 	if card.Ref != ref && IsNavigation(c) {
-		return goTo(c, views.CardURL(card.Ref), "")
+		return goTo(c, views.CardURLOn(card.Ref, card.Host), "")
 	}
 	page := views.CardPage{Card: card, Names: h.names(), SignInRedirect: signInRedirect(c), AllFiles: c.QueryParam("files") == "all"}
 	if card.Connected {
@@ -74,7 +77,7 @@ func (h *Handlers) CardFile(c echo.Context) error {
 
 // CardInspect starts a server to list its tools.
 func (h *Handlers) CardInspect(c echo.Context) error {
-	receipt, err := h.station.Catalog.Inspect(ctx(c), actor(c), cardRef(c))
+	receipt, err := h.station.Catalog.InspectOn(ctx(c), actor(c), cardRef(c), cardHost(c))
 	if err == nil && !receipt.Initialized {
 		err = fault.New(fault.Unavailable, "It was not initialized (%s): %s", receipt.Layer, receipt.Error)
 	}
@@ -83,7 +86,7 @@ func (h *Handlers) CardInspect(c echo.Context) error {
 
 // CardCheck looks at an identity again. The card then shows the receipt, whatever it says.
 func (h *Handlers) CardCheck(c echo.Context) error {
-	_, err := h.station.Catalog.CheckNow(ctx(c), actor(c), cardRef(c))
+	_, err := h.station.Catalog.CheckOn(ctx(c), actor(c), cardRef(c), cardHost(c))
 	return outcome(c, err, "")
 }
 
@@ -97,6 +100,7 @@ func (h *Handlers) CardApprove(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	approval.Host = cardHost(c)
 	approval.ReadOnly = append([]string{}, form["read_only"]...) // not nil: no tick means no mark
 	_, err = h.station.Catalog.Approve(ctx(c), actor(c), approval)
 	return outcome(c, err, "Approved.")

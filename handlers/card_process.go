@@ -58,6 +58,9 @@ func (h *Handlers) CardProcess(c echo.Context) error {
 
 // CardRemove takes a server from behind the endpoint.
 func (h *Handlers) CardRemove(c echo.Context) error {
+	if host := cardHost(c); host != "" && host != h.station.Store.Host {
+		return outcome(c, h.station.Catalog.RemoveServerOn(ctx(c), actor(c), cardRef(c), host), "Removed.")
+	}
 	card, err := h.connectedCard(c)
 	if err == nil {
 		err = h.station.Catalog.RemoveServer(ctx(c), actor(c), card.Name)

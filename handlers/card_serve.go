@@ -8,7 +8,7 @@ import (
 
 // CardDiagnose scans again, and says why an identity does not work.
 func (h *Handlers) CardDiagnose(c echo.Context) error {
-	diagnoses, err := h.station.Catalog.Diagnose(ctx(c), actor(c), cardRef(c))
+	diagnoses, err := h.station.Catalog.DiagnoseOn(ctx(c), actor(c), cardRef(c), cardHost(c))
 	if err != nil {
 		return err
 	}

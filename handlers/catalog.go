@@ -1,9 +1,7 @@
 package handlers
 
 import (
-	"cmp"
 	"net/url"
-	"os"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -46,8 +44,13 @@ func (h *Handlers) Catalog(c echo.Context) error {
 }
 
 func (h *Handlers) names() views.Names {
-	host, _ := os.Hostname()
-	names := views.Names{HostID: h.station.Store.Host, HostName: cmp.Or(host, "This computer"), Home: h.station.Machine.Home}
+	f, own := h.station.Fleet, h.station.Store.Host
+	names := views.Names{HostID: own, HostName: f.Name(own), HostNamed: f.Name, Home: h.station.Machine.Home}
+	for _, host := range f.Hosts() {
+		if host.Revoked.IsZero() {
+			names.Hosts = append(names.Hosts, views.Option{Value: host.ID, Label: host.Name})
+		}
+	}
 	for _, project := range h.station.Settings.View().Projects {
 		names.Projects = append(names.Projects, views.Option{Value: project.ID, Label: views.PlainText(project.Name)})
 	}

@@ -16,7 +16,7 @@ import (
 func (h *Handlers) Events(c echo.Context) error {
 	query := c.QueryParams()
 	filter := journal.Filter{
-		Text: query.Get("q"), Name: query.Get("name"), Uses: query.Get("uses"), Project: query.Get("project"),
+		Text: query.Get("q"), Name: query.Get("name"), Uses: query.Get("uses"), Project: query.Get("project"), Host: query.Get("host"),
 		Area: journal.Area(query.Get("area")), Kind: journal.Kind(query.Get("kind")),
 		Route: journal.Route(query.Get("route")), Result: journal.Result(query.Get("outcome")),
 		Digest: capability.Digest(query.Get("digest")), Provider: capability.Provider(query.Get("provider")),
@@ -32,7 +32,7 @@ func (h *Handlers) Events(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.page(c, "Events", views.Events(views.EventsPage{Page: page, Query: query, Projects: h.station.Settings.View().Projects}))
+	return h.page(c, "Events", views.Events(views.EventsPage{Page: page, Query: query, Hosts: h.names().Hosts, Projects: h.station.Settings.View().Projects}))
 }
 
 // Event shows one event.

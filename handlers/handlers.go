@@ -63,6 +63,7 @@ func IsNavigation(c echo.Context) bool {
 
 // page renders a page: within the layout for a navigation, and alone for htmx.
 func (h *Handlers) page(c echo.Context, title string, content templ.Component) error {
+	c.SetRequest(c.Request().WithContext(views.WithHostNames(ctx(c), h.otherHost)))
 	if !IsNavigation(c) {
 		return fragment(c, content)
 	}

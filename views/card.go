@@ -35,7 +35,9 @@ type CardPage struct {
 	SignInRedirect string // where an authorization server sends the browser back to
 }
 
-func (p CardPage) path(part string, more ...string) string { return cardPath(p.Ref, part, more...) }
+func (p CardPage) path(part string, more ...string) string {
+	return cardPath(p.Ref, part, append(more, "host", p.Host)...)
+}
 
 // present reports whether this is a server or a skill that some place has now.
 func (p CardPage) present() bool { return p.Kind != capability.Shell && !p.Gone }
@@ -67,6 +69,9 @@ func (p CardPage) files() []capability.File {
 	return p.Files[:min(len(p.Files), filesShown)]
 }
 
+// elsewhere reports whether a host is picked that does not have this version.
+func (p CardPage) elsewhere() bool { return p.Host != "" && len(p.Places) == 0 }
+
 func (p CardPage) warnings() []string {
 	warnings := slices.Clone(p.Notices)
 	for _, place := range p.Places {
@@ -81,12 +86,14 @@ func (p CardPage) warnings() []string {
 
 // withheld reports whether the endpoint keeps back a tool of an approved server.
 func (p CardPage) withheld(tool catalog.CardTool) bool {
-	return p.Connected && !tool.Approved && (p.Approval != nil || p.Before != nil)
+	return p.Served && !tool.Approved && (p.Approval != nil || p.Before != nil)
 }
 
 // noTestCall says why no tool has a test call, or is empty.
 func (p CardPage) noTestCall(ctx context.Context) string {
 	switch {
+	case p.Served && !p.Connected:
+		return "It is served on another host."
 	case !p.Connected:
 		return "Interlock calls only the servers that it serves."
 	case p.Approval == nil:

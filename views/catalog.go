@@ -20,13 +20,12 @@ type Names struct {
 	HostID, HostName string // this computer's
 	Home             string // the user's folder on it
 	Projects         []Option
+	Hosts            []Option // those that are not revoked, this one first
+	HostNamed        func(id string) string
 }
 
 func (n Names) host(id string) string {
-	if id == n.HostID {
-		return n.HostName
-	}
-	return id
+	return n.HostNamed(id)
 }
 
 // path spells a path in the home folder as a shell would.
@@ -65,6 +64,9 @@ func catalogURL(f catalog.Filter) string {
 
 // CardURL returns the address of an identity's card.
 func CardURL(ref catalog.Ref) string { return cardPath(ref, "") }
+
+// CardURLOn is CardURL with a host picked.
+func CardURLOn(ref catalog.Ref, host string) string { return cardPath(ref, "", "host", host) }
 
 // cardPath returns the address of a part of a card or of an action on it. The
 // name is in the query, since it may hold any byte.
@@ -174,23 +176,33 @@ func kindGlyph(kind capability.Kind) Glyph {
 	}
 }
 
-// whereabouts tells same-name rows apart: by provider, project and, if it is another, host.
+// whereabouts tells same-name rows apart: by provider, project and, if there are several, host.
 func (n Names) whereabouts(places []catalog.Place) []string {
-	var labels []string
+	type spot struct{ what, state string }
+	var spots []spot
+	hosts := map[spot][]string{}
 	for _, p := range places {
-		label := p.Provider.Title()
+		at := spot{what: p.Provider.Title()}
 		if p.Folder != "" {
-			label += " · " + cmp.Or(n.project(p.Project), p.Folder)
-		}
-		if p.Host != n.HostID {
-			label += " on " + n.host(p.Host)
+			at.what += " · " + cmp.Or(n.project(p.Project), p.Folder)
 		}
 		if p.Off != "" {
-			label += " (not loaded)"
+			at.state = " (not loaded)"
 		}
-		if !slices.Contains(labels, label) {
-			labels = append(labels, label)
+		if hosts[at] == nil {
+			spots = append(spots, at)
 		}
+		hosts[at] = append(hosts[at], p.Host)
+	}
+	labels := make([]string, len(spots))
+	for i, at := range spots {
+		switch on := slices.Compact(hosts[at]); {
+		case len(on) > 1:
+			at.what += " on " + Plural(len(on), "host")
+		case on[0] != n.HostID || len(n.Hosts) > 1:
+			at.what += " on " + n.host(on[0])
+		}
+		labels[i] = at.what + at.state
 	}
 	const most = 3
 	if len(labels) > most {

@@ -2,8 +2,10 @@ package views
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +21,7 @@ type EventsPage struct {
 	journal.Page
 	Query    url.Values
 	Projects []settings.Project
+	Hosts    []Option
 }
 
 // linkedFilters have no control of their own: other pages link to them.
@@ -52,6 +55,14 @@ func (p EventsPage) projectOptions() []Option {
 		list[i] = Option{Value: project.ID, Label: PlainText(project.Name)}
 	}
 	return list
+}
+
+// hostOptions has the chosen host even if it was revoked.
+func (p EventsPage) hostOptions(ctx context.Context) []Option {
+	if id := p.Query.Get("host"); id != "" && !slices.ContainsFunc(p.Hosts, func(o Option) bool { return o.Value == id }) {
+		return append(slices.Clip(p.Hosts), Option{Value: id, Label: otherHost(ctx, id)})
+	}
+	return p.Hosts
 }
 
 // Options returns a choice for each value, under the name that title gives it.

@@ -30,9 +30,9 @@ func catalogCommand() *cobra.Command {
 			if item.Identity != nil {
 				digest = item.Identity.Short()
 			}
-			rows[i] = []string{string(item.Kind), shorten(item.Name, 48), string(item.State), digest, item.Provider.Title(), item.Source}
+			rows[i] = []string{string(item.Kind), shorten(item.Name, 48), string(item.State), digest, item.HostName, item.Provider.Title(), item.Source}
 		}
-		err = printTable(cmd, "The catalog is empty. Add a server with `interlock server add`.", []string{"KIND", "NAME", "STATE", "DIGEST", "PROVIDER", "SOURCE"}, rows)
+		err = printTable(cmd, "The catalog is empty. Add a server with `interlock server add`.", []string{"KIND", "NAME", "STATE", "DIGEST", "HOST", "PROVIDER", "SOURCE"}, rows)
 		return cmp.Or(err, printProblems(cmd, inventory.Problems))
 	}
 	return cmd
@@ -57,12 +57,13 @@ func approveCommand() *cobra.Command {
 		Args:  arguments(2, 2),
 	}
 	var approval catalog.Approval
-	digest, asJSON := digestFlag(cmd), jsonFlag(cmd)
+	digest, host, asJSON := digestFlag(cmd), hostFlag(cmd), jsonFlag(cmd)
 	cmd.Flags().BoolVar(&approval.Ask, "ask", false, "ask a person before each use")
 	cmd.Flags().StringSliceVar(&approval.ReadOnly, "read-only", nil, "the `TOOL,...` that only read (default: unchanged tools keep their marks)")
 	cmd.Flags().StringVar(&approval.Note, "note", "", "a note for whoever asked")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		approval.Ref = catalog.Ref{Kind: capability.Kind(args[0]), Name: args[1], Digest: capability.Digest(*digest)}
+		approval.Host = *host
 		for i, name := range approval.ReadOnly {
 			approval.ReadOnly[i] = strings.TrimSpace(name)
 		}

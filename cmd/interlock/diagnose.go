@@ -12,9 +12,10 @@ import (
 
 func diagnoseCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "diagnose mcp|skill NAME", Short: "Find out why a server or a skill does not work", Args: arguments(2, 2)}
-	digest, asJSON := digestFlag(cmd), jsonFlag(cmd)
+	digest, host, asJSON := digestFlag(cmd), hostFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		diagnoses, err := call(cmd, api.Diagnose, catalog.Ref{Kind: capability.Kind(args[0]), Name: args[1], Digest: capability.Digest(*digest)})
+		ref := catalog.Ref{Kind: capability.Kind(args[0]), Name: args[1], Digest: capability.Digest(*digest)}
+		diagnoses, err := call(cmd, api.Diagnose, api.OnHost{Ref: ref, Host: *host})
 		if err == nil && *asJSON {
 			return printJSON(cmd, diagnoses)
 		}
@@ -26,7 +27,9 @@ func diagnoseCommand() *cobra.Command {
 				}
 			}
 			if d.Source != "" {
-				err = cmp.Or(err, say(cmd, "%s: %s", d.Provider.Title(), printable(d.Source)))
+				err = cmp.Or(err, say(cmd, "%s: %s", d.Provider.Title(), printable(d.Source+" on "+d.HostName)))
+			} else {
+				err = cmp.Or(err, say(cmd, "On %s:", printable(d.HostName)))
 			}
 			err = cmp.Or(err, printTable(cmd, "", []string{"CHECK", "PASSED", "EVIDENCE"}, rows), say(cmd, "%s\n", d.Summary))
 		}

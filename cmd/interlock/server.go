@@ -120,9 +120,10 @@ func addServers(cmd *cobra.Command, servers []catalog.NewServer) error {
 
 func serverInspectCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "inspect NAME", Short: "Start a server, list its tools and stop it, approving nothing", Args: arguments(1, 1)}
-	digest, asJSON := digestFlag(cmd), jsonFlag(cmd)
+	digest, host, asJSON := digestFlag(cmd), hostFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		seen, err := call(cmd, api.InspectServer, catalog.Ref{Kind: capability.MCP, Name: args[0], Digest: capability.Digest(*digest)})
+		ref := catalog.Ref{Kind: capability.MCP, Name: args[0], Digest: capability.Digest(*digest)}
+		seen, err := call(cmd, api.InspectServer, api.OnHost{Ref: ref, Host: *host})
 		switch receipt := seen.Receipt; {
 		case err != nil:
 			return err

@@ -43,13 +43,13 @@ type Inspection struct {
 }
 
 // InspectServer starts a server, lists its tools and stops it.
-var InspectServer = Operation[catalog.Ref, Inspection]{"/api/servers/inspect",
-	func(ctx context.Context, s *station.Station, actor account.Actor, in catalog.Ref) (Inspection, error) {
-		receipt, err := s.Catalog.Inspect(ctx, actor, in)
+var InspectServer = Operation[OnHost, Inspection]{"/api/servers/inspect",
+	func(ctx context.Context, s *station.Station, actor account.Actor, in OnHost) (Inspection, error) {
+		receipt, err := s.Catalog.InspectOn(ctx, actor, in.Ref, in.Host)
 		if err != nil || !receipt.Initialized {
 			return Inspection{Receipt: receipt}, err
 		}
-		card, err := s.Catalog.Card(ctx, actor, receipt.Ref)
+		card, err := s.Catalog.CardOn(ctx, actor, receipt.Ref, receipt.Host)
 		return Inspection{receipt, card.Tools}, err
 	}}
 

@@ -39,7 +39,7 @@ var UndoServe = Operation[int64, catalog.Undone]{"/api/moves/undo",
 	}}
 
 // Diagnose says why a capability does not work, at each of its places.
-var Diagnose = Operation[catalog.Ref, []catalog.Diagnosis]{"/api/catalog/diagnose",
-	func(ctx context.Context, s *station.Station, actor account.Actor, in catalog.Ref) ([]catalog.Diagnosis, error) {
-		return s.Catalog.Diagnose(ctx, actor, in)
+var Diagnose = Operation[OnHost, []catalog.Diagnosis]{"/api/catalog/diagnose",
+	func(ctx context.Context, s *station.Station, actor account.Actor, in OnHost) ([]catalog.Diagnosis, error) {
+		return s.Catalog.DiagnoseOn(ctx, actor, in.Ref, in.Host)
 	}}

@@ -15,6 +15,7 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/environment"
+	"interlock/internal/fleet"
 	"interlock/internal/gate"
 	"interlock/internal/governance"
 	"interlock/internal/journal"
@@ -29,6 +30,7 @@ import (
 
 // Operations are what the tools call.
 type Operations struct {
+	Fleet       *fleet.Fleet // nil in a process that does not serve
 	Host        string
 	Machine     provider.Machine
 	Journal     *journal.Journal

@@ -34,8 +34,10 @@ type Server struct {
 
 // Digest identifies the configuration together with the local programs that it
 // names. Secret values stay out of it.
-func (s Server) Digest(programs []File) Digest {
-	s = s.Masked()
+func (s Server) Digest(programs []File) Digest { return s.Masked().MaskedDigest(programs) }
+
+// MaskedDigest is the Digest of the configuration whose masked form this is.
+func (s Server) MaskedDigest(programs []File) Digest {
 	e := newEncoder("server")
 	e.strings(string(s.Transport), s.Command, s.Dir, s.URL)
 	e.strings(s.Args...)

@@ -38,7 +38,7 @@ func (c *Catalog) Search(ctx context.Context, actor account.Actor, f Filter) (br
 	if err := actor.NeedOrAgent(account.Read); err != nil {
 		return nil, 0, err
 	}
-	x, err := c.indexed(ctx)
+	x, err := c.indexFor(ctx, actor)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -61,7 +61,7 @@ func (c *Catalog) Describe(ctx context.Context, actor account.Actor, ref Ref) (B
 	if err := actor.NeedOrAgent(account.Read); err != nil {
 		return BriefCard{}, err
 	}
-	x, err := c.indexed(ctx)
+	x, err := c.indexFor(ctx, actor)
 	if err != nil {
 		return BriefCard{}, err
 	}

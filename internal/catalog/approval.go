@@ -148,14 +148,15 @@ func (p pins) has(ref Ref) bool {
 // pins no tools.
 func (c *Catalog) copyPinned(ctx context.Context) error {
 	return c.change(ctx, func(d *draft) error {
-		pinned, lacking := newPins(c.settings.View().Policy), false
-		for _, p := range d.places {
-			lacking = lacking || pinned.has(p.Ref) && d.approvals[p.Digest] == nil
+		pinned := newPins(c.settings.View().Policy)
+		lacking := false
+		for p := range d.everyPlace {
+			lacking = lacking || d.approvals[p.Digest] == nil && (p.Server != nil || p.Host == c.store.Host) && pinned.has(p.Ref)
 		}
 		if !lacking {
 			return nil
 		}
-		x, err := c.indexed(ctx)
+		x, err := c.everywhere(ctx, "")
 		if err != nil {
 			return err
 		}
@@ -166,7 +167,7 @@ func (c *Catalog) copyPinned(ctx context.Context) error {
 				continue
 			}
 			r := &review{Approval: Approval{Ref: e.Ref}}
-			switch err := c.copyEntry(ctx, &keeper, e, r, "the station's policy"); {
+			switch err := c.copyQuietly(ctx, &keeper, x, e, r); {
 			case err == nil:
 				reviews = append(reviews, r)
 			case fault.Is(err, fault.Internal): // any other says that it has changed meanwhile
@@ -176,4 +177,19 @@ func (c *Catalog) copyPinned(ctx context.Context) error {
 		c.putApprovals(ctx, d, reviews)
 		return keeper.flush(ctx)
 	})
+}
+
+// copyQuietly asks no other host, so of what only others have it records a server without its programs' bytes, and no skill.
+func (c *Catalog) copyQuietly(ctx context.Context, keeper *fileKeeper, x *index, e *entry, r *review) (err error) {
+	present := onDisk{e.Ref, e.places[0].Programs, func(capability.File) ([]byte, error) { return nil, errWithheld }}
+	if own := x.on(e, x.host); len(own.places) > 0 || e.Kind == capability.Skill {
+		if present, err = c.presentFiles(ctx, own); err != nil {
+			return err
+		}
+	}
+	err = c.copyEntry(ctx, keeper, e, present, r, "the station's policy")
+	if c.fleet.Joined() { // only the station's record says which secrets were approved
+		r.approval.Fingerprints = []string{c.secretless()}
+	}
+	return err
 }

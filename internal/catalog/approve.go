@@ -28,6 +28,8 @@ type Approval struct {
 	// ReadOnly names the tools that only read. If it is nil, unchanged tools keep their marks.
 	ReadOnly []string `json:"read_only,omitzero"`
 	Note     string   `json:"note,omitzero"` // for whoever asked
+	// Host is the id or name of the one whose list of tools is approved. Empty is the nearest.
+	Host string `json:"host,omitzero"`
 }
 
 // Pinned is what an approval pinned.
@@ -42,6 +44,7 @@ type Pinned struct {
 // review is an approval that is checked and ready to be stored.
 type review struct {
 	Approval
+	seenIn   *index
 	approval approval
 	copy     approvedCopy
 }
@@ -98,13 +101,13 @@ func (c *Catalog) reviews(ctx context.Context, actor account.Actor, approvals []
 	if _, err := c.Scan(ctx); err != nil {
 		return nil, err
 	}
-	x, err := c.indexed(ctx)
-	if err != nil {
-		return nil, err
-	}
 	var reviews []*review
 	taken := map[Ref]bool{}
 	for _, a := range approvals {
+		x, err := c.everywhere(ctx, a.Host)
+		if err != nil {
+			return nil, err
+		}
 		e, err := x.find(a.Ref)
 		if err == nil {
 			err = cmp.Or(checkNote("note", a.Note), c.checkSeen(x, e, a.Seen), e.nameError())
@@ -114,16 +117,20 @@ func (c *Catalog) reviews(ctx context.Context, actor account.Actor, approvals []
 		}
 		a.Ask = a.Ask || a.KeepAsk && e.asked
 		if a.Ref = e.Ref; !taken[e.Ref] {
-			taken[e.Ref], reviews = true, append(reviews, &review{Approval: a})
+			taken[e.Ref], reviews = true, append(reviews, &review{Approval: a, seenIn: x})
 		}
 	}
-	if _, err := withApprovals(x.view.Policy, reviews); err != nil {
+	if _, err := withApprovals(c.settings.View().Policy, reviews); err != nil {
 		return nil, err
 	}
 	keeper := fileKeeper{catalog: c}
 	for _, r := range reviews {
-		e := x.present(r.Ref)
-		if err := c.copyEntry(ctx, &keeper, e, r, actor.Label()); err != nil {
+		x, e := r.seenIn, r.seenIn.present(r.Ref)
+		present, err := c.reviewedFiles(ctx, x, e)
+		if err == nil {
+			err = c.copyEntry(ctx, &keeper, e, present, r, actor.Label())
+		}
+		if err != nil {
 			return nil, err
 		}
 		if err := c.pinTools(ctx, actor, x, e, r); err != nil {
@@ -177,9 +184,13 @@ func (e *entry) fingerprints() []string {
 // pinTools pins a connected server's tools as it lists them now, and another
 // server's as they were last inspected, if they were.
 func (c *Catalog) pinTools(ctx context.Context, actor account.Actor, x *index, e *entry, r *review) (err error) {
-	last := x.receipt(e.Ref)
-	if p := e.connected(); p != nil {
-		now, tools, err := c.check(ctx, actor, p)
+	last, listedOn := x.receipt(e.Ref), ""
+	if e.connected() != nil {
+		p, err := c.nearest(x, e)
+		if err != nil {
+			return err
+		}
+		now, tools, err := c.lookAt(ctx, p, look{e.Ref, actor.Label(), true})
 		switch {
 		case err != nil:
 			return err
@@ -188,7 +199,7 @@ func (c *Catalog) pinTools(ctx context.Context, actor account.Actor, x *index, e
 		case r.Seen != "" && !slices.Equal(now.Tools, last.Tools):
 			return changedMeanwhile(e.Ref)
 		}
-		r.approval.Listed, r.approval.Info, r.copy.Tools = true, now.Server, tools
+		r.approval.Listed, r.approval.Info, r.copy.Tools, listedOn = true, now.Server, tools, p.Host
 	} else if last != nil && last.Listed {
 		if r.copy.Tools, err = c.receiptTools(ctx, last); err != nil {
 			return err
@@ -206,7 +217,25 @@ func (c *Catalog) pinTools(ctx context.Context, actor account.Actor, x *index, e
 			return fault.Field("read_only", "%s has no tool %q. Its known tools are: %s.", e.Name, name, cmp.Or(strings.Join(names, ", "), "none"))
 		}
 	}
+	if e.pinned && e.before != nil {
+		r.approval.keepTools(e.before, x, e, listedOn)
+	}
 	return nil
+}
+
+// keepTools keeps pinned what the servers of other hosts still list, so that approving one host's tools withholds none of theirs.
+func (a *approval) keepTools(before *approval, x *index, e *entry, listedOn string) {
+	for _, p := range e.places {
+		r := x.receipts[receiptKey{e.Ref, p.Host}]
+		if !p.Connected() || p.Host == listedOn || r == nil {
+			continue
+		}
+		for _, tool := range before.Tools {
+			if slices.Contains(r.Tools, tool.Digest) && !a.hasTool(tool.Digest) {
+				a.Tools = append(a.Tools, tool)
+			}
+		}
+	}
 }
 
 // withApprovals pins each identity in place of its earlier pin or its rejection.

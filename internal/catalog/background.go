@@ -27,6 +27,7 @@ func (b *background) do(work func(context.Context) error) {
 
 // Close waits for what the catalog is recording by itself.
 func (c *Catalog) Close() {
+	c.follower.close()
 	c.background.unwatch()
 	c.background.mu.Lock()
 	defer c.background.mu.Unlock()

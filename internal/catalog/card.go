@@ -35,7 +35,7 @@ type Card struct {
 	SignIn   *oauth.Status     // a remote server's
 	Files    []capability.File // a skill's, or the local programs in a server's digest
 	Tools    []CardTool        // as last listed; nil if they never were
-	Receipt  *Receipt          // the latest on this host
+	Receipt  *Receipt          // the latest on the picked host, or on the nearest
 	Notices  []string          // parts of the card that could not be read, and why
 
 	Approval *Decided            // of this digest, while it stands
@@ -47,6 +47,9 @@ type Card struct {
 	Verdict  policy.Verdict   // the station's
 	Projects []ProjectVerdict // where a project decides otherwise
 
+	Host     string      // the id of the picked one
+	Hosts    []Readiness // each host's, if there is more than one
+	Nearest  string      // the id of the one on which it would be inspected
 	Evidence []Evidence
 	Totals   []journal.Total
 	Recent   []journal.Entry // the newest calls, admitted or not
@@ -90,10 +93,15 @@ type ProjectVerdict struct {
 // Card returns the card of a present or an earlier identity, or of a shell
 // command. It starts nothing and changes nothing.
 func (c *Catalog) Card(ctx context.Context, actor account.Actor, ref Ref) (Card, error) {
+	return c.CardOn(ctx, actor, ref, "")
+}
+
+// CardOn is Card with the places, evidence, tools and calls of one host, by its id or name. Its state stays that of all hosts.
+func (c *Catalog) CardOn(ctx context.Context, actor account.Actor, ref Ref, host string) (Card, error) {
 	if err := actor.Need(account.Read); err != nil {
 		return Card{}, err
 	}
-	x, err := c.indexed(ctx)
+	x, err := c.everywhere(ctx, host)
 	if err != nil {
 		return Card{}, err
 	}
@@ -111,7 +119,7 @@ func (c *Catalog) Card(ctx context.Context, actor account.Actor, ref Ref) (Card,
 		return Card{}, err
 	}
 	card.Totals = used.of(card.Ref)
-	calls := journal.Filter{Kind: journal.KindCall, Digest: card.Digest, Limit: recentCalls}
+	calls := journal.Filter{Kind: journal.KindCall, Digest: card.Digest, Host: x.picked, Limit: recentCalls}
 	if card.Digest == "" {
 		calls.Uses = card.Name
 	}
@@ -175,6 +183,18 @@ func (c *Catalog) identityCard(ctx context.Context, x *index, ref Ref, used usag
 		}
 	}
 	c.fillContents(ctx, x, e, &card)
+	if !card.Gone && len(c.fleet.Hosts()) > 1 {
+		card.Hosts = c.compare(x, e)
+	}
+	if p, err := c.nearest(x, e); err == nil {
+		card.Nearest = p.Host
+	}
+	if card.Host = x.picked; x.picked != "" {
+		card.Places = slices.DeleteFunc(card.Places, func(p Place) bool { return p.Host != x.picked })
+		if x.picked != x.host {
+			card.Connected, card.Process, card.SignIn = false, nil, nil
+		}
+	}
 	return card, nil
 }
 
@@ -199,11 +219,11 @@ func (c *Catalog) fillContents(ctx context.Context, x *index, e *entry, card *Ca
 	} else {
 		p := cmp.Or(e.connected(), e.places[0])
 		card.Server, card.Version, card.Metadata, card.SignIn = p.Server, p.Version, p.Metadata, c.signInStatus(p)
-		present, err = c.presentFiles(e)
+		present, err = c.reviewedFiles(ctx, x, e)
 		if card.Files, compare = present.files, compare && err == nil; e.Digest != "" {
 			card.notice(err)
 		}
-		if p.Connected() {
+		if card.Connected {
 			process := c.pool.Process(e.Digest)
 			card.Process = &process
 		}

@@ -15,6 +15,7 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/environment"
+	"interlock/internal/fleet"
 	"interlock/internal/journal"
 	"interlock/internal/oauth"
 	"interlock/internal/policy"
@@ -35,6 +36,7 @@ type Config struct {
 	Pool     *upstream.Pool // runs the connected servers
 	Program  Program
 	SignIns  *oauth.Service
+	Fleet    *fleet.Fleet // nil in a process that does not serve
 
 	Environment *environment.Service // what the connected servers are given
 }
@@ -56,31 +58,35 @@ type Catalog struct {
 	pool     *upstream.Pool
 	program  Program
 	signIns  *oauth.Service
+	fleet    *fleet.Fleet
 	scanner  *provider.Scanner
 	run      string // tells this process's receipts from those of earlier ones
 
 	environment *environment.Service
 
-	moving   sync.Mutex // held for the whole of a move or its undoing
-	scanning sync.Mutex // keeps an older scan from replacing a newer one
-	changing sync.Mutex // held from reading the state to replacing it
-	loading  sync.Mutex
-	state    atomic.Pointer[state]
-	indexing sync.Mutex
-	index    *index
+	moving     sync.Mutex // held for the whole of a move or its undoing
+	scanning   sync.Mutex // keeps an older scan from replacing a newer one
+	changing   sync.Mutex // held from reading the state to replacing it
+	loading    sync.Mutex
+	state      atomic.Pointer[state]
+	own, whole indexCache // of this host, and of all
+
+	receiving sync.Mutex // held for the whole of a transfer to this host
+	cutter    cutter
 
 	publishing  sync.Mutex
 	connected   atomic.Pointer[Connected]
 	subscribers []func()
 
 	background background
+	follower   follower
 }
 
 // New returns a catalog that reads nothing until it is used, as suits a hook process.
 func New(config Config) *Catalog {
 	c := &Catalog{
 		store: config.Store, journal: config.Journal, vault: config.Vault, settings: config.Settings,
-		machine: config.Machine, pool: config.Pool, program: config.Program, signIns: config.SignIns,
+		machine: config.Machine, pool: config.Pool, program: config.Program, signIns: config.SignIns, fleet: config.Fleet,
 		scanner: provider.NewScanner(config.Machine), run: rand.Text(), environment: config.Environment,
 	}
 	c.connected.Store(&Connected{})
@@ -95,11 +101,17 @@ func New(config Config) *Catalog {
 	return c
 }
 
-// Load reads the stored catalog and fills the view of connected servers. A
-// station does so before it serves.
+// Load reads the stored catalog, fills the view of connected servers and gets ready
+// for other hosts. A station does so once, before it serves.
 func (c *Catalog) Load(ctx context.Context) error {
-	_, err := c.loaded(ctx)
-	return err
+	s, err := c.loaded(ctx)
+	if err != nil {
+		return err
+	}
+	if c.link(); len(s.published)+len(s.transfers) > 0 {
+		c.follow()
+	}
+	return nil
 }
 
 // Ref names one identity under one name. With no digest, or only its first

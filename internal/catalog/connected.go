@@ -55,11 +55,11 @@ func (c *Catalog) Subscribe(changed func()) {
 
 // Offered reads the approved tools, less those that the server has since changed or dropped.
 func (s *Server) Offered(ctx context.Context) ([]capability.Tool, error) {
-	approved, err := s.catalog.approvedCopy(ctx, s.approval)
-	return slices.DeleteFunc(approved.Tools, func(tool capability.Tool) bool {
-		_, listed := slices.BinarySearch(s.listed, tool.Digest)
-		return !listed
-	}), err
+	if len(s.listed) == 0 {
+		return nil, nil
+	}
+	tools, err := s.catalog.receiptTools(ctx, &receipt{Receipt: Receipt{Ref: s.place.Ref, Host: s.place.Host}})
+	return slices.DeleteFunc(tools, func(tool capability.Tool) bool { return !s.approval.hasTool(tool.Digest) }), err
 }
 
 // Changed says why the approval does not cover the server as it is on disk now,
@@ -133,7 +133,8 @@ func (c *Catalog) newServer(p *place, approved *approval, listed []capability.Di
 		Tools: make(map[string]PinnedTool, len(approved.Tools)), catalog: c, place: p, approval: approved, listed: listed, given: c.given(p),
 	}
 	for _, tool := range approved.Tools {
-		if !p.hides(tool.Name) {
+		// Hosts can have different definitions of one tool, each of them approved.
+		if _, taken := s.Tools[tool.Name]; !p.hides(tool.Name) && (!taken || slices.Contains(listed, tool.Digest)) {
 			s.Tools[tool.Name] = tool
 		}
 	}

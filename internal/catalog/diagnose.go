@@ -12,10 +12,13 @@ import (
 	"interlock/internal/journal"
 )
 
+const hostOnline = "Host online"
+
 // Diagnosis is why a capability does not work at one place, as far as can be seen.
 type Diagnosis struct {
 	Place    string              `json:"place,omitzero"` // its id; empty if the capability is nowhere
 	Host     string              `json:"host"`
+	HostName string              `json:"host_name"`
 	Provider capability.Provider `json:"provider,omitzero"`
 	Source   string              `json:"source,omitzero"`
 	Project  string              `json:"project,omitzero"`
@@ -59,12 +62,11 @@ type patient struct {
 // Governance, sandbox, start and the last call. It starts nothing. An agent gets its
 // own project's places, and details only of what is approved.
 func (c *Catalog) Diagnose(ctx context.Context, actor account.Actor, ref Ref) ([]Diagnosis, error) {
-	if err := actor.NeedOrAgent(account.Read); err != nil {
-		return nil, err
-	}
-	if _, err := c.Scan(ctx); err != nil {
-		return nil, err
-	}
+	return c.DiagnoseOn(ctx, actor, ref, "")
+}
+
+// diagnoseOwn diagnoses the places on this host, as the last scan found them.
+func (c *Catalog) diagnoseOwn(ctx context.Context, actor account.Actor, ref Ref) ([]Diagnosis, error) {
 	x, err := c.indexed(ctx)
 	if err != nil {
 		return nil, err
@@ -84,7 +86,7 @@ func (c *Catalog) Diagnose(ctx context.Context, actor account.Actor, ref Ref) ([
 		if subject.last, err = c.lastCall(ctx, actor, p); err != nil {
 			return nil, err
 		}
-		d := Diagnosis{Place: p.ID, Host: p.Host, Provider: p.Provider, Source: p.Source, Project: p.Project, Checks: subject.examine()}
+		d := Diagnosis{Place: p.ID, Host: p.Host, HostName: x.hostName(p.Host), Provider: p.Provider, Source: p.Source, Project: p.Project, Checks: subject.examine()}
 		if brief, _ := x.brief(actor, e); actor.IsAgent() && brief.State != StateApproved {
 			d.Source = ""
 			for i := range d.Checks {
@@ -102,7 +104,7 @@ func (p patient) examine() []Check {
 		name, help string
 		check      func() Check
 	}{
-		{"Host online", "diagnostics", p.hostOnline},
+		{hostOnline, "diagnostics", p.answering},
 		{"Provider installed and signed in", "providers", p.providerReady},
 		{"Published", "providers", p.published},
 		{"Governance", "governance", p.governed},
@@ -115,8 +117,7 @@ func (p patient) examine() []Check {
 			continue
 		}
 		check.Name, check.Help, check.Detail = step.name, cmp.Or(check.Help, step.help), p.vault.Redact(check.Detail)
-		// The later checks read this host's disk, which says nothing of another's.
-		if checks = append(checks, check); check.Finding == capability.No || p.place.Host != p.x.host {
+		if checks = append(checks, check); check.Finding == capability.No {
 			break
 		}
 	}
@@ -130,7 +131,7 @@ func (x *index) diagnoseMissing(actor account.Actor) Diagnosis {
 		check.Detail += " It may be in a file that cannot be read, such as " + problems[0].Source + ": " + problems[0].Message
 		check.Fix = "Mend the files that the catalog lists as problems. " + check.Fix
 	}
-	return Diagnosis{Host: x.host, Checks: []Check{check}}.concluded()
+	return Diagnosis{Host: x.host, HostName: x.hostName(x.host), Checks: []Check{check}}.concluded()
 }
 
 func (d Diagnosis) concluded() Diagnosis {

@@ -3,14 +3,11 @@ package catalog
 import (
 	"cmp"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"interlock/internal/capability"
-	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
 	"interlock/internal/provider"
@@ -18,12 +15,7 @@ import (
 
 func (p patient) title() string { return p.place.Provider.Title() }
 
-func (p patient) hostOnline() Check {
-	if p.place.Host == p.x.host {
-		return passed("This is the computer that is answering.")
-	}
-	return unknown("Only that host can say what it has now.", "Run the diagnosis on that host.")
-}
+func (p patient) answering() Check { return passed("This is the computer that is answering.") }
 
 func (p patient) providerReady() Check {
 	if p.place.Connected() {
@@ -156,14 +148,10 @@ func (p patient) starts() Check {
 		}
 		return unknown("Under Interlock: "+detail+" "+p.title()+" may have another environment.", fix)
 	}
-	spec, _, err := p.spec(p.place)
-	if err != nil {
-		return inHere(capability.LayerInitialization, fault.Public(err).Message, "Set that variable where the server is started.")
-	}
-	if command := spec.Config.Command; filepath.IsAbs(command) && !runnable(command) {
-		return failed(capability.LayerInitialization, "There is no program at "+p.place.Server.Command+".", "Install the program, or correct its path.")
-	} else if command != "" && !strings.ContainsAny(command, `/\`) && spec.Config.Env["PATH"] == "" && !runnable(command) {
-		return inHere(capability.LayerInitialization, p.place.Server.Command+" is not on the PATH.", "Install the program, or give its full path.")
+	if found := p.startObstacle(p.place); found.Likely {
+		return inHere(capability.LayerInitialization, found.Detail, found.Fix)
+	} else if found.Cause != "" {
+		return failed(capability.LayerInitialization, found.Detail, found.Fix)
 	}
 	r := p.x.receipt(p.entry.Ref)
 	if r == nil || r.Layer == capability.LayerPolicy || r.Fingerprint != p.place.Fingerprint {
@@ -177,11 +165,6 @@ func (p patient) starts() Check {
 		return unknown("Interlock could start it at "+when+". That says nothing of "+p.title()+".", "Look at the list of servers in "+p.title()+".")
 	}
 	return passed("Interlock started it at " + when + ".")
-}
-
-func runnable(command string) bool {
-	_, err := exec.LookPath(command)
-	return err == nil
 }
 
 func (p patient) lastCallEnded() Check {

@@ -17,7 +17,7 @@ func (c *Catalog) Recipients() (servers []environment.Server) {
 	if s == nil {
 		return nil
 	}
-	for _, p := range s.places {
+	for p := range s.everyPlace {
 		if p.Connected() && p.Digest != "" {
 			servers = append(servers, c.recipient(p))
 		}

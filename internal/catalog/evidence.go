@@ -2,12 +2,10 @@ package catalog
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"interlock/internal/capability"
 	"interlock/internal/journal"
-	"interlock/internal/upstream"
 )
 
 // Evidence is the six observations of an identity on one host under one provider.
@@ -29,14 +27,17 @@ type witness struct {
 
 func (c *Catalog) evidence(x *index, e *entry, totals []journal.Total) []Evidence {
 	var witnesses []*witness
-	find := func(host string, provider capability.Provider) int {
-		return slices.IndexFunc(witnesses, func(w *witness) bool { return w.host == host && w.provider == provider })
+	type key struct {
+		host     string
+		provider capability.Provider
 	}
+	known := map[key]*witness{}
 	at := func(host string, provider capability.Provider) *witness {
-		if find(host, provider) < 0 {
-			witnesses = append(witnesses, &witness{host: host, provider: provider})
+		if known[key{host, provider}] == nil {
+			known[key{host, provider}] = &witness{host: host, provider: provider}
+			witnesses = append(witnesses, known[key{host, provider}])
 		}
-		return witnesses[find(host, provider)]
+		return known[key{host, provider}]
 	}
 	for _, p := range e.places {
 		if w := at(p.Host, p.Provider); w.place == nil || w.place.Off != "" {
@@ -53,7 +54,7 @@ func (c *Catalog) evidence(x *index, e *entry, totals []journal.Total) []Evidenc
 			continue
 		}
 		// A provider that does not have the server reached it through the endpoint.
-		if total.Provider == "" || e.connected() != nil && find(total.Host, total.Provider) < 0 {
+		if total.Provider == "" || e.connected() != nil && known[key{total.Host, total.Provider}] == nil {
 			total.Provider = capability.Interlock
 		}
 		w := at(total.Host, total.Provider)
@@ -61,16 +62,40 @@ func (c *Catalog) evidence(x *index, e *entry, totals []journal.Total) []Evidenc
 			w.lastUsed = total.LastUsed
 		}
 	}
-	evidence := make([]Evidence, len(witnesses))
-	for i, w := range witnesses {
-		observations := []capability.Observation{w.discovered(), requested(e), approved(e), w.configured(), c.initialized(w, e), w.used()}
+	var evidence []Evidence
+	for _, w := range witnesses {
+		if x.picked != "" && w.host != x.picked {
+			continue
+		}
+		there := x.on(e, w.host)
+		observations := []capability.Observation{w.discovered(), requested(e), approved(there), w.configured(), c.initialized(w, there), w.used()}
+		if !c.online(w.host) {
+			for _, o := range []*capability.Observation{&observations[3], &observations[4]} {
+				o.Finding, o.Detail, o.Next = capability.Unknown, "The host is offline. Its last word was: "+string(o.Finding)+".", "Wait, or start Interlock there."
+			}
+		}
 		for j := range observations {
 			o := &observations[j]
 			o.Stage, o.Host, o.Provider = capability.Stages[j], w.host, w.provider
 		}
-		evidence[i] = Evidence{w.host, w.provider, observations}
+		evidence = append(evidence, Evidence{w.host, w.provider, observations})
 	}
 	return evidence
+}
+
+// on returns an identity as it stands on one host.
+func (x *index) on(e *entry, host string) *entry {
+	if len(x.others) == 0 {
+		return e
+	}
+	there := &entry{Ref: e.Ref, request: e.request}
+	for _, p := range e.places {
+		if p.Host == host {
+			there.places = append(there.places, p)
+		}
+	}
+	x.judge(there)
+	return there
 }
 
 func (w *witness) discovered() capability.Observation {
@@ -135,16 +160,7 @@ func (c *Catalog) initialized(w *witness, e *entry) capability.Observation {
 	if !r.Initialized {
 		o.Finding, o.Detail = capability.No, string(r.Layer)+": "+r.Error
 	}
-	stale, status := "", c.pool.Status(e.Digest)
-	switch {
-	case !slices.Contains(e.fingerprints(), r.Fingerprint):
-		stale = "Its configuration has changed since."
-	case r.Run != c.run:
-		stale = "Interlock has restarted since."
-	case r.Live && r.Initialized && (status.State != upstream.Running || status.Since.After(r.Time)):
-		stale = "That process has ended since."
-	}
-	if stale != "" {
+	if stale := c.staleness(e, r); stale != "" {
 		o.Finding, o.Detail, o.Next = capability.Stale, stale, "Choose Check now."
 	}
 	return o

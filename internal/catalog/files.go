@@ -2,10 +2,13 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"interlock/internal/account"
@@ -28,7 +31,7 @@ func (c *Catalog) ReadFile(ctx context.Context, actor account.Actor, ref Ref, pa
 	if err := actor.Need(account.Read); err != nil {
 		return FileText{}, err
 	}
-	x, err := c.indexed(ctx)
+	x, err := c.everywhere(ctx, "")
 	if err != nil {
 		return FileText{}, err
 	}
@@ -36,7 +39,7 @@ func (c *Catalog) ReadFile(ctx context.Context, actor account.Actor, ref Ref, pa
 	if err != nil {
 		return FileText{}, err
 	}
-	present, err := c.presentFiles(e)
+	present, err := c.reviewedFiles(ctx, x, e)
 	if err != nil {
 		return FileText{}, err
 	}
@@ -50,7 +53,7 @@ func (c *Catalog) ReadApprovedFile(ctx context.Context, actor account.Actor, ref
 	if err := actor.NeedOrAgent(account.Read); err != nil {
 		return FileText{}, err
 	}
-	x, err := c.indexed(ctx)
+	x, err := c.indexFor(ctx, actor)
 	if err != nil {
 		return FileText{}, err
 	}
@@ -79,6 +82,8 @@ func (c *Catalog) fileText(ref Ref, files []capability.File, path string, read f
 	}
 	data, err := read(text.File)
 	switch {
+	case errors.Is(err, errWithheld):
+		text.Omitted = "It holds a secret of its host, so it stays there. Read it on that computer."
 	case err != nil:
 		return FileText{}, err
 	case capability.IsText(data):
@@ -89,29 +94,73 @@ func (c *Catalog) fileText(ref Ref, files []capability.File, path string, read f
 	return text, nil
 }
 
-// onDisk is an identity's files where they lie.
+// onDisk is an identity's files where they lie, on this host or another.
 type onDisk struct {
-	ref    Ref
-	files  []capability.File
-	locate func(path string) string
+	ref   Ref
+	files []capability.File
+	load  func(capability.File) ([]byte, error)
 }
 
-// presentFiles looks for a place on this host that still has the identity.
-func (c *Catalog) presentFiles(e *entry) (onDisk, error) {
+// presentFiles looks for a place that still has the identity: on this host, or else on another that is online.
+func (c *Catalog) presentFiles(ctx context.Context, e *entry) (onDisk, error) {
+	failure, asked := changedOnDisk(e.Ref), 0
 	for _, p := range e.places {
-		if p.Host != c.store.Host {
-			continue
-		}
-		if p.Server != nil {
-			return onDisk{e.Ref, p.Programs, func(path string) string {
-				return p.Locations[slices.IndexFunc(p.Programs, func(file capability.File) bool { return file.Path == path })]
-			}}, nil
-		}
-		if bundle, err := c.scanner.Hasher.Bundle(p.Source); err == nil && bundle.Digest == e.Digest {
-			return onDisk{e.Ref, bundle.Files, func(path string) string { return filepath.Join(p.Source, filepath.FromSlash(path)) }}, nil
+		switch {
+		case p.Host == c.store.Host && p.Server != nil:
+			return filesIn(e.Ref, p.Programs, func(file capability.File) string { return p.Locations[slices.Index(p.Programs, file)] }), nil
+		case p.Host == c.store.Host:
+			if bundle, err := c.scanner.Hasher.Bundle(p.Source); err == nil && bundle.Digest == e.Digest {
+				return filesIn(e.Ref, bundle.Files, func(file capability.File) string { return filepath.Join(p.Source, filepath.FromSlash(file.Path)) }), nil
+			}
+		case !c.online(p.Host) && (p.Server == nil || len(p.Programs) > 0):
+			failure = fault.New(fault.Unavailable, "The files of %s are on %s, which is offline.", e.Name, c.fleet.Name(p.Host))
+		case asked < 2 && e.Digest != "":
+			present, err := c.filesAt(ctx, p)
+			if failure, asked = err, asked+1; err == nil {
+				return present, nil
+			}
 		}
 	}
-	return onDisk{}, changedOnDisk(e.Ref)
+	return onDisk{}, failure
+}
+
+// reviewedFiles is presentFiles, but takes the approved copy of the same digest, which has the same bytes, before it asks another host.
+func (c *Catalog) reviewedFiles(ctx context.Context, x *index, e *entry) (onDisk, error) {
+	a := newestApproval(x.approvals[e.Digest], e.Name)
+	if a == nil || e.places[0].Host == x.host {
+		return c.presentFiles(ctx, e)
+	}
+	approved, err := c.approvedCopy(ctx, a)
+	present := sync.OnceValues(func() (onDisk, error) { return c.presentFiles(ctx, e) })
+	return onDisk{e.Ref, approved.Files, func(file capability.File) ([]byte, error) {
+		if data, err := c.keptFile(ctx, file); err == nil {
+			return data, nil
+		}
+		there, err := present()
+		if err != nil {
+			return nil, err
+		}
+		return there.load(file)
+	}}, err
+}
+
+func filesIn(ref Ref, files []capability.File, locate func(capability.File) string) onDisk {
+	return onDisk{ref, files, func(file capability.File) ([]byte, error) {
+		path := locate(file)
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			return nil, changedOnDisk(ref)
+		}
+		opened, err := os.Open(path)
+		if err != nil {
+			return nil, fault.New(fault.Unavailable, "Cannot read a file of %s: %v.", ref.Name, err)
+		}
+		defer func() { _ = opened.Close() }() // it was only read
+		data, err := io.ReadAll(io.LimitReader(opened, file.Size+1))
+		if err != nil {
+			return nil, changedOnDisk(ref)
+		}
+		return data, nil
+	}}
 }
 
 func changedOnDisk(ref Ref) error {
@@ -120,25 +169,18 @@ func changedOnDisk(ref Ref) error {
 
 // read returns a file's bytes only if they have its digest.
 func (o onDisk) read(file capability.File) ([]byte, error) {
-	path := o.locate(file.Path)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	data, err := o.load(file)
+	if err == nil && (capability.Sum(data) != file.Digest || int64(len(data)) != file.Size) {
 		return nil, changedOnDisk(o.ref)
 	}
-	opened, err := os.Open(path)
-	if err != nil {
-		return nil, fault.New(fault.Unavailable, "Cannot read a file of %s: %v.", o.ref.Name, err)
-	}
-	defer func() { _ = opened.Close() }() // it was only read
-	data, err := io.ReadAll(io.LimitReader(opened, file.Size+1))
-	if err != nil || capability.Sum(data) != file.Digest {
-		return nil, changedOnDisk(o.ref)
-	}
-	return data, nil
+	return data, err
 }
 
 func (c *Catalog) keptFile(ctx context.Context, file capability.File) ([]byte, error) {
 	sealed, err := c.store.Read.ApprovedFile(ctx, string(file.Digest))
-	if err != nil {
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, fault.New(fault.Conflict, "There is no copy of %s here. A file that holds a secret of its host stays there.", file.Path)
+	} else if err != nil {
 		return nil, err
 	}
 	return c.vault.Unseal("file "+string(file.Digest), sealed)
@@ -146,11 +188,7 @@ func (c *Catalog) keptFile(ctx context.Context, file capability.File) ([]byte, e
 
 // copyEntry gives a review its record and its copy: every file of a skill, and
 // those of a server's programs that can be shown.
-func (c *Catalog) copyEntry(ctx context.Context, keeper *fileKeeper, e *entry, r *review, by string) error {
-	present, err := c.presentFiles(e)
-	if err != nil {
-		return err
-	}
+func (c *Catalog) copyEntry(ctx context.Context, keeper *fileKeeper, e *entry, present onDisk, r *review, by string) error {
 	r.approval = approval{Ref: e.Ref, By: by, Time: time.Now(), Description: e.description(), Fingerprints: e.fingerprints()}
 	r.copy = approvedCopy{Server: e.places[0].Server, Files: present.files}
 	for _, file := range present.files {
@@ -161,7 +199,7 @@ func (c *Catalog) copyEntry(ctx context.Context, keeper *fileKeeper, e *entry, r
 		if err == nil {
 			err = keeper.keep(ctx, file.Digest, data)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, errWithheld) {
 			return err
 		}
 	}

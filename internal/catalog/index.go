@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/internal/policy"
@@ -49,7 +50,7 @@ type entry struct {
 	text    string        // what a search reads, in lower case
 }
 
-// connected returns its place behind the endpoint, or nil.
+// connected returns its first place behind an endpoint, or nil.
 func (e *entry) connected() *place {
 	if i := slices.IndexFunc(e.places, func(p *place) bool { return p.Connected() }); i >= 0 {
 		return e.places[i]
@@ -70,27 +71,70 @@ func (e *entry) description() string {
 // index is a state read under one revision of the settings.
 type index struct {
 	*state
-	view    *settings.View
-	host    string
-	entries []*entry // by kind, name and digest
-	pins    pins
+	view     *settings.View
+	host     string                // this one
+	others   map[string]*published // those whose places it has too
+	picked   string                // the host that a person chose, if one
+	entries  []*entry              // by kind, name and digest
+	pins     pins
+	hostName func(id string) string
 }
 
-func (c *Catalog) indexed(ctx context.Context) (*index, error) {
-	if _, err := c.loaded(ctx); err != nil {
+// indexed returns the index of this host's own places, which alone decide what runs here and what its agents see.
+func (c *Catalog) indexed(ctx context.Context) (*index, error) { return c.indexIn(ctx, false) }
+
+// everywhere returns the index of all hosts' places, which people review. They may pick a host by its id or name.
+func (c *Catalog) everywhere(ctx context.Context, pick string) (*index, error) {
+	x, err := c.indexIn(ctx, true)
+	if err != nil || pick == "" {
+		return x, err
+	}
+	host, err := c.fleet.Host(pick)
+	if err != nil {
 		return nil, err
 	}
-	c.indexing.Lock()
-	defer c.indexing.Unlock()
-	if s, view := c.state.Load(), c.settings.View(); c.index == nil || c.index.state != s || c.index.view != view {
-		c.index = newIndex(s, view, c.store.Host)
+	if !host.Revoked.IsZero() {
+		return nil, fault.New(fault.NotFound, "%s was revoked.", host.Name)
 	}
-	return c.index, nil
+	picked := *x
+	picked.picked = host.ID
+	return &picked, nil
 }
 
-func newIndex(s *state, view *settings.View, host string) *index {
-	entries := slices.Clone(s.grouped())
-	x := &index{state: s, view: view, host: host, pins: newPins(view.Policy), entries: make([]*entry, len(entries))}
+// indexFor returns the index that an actor may read.
+func (c *Catalog) indexFor(ctx context.Context, actor account.Actor) (*index, error) {
+	return c.indexIn(ctx, !actor.IsAgent())
+}
+
+func (c *Catalog) indexIn(ctx context.Context, allHosts bool) (*index, error) {
+	s, err := c.loaded(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cache := &c.own
+	if allHosts = allHosts && len(s.published) > 0; allHosts {
+		cache = &c.whole
+	}
+	cache.Lock()
+	defer cache.Unlock()
+	if s, view := c.state.Load(), c.settings.View(); cache.index == nil || cache.index.state != s || cache.index.view != view {
+		cache.index = c.newIndex(s, view, allHosts)
+	}
+	return cache.index, nil
+}
+
+type indexCache struct {
+	sync.Mutex
+	index *index
+}
+
+func (c *Catalog) newIndex(s *state, view *settings.View, allHosts bool) *index {
+	x, group := &index{state: s, view: view, host: c.store.Host, hostName: c.fleet.Name, pins: newPins(view.Policy)}, s.grouped
+	if allHosts {
+		x.others, group = s.published, s.gathered
+	}
+	entries := slices.Clone(group())
+	x.entries = make([]*entry, len(entries))
 	for i := range entries {
 		x.entries[i] = &entries[i]
 	}
@@ -105,26 +149,53 @@ func newIndex(s *state, view *settings.View, host string) *index {
 	return x
 }
 
-// grouping returns a function that sorts the places into entries, once. They
-// are not judged, so that they outlast changes of anything but the places.
-func grouping(places map[string]*place) func() []entry {
+// grouping returns a function that sorts the places into entries, once, with this host's first in
+// each. They are not judged, so that they outlast changes of anything but the places.
+func grouping(own map[string]*place, others map[string]*published) func() []entry {
 	return sync.OnceValue(func() []entry {
-		sorted := slices.SortedFunc(maps.Values(places), func(a, b *place) int {
+		at, entries := map[Ref]int{}, make([]entry, 0, len(own))
+		add := func(p *place) {
+			i, known := at[p.Ref]
+			if !known {
+				i, at[p.Ref], entries = len(entries), len(entries), append(entries, entry{Ref: p.Ref})
+			}
+			entries[i].places = append(entries[i].places, p)
+		}
+		for _, p := range own {
+			add(p)
+		}
+		for _, e := range entries {
+			slices.SortFunc(e.places, func(a, b *place) int {
+				return cmp.Or(cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID))
+			})
+		}
+		for _, host := range slices.Sorted(maps.Keys(others)) {
+			for _, p := range others[host].Places {
+				add(p)
+			}
+		}
+		for i := range entries {
+			entries[i].text = entries[i].searchText()
+		}
+		slices.SortFunc(entries, func(a, b entry) int {
 			if order := cmp.Or(strings.Compare(string(a.Kind), string(b.Kind)), strings.Compare(a.Name, b.Name)); order != 0 {
 				return order
 			}
-			return cmp.Or(cmp.Compare(a.Digest, b.Digest), cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID))
+			return cmp.Compare(a.Digest, b.Digest)
 		})
-		entries := make([]entry, 0, len(sorted))
-		for _, p := range sorted {
-			if len(entries) == 0 || entries[len(entries)-1].Ref != p.Ref {
-				entries = append(entries, entry{Ref: p.Ref})
-			}
-			e := &entries[len(entries)-1]
-			e.places, e.text = append(e.places, p), e.text+p.text
-		}
 		return entries
 	})
+}
+
+func (e *entry) searchText() string {
+	if len(e.places) == 1 {
+		return e.places[0].text
+	}
+	var text strings.Builder
+	for _, p := range e.places {
+		text.WriteString(p.text)
+	}
+	return text.String()
 }
 
 // searchText returns what a search reads of a place.
@@ -178,21 +249,50 @@ func (e *entry) action() policy.Action {
 func (x *index) drift(e *entry) string {
 	for _, p := range e.places {
 		if p.Server != nil && !coversSecrets(x.approvals[e.Digest], p.Fingerprint) {
+			if p.Host != x.host {
+				return "On " + x.hostName(p.Host) + ", its configuration holds a secret that no approval covers."
+			}
 			return secretChanged
 		}
 	}
-	p := e.connected()
-	if p == nil {
+	for _, p := range e.places {
+		if drift := x.toolDrift(p); drift != "" {
+			if p.Host != x.host {
+				return "On " + x.hostName(p.Host) + ", i" + drift[1:]
+			}
+			return drift
+		}
+	}
+	return ""
+}
+
+func (x *index) toolDrift(p *place) string {
+	if !p.Connected() {
 		return ""
 	}
-	approved := toolApproval(x.approvals[e.Digest], p)
+	approved := toolApproval(x.approvals[p.Digest], p)
 	if approved == nil {
 		return "Its tools have not been reviewed."
 	}
-	if r := x.receipt(e.Ref); r != nil && slices.ContainsFunc(r.Tools, func(d capability.Digest) bool { return !approved.hasTool(d) }) {
+	if r := x.receipts[receiptKey{p.Ref, p.Host}]; r != nil && slices.ContainsFunc(r.Tools, func(d capability.Digest) bool { return !approved.hasTool(d) }) {
 		return "It offers new or changed tools, which are withheld."
 	}
 	return ""
+}
+
+// starting returns the places that an identity can be started from, those behind an endpoint first, on the picked host or on any.
+func (x *index) starting(e *entry) []*place {
+	var served, native []*place
+	for _, p := range e.places {
+		switch {
+		case x.picked != "" && p.Host != x.picked:
+		case p.Connected():
+			served = append(served, p)
+		default:
+			native = append(native, p)
+		}
+	}
+	return append(served, native...)
 }
 
 // predecessor returns the approved digest that an unapproved identity took the
@@ -251,9 +351,9 @@ func (x *index) find(ref Ref) (*entry, error) {
 	case len(named) == 0:
 		return nil, notFound(ref)
 	case len(fitting) == 0:
-		return nil, fault.New(fault.Conflict, "%s does not have that digest now. Look at it again; it is:%s", ref.Name, choices(named))
+		return nil, fault.New(fault.Conflict, "%s does not have that digest now. Look at it again; it is:%s", ref.Name, x.choices(named))
 	}
-	return nil, fault.New(fault.Conflict, "%d identities are named %s. Choose one by its digest:%s", len(fitting), ref.Name, choices(fitting))
+	return nil, fault.New(fault.Conflict, "%d identities are named %s. Choose one by its digest:%s", len(fitting), ref.Name, x.choices(fitting))
 }
 
 func notFound(ref Ref) error {
@@ -265,10 +365,13 @@ func (r Ref) fits(digest capability.Digest) bool {
 	return r.Digest == "" || strings.HasPrefix(string(digest), "sha256:"+strings.TrimPrefix(string(r.Digest), "sha256:"))
 }
 
-func choices(entries []*entry) string {
+func (x *index) choices(entries []*entry) string {
 	var text strings.Builder
 	for _, e := range entries {
 		text.WriteString("\n  " + cmp.Or(string(e.Digest), "(no digest)") + "  " + e.places[0].Provider.Title() + ", " + e.places[0].Source)
+		if host := e.places[0].Host; host != x.host {
+			text.WriteString(" on " + x.hostName(host))
+		}
 	}
 	return text.String()
 }

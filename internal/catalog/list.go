@@ -42,8 +42,9 @@ type Row struct {
 	Decision    policy.Decision    `json:"decision"`         // the station's
 	Category    policy.Category    `json:"category"`
 	Places      []Place            `json:"places,omitempty"`
-	Connected   bool               `json:"connected,omitzero"`
-	Request     *Request           `json:"request,omitzero"` // the newest that is open, or else the newest
+	Connected   bool               `json:"connected,omitzero"` // it is behind this host's endpoint
+	Served      bool               `json:"served,omitzero"`    // it is behind any host's
+	Request     *Request           `json:"request,omitzero"`   // the newest that is open, or else the newest
 	// WithAsk is true if its approval, or that of the version which it replaces, is with Ask.
 	WithAsk bool `json:"with_ask,omitzero"`
 	// Seen goes into an Approval of this row as it stands.
@@ -72,7 +73,7 @@ func (c *Catalog) List(ctx context.Context, actor account.Actor, f Filter) (List
 	if err := actor.Need(account.Read); err != nil {
 		return Listing{}, err
 	}
-	x, err := c.indexed(ctx)
+	x, err := c.everywhere(ctx, "")
 	if err != nil {
 		return Listing{}, err
 	}
@@ -130,13 +131,18 @@ func (f Filter) selectsPlace(p *place) bool {
 func (c *Catalog) row(x *index, e *entry, used usage) Row {
 	row := Row{
 		Ref: e.Ref, State: e.state, Changed: e.changed, Decision: x.view.Stack("").Decide(e.action()).Decision, Category: e.category(),
-		Description: e.description(), Connected: e.connected() != nil, Request: e.request, WithAsk: e.asked, Seen: c.seen(x, e), NeedsInspection: x.needsInspection(e),
+		Description: e.description(), Served: e.connected() != nil, Connected: e.connected() != nil && e.connected().Host == x.host,
+		Request: e.request, WithAsk: e.asked, Seen: c.seen(x, e), NeedsInspection: x.needsInspection(e),
 	}
+	row.Places = make([]Place, 0, len(e.places))
 	for _, p := range e.places {
 		row.Places = append(row.Places, p.Place)
 		if p.Server != nil {
-			row.Server, row.Target = p.Server, p.Server.Target()
+			row.Server = p.Server
 		}
+	}
+	if row.Server != nil {
+		row.Target = row.Server.Target()
 	}
 	if r := x.receipt(e.Ref); r != nil {
 		row.Description = cmp.Or(row.Description, r.Server.Title)
@@ -150,6 +156,7 @@ type Item struct {
 	Place
 	Identity *capability.Digest `json:"digest"` // null where there is none; in JSON it stands for the Place's
 	State    State              `json:"state"`
+	HostName string             `json:"host_name"`
 }
 
 // Inventory is the whole stored catalog, place by place.
@@ -163,14 +170,14 @@ func (c *Catalog) Inventory(ctx context.Context, actor account.Actor) (Inventory
 	if err := actor.Need(account.Read); err != nil {
 		return Inventory{}, err
 	}
-	x, err := c.indexed(ctx)
+	x, err := c.everywhere(ctx, "")
 	if err != nil {
 		return Inventory{}, err
 	}
 	inventory := Inventory{Problems: x.problems()}
 	for _, e := range x.entries {
 		for _, p := range e.places {
-			item := Item{Place: p.Place, State: e.state}
+			item := Item{Place: p.Place, State: e.state, HostName: x.hostName(p.Host)}
 			if p.Digest != "" {
 				item.Identity = &p.Digest
 			}

@@ -57,6 +57,10 @@ type place struct {
 	Limits      []toolLimit         `json:"limits,omitempty"`     // one for each move that brought it behind the endpoint
 	Found       string              `json:"found,omitzero"`       // a fingerprint of what the scan reported
 
+	// Only another host's place has these: they are what that host made of it.
+	Obstacle Obstacle `json:"obstacle,omitzero"`
+	Standing State    `json:"standing,omitzero"`
+
 	sealed  []byte // the server's configuration as written
 	secrets []byte // its secret values, sealed; nil if it has none
 	text    string // its searchText

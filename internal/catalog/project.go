@@ -29,7 +29,7 @@ func (c *Catalog) InProject(ctx context.Context, actor account.Actor, project st
 	if err := actor.Need(account.Read); err != nil {
 		return ProjectListing{}, err
 	}
-	x, err := c.indexed(ctx)
+	x, err := c.everywhere(ctx, "")
 	if err != nil {
 		return ProjectListing{}, err
 	}

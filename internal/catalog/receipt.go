@@ -1,15 +1,14 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
-	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/upstream"
 	"interlock/store"
@@ -42,6 +41,10 @@ type receipt struct {
 	Fingerprint string              `json:"fingerprint,omitzero"`
 	Run         string              `json:"run"`
 	Live        bool                `json:"live,omitzero"` // of the process that serves calls, not of a trial
+
+	// Only another host's receipt has these.
+	Stale string            `json:"stale,omitzero"` // why that host no longer stands by it
+	Sum   capability.Digest `json:"sum,omitzero"`   // of what it sent
 }
 
 type receiptKey struct {
@@ -51,8 +54,26 @@ type receiptKey struct {
 
 func (r *receipt) key() receiptKey { return receiptKey{r.Ref, r.Host} }
 
-// receipt returns this host's, or nil.
-func (x *index) receipt(ref Ref) *receipt { return x.receipts[receiptKey{ref, x.host}] }
+// receipt returns the one by which an identity is reviewed, or nil: the picked host's, or else that of a host with
+// tools to review, or else the first that has listed any.
+func (x *index) receipt(ref Ref) *receipt {
+	e := x.present(ref)
+	if x.picked != "" || len(x.others) == 0 || e == nil {
+		return x.receipts[receiptKey{ref, cmp.Or(x.picked, x.host)}]
+	}
+	var listed, first *receipt
+	for _, p := range x.starting(e) {
+		r := x.receipts[receiptKey{ref, p.Host}]
+		if first = cmp.Or(first, r); r == nil || !r.Listed {
+			continue
+		}
+		if e.pinned && x.toolDrift(p) != "" {
+			return r
+		}
+		listed = cmp.Or(listed, r)
+	}
+	return cmp.Or(listed, first)
+}
 
 func (x *index) needsInspection(e *entry) bool {
 	r := x.receipt(e.Ref)
@@ -62,61 +83,25 @@ func (x *index) needsInspection(e *entry) bool {
 // Inspect starts a server that need not be approved, lists its tools and stops
 // it. A server that fails gives a receipt that says so, not an error.
 func (c *Catalog) Inspect(ctx context.Context, actor account.Actor, ref Ref) (Receipt, error) {
-	if err := actor.Need(account.Review); err != nil {
-		return Receipt{}, err
-	}
-	e, p, err := c.local(ctx, ref)
-	if err != nil {
-		return Receipt{}, err
-	}
-	if p.Server == nil {
-		return Receipt{}, fault.New(fault.Invalid, "%s is a skill, which has no process to start. Read its files instead.", e.Name)
-	}
-	r, _, err := c.check(ctx, actor, p)
-	return r.Receipt, err
+	return c.InspectOn(ctx, actor, ref, "")
 }
 
 // CheckNow looks at an identity again. It starts a server only if it is approved.
 func (c *Catalog) CheckNow(ctx context.Context, actor account.Actor, ref Ref) (Receipt, error) {
-	if err := actor.Need(account.Read); err != nil {
-		return Receipt{}, err
-	}
-	e, p, err := c.local(ctx, ref)
-	if err != nil {
-		return Receipt{}, err
-	}
-	if p.Server != nil && e.pinned && e.changed != secretChanged && e.state != StateDenied && e.state != StateRejected {
-		r, _, err := c.check(ctx, actor, p)
-		return r.Receipt, err
-	}
-	r := c.newReceipt(actor, p, "Interlock read its files on this host. Whether a provider has loaded them cannot be seen from here.")
-	if r.Accepted = e.Digest != ""; p.Server != nil {
-		r.Scope = "Interlock read its configuration on this host, and started nothing."
-		r.Layer, r.Error = capability.LayerPolicy, "It is not approved as it stands. A reviewer can inspect or approve it."
-	}
-	err = c.change(ctx, func(d *draft) error { return c.putReceipt(ctx, d, &r, nil) })
-	return r.Receipt, err
+	return c.CheckOn(ctx, actor, ref, "")
 }
 
-// local scans, and returns an identity with the place on this host to start it from.
-func (c *Catalog) local(ctx context.Context, ref Ref) (*entry, *place, error) {
-	if _, err := c.Scan(ctx); err != nil {
-		return nil, nil, err
-	}
+// ownPlace returns an identity as it is on this host, with the place to start it from.
+func (c *Catalog) ownPlace(ctx context.Context, ref Ref) (*index, *entry, *place, error) {
 	x, err := c.indexed(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	e, err := x.find(ref)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	for _, p := range append([]*place{e.connected()}, e.places...) {
-		if p != nil && p.Host == x.host {
-			return e, p, nil
-		}
-	}
-	return nil, nil, fault.New(fault.NotFound, "%s is not on this host.", e.Name)
+	return x, e, cmp.Or(e.connected(), e.places[0]), nil
 }
 
 func (c *Catalog) newReceipt(actor account.Actor, p *place, scope string) receipt {
@@ -172,11 +157,7 @@ func (c *Catalog) putReceipt(ctx context.Context, d *draft, r *receipt, tools []
 			return err
 		}
 	}
-	stored := *r
-	d.receipts = maps.Clone(d.receipts)
-	d.receipts[r.key()] = &stored
-	row := db.PutReceiptParams{Digest: string(r.Digest), Name: r.Name, Host: r.Host, Body: encode(r), Sealed: c.vault.Seal("tools "+string(r.Digest), encode(tools))}
-	d.write(func(tx *store.Tx) error { return tx.PutReceipt(ctx, row) })
+	c.storeReceipt(ctx, d, new(*r), tools)
 	event := r.event(account.Actor{Name: r.By}, "Checked "+r.label())
 	switch event.Kind = journal.KindObservation; {
 	case r.Error != "":
@@ -186,6 +167,28 @@ func (c *Catalog) putReceipt(ctx context.Context, d *draft, r *receipt, tools []
 	}
 	d.events = append(d.events, event)
 	return nil
+}
+
+func (c *Catalog) storeReceipt(ctx context.Context, d *draft, r *receipt, tools []capability.Tool) {
+	d.editReceipts()[r.key()] = r
+	row := db.PutReceiptParams{Digest: string(r.Digest), Name: r.Name, Host: r.Host, Body: encode(r), Sealed: c.vault.Seal("tools "+string(r.Digest), encode(tools))}
+	d.write(func(tx *store.Tx) error { return tx.PutReceipt(ctx, row) })
+}
+
+// staleness says why a receipt no longer holds, or is empty.
+func (c *Catalog) staleness(e *entry, r *receipt) string {
+	if r.Host != c.store.Host {
+		return r.Stale
+	}
+	switch status := c.pool.Status(e.Digest); {
+	case r.Kind == capability.MCP && !slices.Contains(e.fingerprints(), r.Fingerprint):
+		return "Its configuration has changed since."
+	case r.Run != c.run:
+		return "Interlock has restarted since."
+	case r.Live && r.Initialized && (status.State != upstream.Running || status.Since.After(r.Time)):
+		return "That process has ended since."
+	}
+	return ""
 }
 
 func (c *Catalog) receiptTools(ctx context.Context, r *receipt) ([]capability.Tool, error) {

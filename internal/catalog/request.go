@@ -27,6 +27,7 @@ type Request struct {
 	Project string    `json:"project,omitzero"` // its id
 	Task    string    `json:"task,omitzero"`
 	Host    string    `json:"host"`
+	Origin  int64     `json:"origin,omitzero"` // its id on that host, if that is another
 	Time    time.Time `json:"time"`
 
 	Answer     State     `json:"answer,omitzero"` // StateApproved or StateRejected
@@ -62,7 +63,7 @@ func (c *Catalog) Request(ctx context.Context, actor account.Actor, ref Ref, wis
 	}
 	var request *Request
 	err := c.change(ctx, func(d *draft) error {
-		x, err := c.indexed(ctx)
+		x, err := c.indexFor(ctx, actor)
 		if err != nil {
 			return err
 		}
@@ -98,8 +99,9 @@ func (c *Catalog) addRequest(ctx context.Context, d *draft, actor account.Actor,
 	for _, p := range d.places {
 		present[p.Ref] = true
 	}
+	present[ref] = true // it may be on another host alone
 	for _, r := range d.requests {
-		if !r.Open() || !present[r.Ref] || r.Agent != actor.IsAgent() {
+		if !r.Open() || !present[r.Ref] || r.Agent != actor.IsAgent() || r.Origin != 0 {
 			continue
 		}
 		// An agent's name is its own claim, so all of a project's agents count as one.
@@ -114,30 +116,38 @@ func (c *Catalog) addRequest(ctx context.Context, d *draft, actor account.Actor,
 		Ref: ref, By: by, Agent: actor.IsAgent(), Reason: c.vault.Redact(strings.TrimSpace(wish.Reason)),
 		Project: actor.Project, Task: wish.Task, Host: c.store.Host, Time: time.Now(),
 	}
-	d.requests = append(slices.Clip(d.requests), request)
-	d.write(func(tx *store.Tx) (err error) {
-		request.ID, err = tx.AddRequest(ctx, encode(request))
-		return err
-	})
+	d.putRequest(ctx, request)
 	event := ref.event(actor, strings.TrimSpace("Requested "+ref.label()+". "+request.Reason))
 	event.Task = wish.Task
 	d.events = append(d.events, event)
 	return request, nil
 }
 
+func (d *draft) putRequest(ctx context.Context, request *Request) {
+	d.requests = append(slices.Clip(d.requests), request)
+	d.write(func(tx *store.Tx) (err error) {
+		request.ID, err = tx.AddRequest(ctx, encode(request))
+		return err
+	})
+}
+
 func (c *Catalog) answerRequests(ctx context.Context, d *draft, actor account.Actor, ref Ref, answer State, note string) {
 	for i, r := range d.requests {
-		if !r.Open() || r.Kind != ref.Kind || r.Digest != ref.Digest {
-			continue
+		if r.Open() && r.Kind == ref.Kind && r.Digest == ref.Digest {
+			d.answerRequest(ctx, i, Request{Answer: answer, AnsweredBy: actor.Label(), AnsweredAt: time.Now(), Note: c.vault.Redact(note)})
 		}
-		answered := *r
-		answered.Answer, answered.AnsweredBy, answered.AnsweredAt, answered.Note = answer, actor.Label(), time.Now(), c.vault.Redact(note)
-		d.requests = slices.Clone(d.requests)
-		d.requests[i] = &answered
-		d.write(func(tx *store.Tx) error {
-			return tx.PutRequest(ctx, db.PutRequestParams{Body: encode(answered), ID: answered.ID})
-		})
 	}
+}
+
+// answerRequest gives the request at i the answer of another.
+func (d *draft) answerRequest(ctx context.Context, i int, with Request) {
+	answered := *d.requests[i]
+	answered.Answer, answered.AnsweredBy, answered.AnsweredAt, answered.Note = with.Answer, with.AnsweredBy, with.AnsweredAt, with.Note
+	d.requests = slices.Clone(d.requests)
+	d.requests[i] = &answered
+	d.write(func(tx *store.Tx) error {
+		return tx.PutRequest(ctx, db.PutRequestParams{Body: encode(answered), ID: answered.ID})
+	})
 }
 
 // Requests lists the requests, newest first. An agent gets those of its own project's agents.
@@ -153,7 +163,7 @@ func (c *Catalog) Requests(ctx context.Context, actor account.Actor) ([]Request,
 }
 
 func sees(actor account.Actor, r *Request) bool {
-	return !actor.IsAgent() || r.Agent && r.Project == actor.Project
+	return !actor.IsAgent() || r.Agent && r.Project == actor.Project && r.Origin == 0
 }
 
 func (s *state) requestsWhere(keep func(*Request) bool) []Request {

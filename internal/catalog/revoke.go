@@ -22,7 +22,7 @@ func (c *Catalog) Reject(ctx context.Context, actor account.Actor, ref Ref, note
 		return err
 	}
 	return c.change(ctx, func(d *draft) error {
-		x, err := c.indexed(ctx)
+		x, err := c.everywhere(ctx, "")
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func (c *Catalog) Revoke(ctx context.Context, actor account.Actor, ref Ref) ([]R
 	}
 	var revoked []Ref
 	err := c.change(ctx, func(d *draft) error {
-		x, err := c.indexed(ctx)
+		x, err := c.everywhere(ctx, "")
 		if err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (x *index) revocable(ref Ref) ([]capability.Digest, error) {
 		}
 	}
 	if len(present) > 1 {
-		return nil, fault.New(fault.Conflict, "%d approved identities are named %s. Choose one by its digest:%s", len(present), ref.Name, choices(present))
+		return nil, fault.New(fault.Conflict, "%d approved identities are named %s. Choose one by its digest:%s", len(present), ref.Name, x.choices(present))
 	}
 	if !slices.ContainsFunc(named, func(e *entry) bool { return ref.fits(e.Digest) }) {
 		gone = slices.DeleteFunc(gone, func(digest capability.Digest) bool { return !ref.fits(digest) })

@@ -188,11 +188,20 @@ func (c *Catalog) journalChanges(d *draft, before map[string]*place) {
 	}
 }
 
+func (x *index) ownProblems() []provider.Problem {
+	if s := x.scans[x.host]; s != nil {
+		return s.Problems
+	}
+	return nil
+}
+
+// problems returns this host's, and then those of the others under their names.
 func (x *index) problems() []provider.Problem {
-	var problems []provider.Problem
-	for _, host := range x.hosts() {
-		if s := x.scans[host]; s != nil {
-			problems = append(problems, s.Problems...)
+	problems := slices.Clone(x.ownProblems())
+	for _, host := range x.hosts()[1:] {
+		for _, problem := range x.others[host].Problems {
+			problem.Source += " on " + x.hostName(host)
+			problems = append(problems, problem)
 		}
 	}
 	return problems
@@ -200,6 +209,5 @@ func (x *index) problems() []provider.Problem {
 
 // hosts returns this host first.
 func (x *index) hosts() []string {
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(x.scans)), func(host string) bool { return host == x.host })
-	return append([]string{x.host}, others...)
+	return append([]string{x.host}, slices.Sorted(maps.Keys(x.others))...)
 }

@@ -51,7 +51,10 @@ func (c *Catalog) remote(ctx context.Context, actor account.Actor, ref Ref) (Ref
 	if err := actor.Need(account.ManageAgent); err != nil {
 		return Ref{}, "", err
 	}
-	_, p, err := c.local(ctx, ref)
+	if _, err := c.Scan(ctx); err != nil {
+		return Ref{}, "", err
+	}
+	_, _, p, err := c.ownPlace(ctx, ref)
 	if err != nil {
 		return Ref{}, "", err
 	}

@@ -14,12 +14,15 @@ import (
 
 // state is the stored catalog in memory. It is replaced whole, never changed.
 type state struct {
-	places    map[string]*place // by id
+	places    map[string]*place // this host's, by id
 	scans     map[string]*scan  // by host
 	approvals map[capability.Digest][]*approval
 	receipts  map[receiptKey]*receipt
-	requests  []*Request     // oldest first
-	grouped   func() []entry // the places
+	requests  []*Request            // oldest first
+	published map[string]*published // by each other host
+	transfers map[string]*Transfer  // by id
+	grouped   func() []entry        // this host's places
+	gathered  func() []entry        // those of all hosts
 }
 
 func (c *Catalog) loaded(ctx context.Context) (*state, error) {
@@ -34,13 +37,14 @@ func (c *Catalog) loaded(ctx context.Context) (*state, error) {
 	s := &state{
 		places: map[string]*place{}, scans: map[string]*scan{},
 		approvals: map[capability.Digest][]*approval{}, receipts: map[receiptKey]*receipt{},
+		published: map[string]*published{}, transfers: map[string]*Transfer{},
 	}
-	for _, load := range []func(context.Context, *state) error{c.loadPlaces, c.loadEvidence, c.loadRequests} {
+	for _, load := range []func(context.Context, *state) error{c.loadPlaces, c.loadEvidence, c.loadRequests, c.loadHosts} {
 		if err := load(ctx, s); err != nil {
 			return nil, fmt.Errorf("reading the catalog: %w", err)
 		}
 	}
-	s.grouped = grouping(s.places)
+	s.grouped, s.gathered = grouping(s.places, nil), grouping(s.places, s.published)
 	c.state.Store(s)
 	c.publish()
 	return s, nil
@@ -111,7 +115,8 @@ type draft struct {
 	// commit, if set, stores the draft in place of a plain write.
 	commit func(write func(*store.Tx) error) error
 
-	ownPlaces bool
+	ownPlaces, ownReceipts bool // those maps are the draft's own
+	otherPlaces            bool // what a host has published differs
 }
 
 func (d *draft) write(f func(*store.Tx) error) { d.writes = append(d.writes, f) }
@@ -129,7 +134,10 @@ func (c *Catalog) change(ctx context.Context, edit func(*draft) error) error {
 		return err
 	}
 	if d.ownPlaces {
-		d.grouped = grouping(d.places)
+		d.grouped = grouping(d.places, nil)
+	}
+	if d.ownPlaces || d.otherPlaces {
+		d.gathered = grouping(d.places, d.published)
 	}
 	if d.commit == nil {
 		d.commit = func(write func(*store.Tx) error) error { return c.store.Write(ctx, write) }
@@ -167,4 +175,27 @@ func (d *draft) editPlaces() map[string]*place {
 		d.places, d.ownPlaces = maps.Clone(d.places), true
 	}
 	return d.places
+}
+
+func (d *draft) editReceipts() map[receiptKey]*receipt {
+	if !d.ownReceipts {
+		d.receipts, d.ownReceipts = maps.Clone(d.receipts), true
+	}
+	return d.receipts
+}
+
+// everyPlace yields this host's places, and those that the others have published.
+func (s *state) everyPlace(yield func(*place) bool) {
+	for _, p := range s.places {
+		if !yield(p) {
+			return
+		}
+	}
+	for _, host := range s.published {
+		for _, p := range host.Places {
+			if !yield(p) {
+				return
+			}
+		}
+	}
 }

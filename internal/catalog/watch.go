@@ -26,7 +26,7 @@ func (c *Catalog) Watch(ctx context.Context) (stop func()) {
 		scanned = provider.ClaudeStateSum(c.machine)
 		findings, err := c.Scan(ctx)
 		if err == nil {
-			_, err = c.indexed(ctx) // so that the next page does not wait for it
+			_, err = c.everywhere(ctx, "") // so that the next page does not wait for it
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Error("scanning the providers' files", "error", err)

@@ -56,7 +56,10 @@ func (s *Service) Enforcement(ctx context.Context, actor account.Actor, project 
 			folders = append(folders, folder)
 		}
 	}
-	host, _ := os.Hostname() // only a label
+	host := "this computer"
+	if s.Fleet != nil {
+		host = s.Fleet.Name(s.Journal.Host())
+	}
 	var standings []Standing
 	for _, p := range append(provider.Hooked(), capability.Copilot, capability.ClaudeDesktop) {
 		_, err := os.Stat(s.Machine.UserDir(p))
@@ -79,7 +82,7 @@ func (s *Service) Enforcement(ctx context.Context, actor account.Actor, project 
 
 func (s *Service) weigh(ctx context.Context, st *Standing, inProject bool) error {
 	latest := func(filter journal.Filter) (journal.Entry, error) {
-		filter.Route, filter.Provider, filter.Limit = journal.RouteHook, st.Provider, 1
+		filter.Host, filter.Route, filter.Provider, filter.Limit = s.Journal.Host(), journal.RouteHook, st.Provider, 1
 		page, err := s.Journal.Query(ctx, filter)
 		if len(page.Entries) == 0 {
 			return journal.Entry{}, err

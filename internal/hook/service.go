@@ -12,6 +12,7 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/fault"
+	"interlock/internal/fleet"
 	"interlock/internal/gate"
 	"interlock/internal/hook/courier"
 	"interlock/internal/journal"
@@ -31,6 +32,7 @@ type Service struct {
 	Vault    *vault.Vault
 	Gate     *gate.Gate
 	Catalog  *catalog.Catalog
+	Fleet    *fleet.Fleet // nil in a process that does not serve
 	Endpoint Endpoint     // nil in a process that does not serve it
 	Runner   *task.Runner // likewise
 

@@ -128,7 +128,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.SignIns = oauth.New(s.Store, s.Journal, s.Vault)
 	s.Pool = upstream.NewPool(s.Vault.Redact)
 	s.onClose(s.Pool.Close)
-	s.Catalog = catalog.New(catalog.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool, Program: s.Installer(), SignIns: s.SignIns, Environment: s.Environment})
+	s.Catalog = catalog.New(catalog.Config{Fleet: s.Fleet, Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool, Program: s.Installer(), SignIns: s.SignIns, Environment: s.Environment})
 	s.onClose(s.Catalog.Close)
 	s.Governance = governance.New(governance.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Home: s.Machine.Home})
 	s.Relay = relay.New(relay.Config{
@@ -138,16 +138,17 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.wireTasks()
 	s.Areas = areas.New(s.Relay, areas.Operations{
 		Tasks: s.Tasks, Runner: s.Runner,
-		Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate, Budgets: s.Budgets,
+		Fleet: s.Fleet, Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate, Budgets: s.Budgets,
 		Catalog: s.Catalog, Governance: s.Governance, Environment: s.Environment, Snapshots: s.Snapshots, Broker: s.Broker, Vault: s.Vault,
 	})
 	s.Service = &service.Operations{Manager: s.Background(), Journal: s.Journal, Inside: s.AsService}
-	s.Hooks = &hook.Service{Installer: s.Installer(), Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog}
+	s.Hooks = &hook.Service{Installer: s.Installer(), Fleet: s.Fleet, Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog}
 	if err := errors.Join(s.Catalog.RememberSecrets(ctx), s.Environment.Recognise(ctx)); err != nil {
 		return err
 	}
 	if s.Asks != nil { // this process serves
 		s.Hooks.Endpoint, s.Hooks.Runner = s.Areas, s.Runner
+		s.Hooks.Link()
 		if err := s.Fleet.Load(ctx); err != nil {
 			return err
 		}

@@ -1,0 +1,116 @@
+package handlers
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"interlock/internal/fault"
+	"interlock/internal/fleet"
+	"interlock/internal/settings"
+	"interlock/views"
+)
+
+// Hosts lists the hosts that the query selects.
+func (h *Handlers) Hosts(c echo.Context) error {
+	number, _ := strconv.ParseInt(c.QueryParam("page"), 10, 24) // anything else is the first
+	page := views.HostsPage{Link: h.station.Fleet.Link(), Text: c.QueryParam("q")}
+	var matches []fleet.Host
+	for _, host := range h.station.Fleet.Hosts() {
+		if host.Revoked.IsZero() {
+			if page.Members++; host.Online {
+				page.Online++
+			}
+		}
+		if strings.Contains(strings.ToLower(host.Name+" "+host.OS+" "+host.Version), strings.ToLower(strings.TrimSpace(page.Text))) {
+			matches = append(matches, host)
+		}
+	}
+	page.Matches, page.Page = len(matches), min(int(max(number-1, 0)), max(len(matches)-1, 0)/views.HostsPageSize)
+	page.Rows = matches[page.Page*views.HostsPageSize : min(len(matches), (page.Page+1)*views.HostsPageSize)]
+	return h.page(c, "Hosts", views.Hosts(page))
+}
+
+// Host shows one host, and asks it what its hooks enforce.
+func (h *Handlers) Host(c echo.Context) error {
+	host, err := h.station.Fleet.Host(c.Param("host"))
+	if err != nil {
+		return err
+	}
+	page := views.HostPage{Host: host, Names: h.names()}
+	if page.Catalog, err = h.station.Catalog.Summary(ctx(c), actor(c), host.ID); err != nil {
+		return err
+	}
+	if page.Providers, err = h.station.Catalog.Providers(ctx(c), host.ID); err != nil {
+		return err
+	}
+	if page.Standings, err = h.station.Hooks.EnforcementOn(ctx(c), actor(c), host.ID); err != nil {
+		page.Silence = fault.Public(err).Message
+	}
+	for _, project := range h.station.Settings.View().Projects {
+		if folder := project.Folders[host.ID]; folder != "" {
+			page.Folders = append(page.Folders, views.Option{Value: folder, Label: views.PlainText(project.Name)})
+		}
+	}
+	return h.page(c, views.PlainText(host.Name), views.Host(page))
+}
+
+// HostHooks shows in one line what a host's hooks enforce.
+func (h *Handlers) HostHooks(c echo.Context) error {
+	standings, _ := h.station.Hooks.EnforcementOn(ctx(c), actor(c), c.Param("host")) // it reads Unknown, and the host's page says why
+	return fragment(c, views.HookSummary(standings))
+}
+
+// HostInvite makes an invitation and shows it, once.
+func (h *Handlers) HostInvite(c echo.Context) error {
+	invitation, err := h.station.Fleet.Invite(ctx(c), actor(c))
+	if err != nil {
+		return err
+	}
+	return fragment(c, views.Invitation(invitation))
+}
+
+// HostRevoke cuts a host off.
+func (h *Handlers) HostRevoke(c echo.Context) error {
+	return outcome(c, h.station.Fleet.Revoke(ctx(c), actor(c), c.Param("host")), "Revoked.")
+}
+
+// HostFolder says where a project is on a host.
+func (h *Handlers) HostFolder(c echo.Context) error {
+	return outcome(c, h.station.Catalog.SetFolder(ctx(c), actor(c), c.FormValue("project"), settings.HostFolder{Host: c.Param("host"), Path: c.FormValue("folder")}), "Saved.")
+}
+
+// LinkOn opens the link.
+func (h *Handlers) LinkOn(c echo.Context) error {
+	field := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
+	options := fleet.Options{Listen: field("listen"), Advertise: field("advertise"), URL: field("url"), CA: field("ca")}
+	if options.URL == "" {
+		options.Listen = cmp.Or(options.Listen, fleet.DefaultListen)
+	}
+	_, err := h.station.Fleet.TurnOn(ctx(c), actor(c), options)
+	return outcome(c, err, "The link is on.")
+}
+
+// LinkOff closes the link.
+func (h *Handlers) LinkOff(c echo.Context) error {
+	return outcome(c, h.station.Fleet.TurnOff(ctx(c), actor(c)), "The link is off.")
+}
+
+// LinkRunsNothing says whether agents' commands and servers may start as the station's user.
+func (h *Handlers) LinkRunsNothing(c echo.Context) error {
+	on, err := switchedOn(c)
+	if err == nil {
+		err = h.station.Fleet.SetRunsNothing(ctx(c), actor(c), on)
+	}
+	return outcome(c, err, "")
+}
+
+// otherHost returns the name of the host with that id, or "" for this computer.
+func (h *Handlers) otherHost(id string) string {
+	if id == h.station.Store.Host {
+		return ""
+	}
+	return h.station.Fleet.Name(id)
+}

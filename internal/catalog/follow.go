@@ -1,0 +1,96 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"interlock/store"
+)
+
+// follower does what the link leaves to be done later. It starts with the first word from another host, so that a
+// computer alone has none.
+type follower struct {
+	mu      sync.Mutex
+	wake    chan struct{} // nil until it starts
+	closed  bool
+	cancel  func()
+	running sync.WaitGroup
+
+	ordered atomic.Pointer[[]string] // on a joined host, the ids of the transfers that wait for it
+}
+
+// follow has the follower look at the present state.
+func (c *Catalog) follow() {
+	f := &c.follower
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.wake == nil && !f.closed {
+		var ctx context.Context
+		ctx, f.cancel = context.WithCancel(context.Background())
+		f.wake = make(chan struct{}, 1)
+		changes := c.store.Listen()
+		f.running.Go(func() {
+			defer changes.Close()
+			c.keepUp(ctx, changes)
+		})
+	}
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (f *follower) close() {
+	f.mu.Lock()
+	if f.closed = true; f.cancel != nil {
+		f.cancel()
+	}
+	f.mu.Unlock()
+	f.running.Wait()
+}
+
+// keepUp forgets at the station what revoked hosts had. On a joined host it takes in transfers, and lists the tools of approved servers.
+func (c *Catalog) keepUp(ctx context.Context, changes *store.Listener) {
+	round, topics := c.forgetRevoked, []store.Topic{store.TopicHosts}
+	if c.fleet.Joined() {
+		round = func(ctx context.Context) error { return errors.Join(c.receiveOrdered(ctx), c.listUnlisted(ctx)) }
+		topics = append(topics, store.TopicSettings)
+	}
+	var again <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.follower.wake:
+		case <-again:
+		case <-changes.Ready:
+			if !slices.ContainsFunc(changes.Take(), func(topic store.Topic) bool { return slices.Contains(topics, topic) }) {
+				continue
+			}
+		}
+		again = nil
+		if err := round(ctx); err != nil && ctx.Err() == nil {
+			slog.Warn("the catalog will try again", "error", err)
+			again = time.After(readingTime)
+		}
+	}
+}
+
+func (c *Catalog) receiveOrdered(ctx context.Context) error {
+	ordered := c.follower.ordered.Load()
+	if ordered == nil {
+		return nil
+	}
+	for _, id := range *ordered {
+		if err := c.receive(ctx, id); err != nil {
+			return err
+		}
+	}
+	c.follower.ordered.CompareAndSwap(ordered, nil)
+	return nil
+}
