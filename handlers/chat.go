@@ -22,7 +22,10 @@ func (h *Handlers) Chat(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := views.ChatPage{Conversation: conversation, Paged: before != 0, Names: h.names()}
+	page := views.ChatPage{Conversation: conversation, Before: int64(before), Names: h.names()}
+	if !IsNavigation(c) {
+		page.HeldFrom, page.HeldTo = c.QueryParam("held-from"), c.QueryParam("held-to")
+	}
 	if project, err := h.station.Settings.View().Project(page.Task.Project); err == nil {
 		page.Folder = project.Folders[page.Task.Host]
 	}
@@ -38,7 +41,7 @@ func (h *Handlers) ChatSend(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	out := task.Outgoing{ID: form.Get("id"), Task: c.Param("id"), Text: form.Get("text")}
+	out := task.Outgoing{ID: form.Get("message"), Task: c.Param("id"), Text: form.Get("text")}
 	for _, selection := range form["selection"] {
 		shown, _ := url.ParseQuery(selection) // Send refuses what cannot be read as incomplete
 		out.Selections = append(out.Selections, refOf(shown.Get("kind"), shown))

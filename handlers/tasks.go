@@ -46,7 +46,7 @@ func (h *Handlers) TaskCheck(c echo.Context) error {
 func (h *Handlers) TaskCreate(c echo.Context) error {
 	to := destinationOf(c)
 	made, err := h.station.Tasks.Create(ctx(c), actor(c), task.New{
-		ID: c.FormValue("id"), Project: c.FormValue("project"), Title: c.FormValue("title"), Host: to.Host, Provider: to.Provider, Model: c.FormValue("model"),
+		ID: c.FormValue("task"), Project: c.FormValue("project"), Title: c.FormValue("title"), Host: to.Host, Provider: to.Provider, Model: c.FormValue("model"),
 	})
 	if err != nil {
 		return err

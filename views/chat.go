@@ -16,20 +16,54 @@ import (
 	"interlock/internal/task"
 )
 
-// callsInView is how many of a long run of calls stay unfolded.
-const callsInView = 6
+const (
+	// callsInView is how many of a long run of calls stay unfolded.
+	callsInView = 6
+	// turnsFollowed of the last are kept up to date though they have ended, since evidence can come late.
+	turnsFollowed = 2
+)
 
 // ChatPage is what a Task's page shows.
 type ChatPage struct {
 	task.Conversation
-	Paged   bool           // this is not the newest page
-	Changed []catalog.Card // what the first Ask uses that differs from its approved copy
-	Folder  string         // the project's, on the Task's host
-	Names   Names
+	Before int64 // 0 on the newest page
+	// HeldFrom and HeldTo are the ids of the first and the last turn that the browser has, and needs no more of.
+	HeldFrom, HeldTo string
+	Changed          []catalog.Card // what the first Ask uses that differs from its approved copy
+	Folder           string         // the project's, on the Task's host
+	Names            Names
 }
 
 func (p ChatPage) path(part string, pairs ...string) string {
 	return Link(TaskPath(p.Task.ID)+part, pairs...)
+}
+
+func (p ChatPage) paged() bool { return p.Before != 0 }
+
+// settled returns how many turns, from the first, no update will touch again.
+func (p ChatPage) settled() (n int) {
+	for n < len(p.Turns)-turnsFollowed && p.Turns[n].Status.Ended() {
+		n++
+	}
+	return n
+}
+
+// source is where the page gets its updates. It names the settled turns, so
+// that a reply which streams in does not bring the whole conversation each time.
+func (p ChatPage) source() string {
+	var before, from, to string
+	if p.paged() {
+		before = decimal(p.Before)
+	}
+	if n := p.settled(); n > 0 {
+		from, to = p.Turns[0].ID, p.Turns[n-1].ID
+	}
+	return p.path("", "before", before, "held-from", from, "held-to", to)
+}
+
+func (p ChatPage) held(i int) bool {
+	index := func(id string) int { return slices.IndexFunc(p.Turns, func(t task.Turn) bool { return t.ID == id }) }
+	return index(p.HeldFrom) <= i && i <= index(p.HeldTo)
 }
 
 func (p ChatPage) terminal() bool { return p.Task.Origin == task.FromTerminal }
@@ -162,6 +196,22 @@ func foldSummary(calls []journal.Entry) string {
 		summary += fmt.Sprintf(" · %d ran without being allowed", unchecked)
 	}
 	return summary
+}
+
+// callWords says a call in one line, without saying anything twice.
+func callWords(call journal.Entry) (name, detail string) {
+	switch structured := strings.HasPrefix(call.Preview, "{"); {
+	case call.Category == policy.FileWrites && (structured || strings.HasPrefix(call.Preview, "***")):
+		if inside, is := strings.CutPrefix(call.Name, call.Dir+"/"); is && call.Dir != "" {
+			return inside, ""
+		}
+		return call.Name, ""
+	case call.Category == policy.Skills && structured:
+		return call.Name, ""
+	case strings.HasPrefix(call.Preview, call.Name+" ") || call.Preview == call.Name:
+		return "", call.Preview
+	}
+	return call.Name, call.Preview
 }
 
 func callGlyph(call journal.Entry) Glyph {

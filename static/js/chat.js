@@ -10,6 +10,11 @@ new IntersectionObserver((entries) => (byId("to-latest").hidden = entries.at(-1)
   .observe(byId("thread-end"));
 byId("to-latest").addEventListener("click", toLatest);
 
+// A call opens downwards. At the very end, the thread would grow upwards instead.
+byId("thread").addEventListener("click", ({ target, currentTarget: thread }) => {
+  if (target.closest("details:not([open]) > summary") && thread.scrollTop === 0) thread.scrollTop = -1;
+});
+
 function markChoices() {
   for (const row of document.querySelectorAll("[data-choice]")) row.toggleAttribute("data-selected", composer.has(row.dataset.choice));
 }

@@ -6,8 +6,9 @@
 const blank = () => ({ id: crypto.randomUUID(), text: "", chips: [] });
 
 function attach(form) {
-  const { text, id } = form.elements;
+  const { text, message: id } = form.elements;
   const chips = form.querySelector(".selections");
+  const replacing = document.getElementById("replacing");
   const shelf = `interlock-message ${location.pathname}`;
   let message = JSON.parse(sessionStorage[shelf] ?? "null") ?? blank();
 
@@ -31,6 +32,7 @@ function attach(form) {
 
   function show() {
     text.value = message.text;
+    replacing.hidden = !message.draft;
     chips.replaceChildren(...message.chips.map(chipOf));
     keep();
   }
@@ -42,9 +44,11 @@ function attach(form) {
   }
 
   text.addEventListener("input", () => {
-    message = { ...message, id: crypto.randomUUID(), text: text.value, draft: text.value ? message.draft : undefined };
+    message = { ...message, id: crypto.randomUUID(), text: text.value };
     keep();
   });
+
+  replacing.querySelector("button").addEventListener("click", () => change({ draft: undefined }));
 
   // On a touch screen, Enter is the only way to start a line.
   text.addEventListener("keydown", (event) => {
@@ -54,8 +58,8 @@ function attach(form) {
   });
 
   // What is typed while a message is on its way would be cleared with it.
-  form.addEventListener("htmx:before:request", ({ target }) => target === form && (text.readOnly = true));
-  form.addEventListener("htmx:finally:request", ({ target }) => target === form && (text.readOnly = false));
+  form.addEventListener("htmx:before:request", () => (text.readOnly = true));
+  form.addEventListener("htmx:finally:request", () => (text.readOnly = false));
   form.addEventListener("reset", (event) => {
     event.preventDefault();
     change({ ...blank(), draft: undefined });
@@ -73,7 +77,7 @@ function attach(form) {
   };
 }
 
-const form = document.getElementById("composer");
+const form = document.getElementById("message-form");
 
 // composer is null on a page that takes no message.
 export const composer = form && attach(form);
