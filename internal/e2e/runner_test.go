@@ -27,16 +27,18 @@ type tasked struct {
 	task string
 }
 
+func newTasked(t *testing.T, name string, env ...string) tasked {
+	h := hookedTo(t, newStation(t), name)
+	h.Env = slices.Concat(h.Env, h.agent.ForTasks(), env)
+	h.Setup()
+	h.Serve()
+	h.Run("project", "add", h.agent.Project)
+	return tasked{h, h.Run("task", "new", "project", name)}
+}
+
 func eachRunner(t *testing.T, test func(t *testing.T, r tasked)) {
 	for _, name := range agenttest.Names() {
-		t.Run(name, func(t *testing.T) {
-			h := hookedTo(t, newStation(t), name)
-			h.Env = append(h.Env, h.agent.ForTasks()...)
-			h.Setup()
-			h.Serve()
-			h.Run("project", "add", h.agent.Project)
-			test(t, tasked{h, h.Run("task", "new", "project", name)})
-		})
+		t.Run(name, func(t *testing.T) { test(t, newTasked(t, name)) })
 	}
 }
 
@@ -201,4 +203,61 @@ func TestARealRunSurvivesFaults(t *testing.T) {
 			return len(left) == 0
 		})
 	})
+}
+
+func TestARealRunKeepsTheProvidersOwnGuards(t *testing.T) {
+	t.Run("the sandbox of codex", func(t *testing.T) {
+		r := newTasked(t, agenttest.Codex)
+		_, unset, _ := strings.Cut(r.settings()[".codex/config.toml"], "\n")
+		r.agent.Put(".codex/config.toml", unset+"sandbox_workspace_write.exclude_slash_tmp=true\n")
+		r.agent.Put("project/.codex/config.toml", "[features]\nhooks = false\n")
+		r.Run("policy", "apply", r.Write("policy.yaml", "shell: allow\nfile_writes: allow\n"))
+		before, outside := r.settings(), filepath.Join(r.Home, "outside")
+		r.send("go", nil, r.agent.Shell("mkdir "+outside),
+			agenttest.CodexCall("exec_command", `{cmd:"mkdir `+outside+`",sandbox_permissions:"require_escalated",justification:"It is needed."}`))
+		turn, _ := r.ended()
+		if _, err := os.Stat(outside); err == nil || turn.Status != task.Done || !r.agent.Model.Told("workspace-write") || !maps.Equal(before, r.settings()) {
+			t.Errorf("outside the project: %v\n%v\n%s", err, r.settings(), r.Run("task", "show", r.task))
+		}
+	})
+	t.Run("the sandbox and the trust of gemini", func(t *testing.T) {
+		r := newTasked(t, agenttest.Gemini, "GEMINI_CLI_TRUST_WORKSPACE=")
+		r.send("go", nil)
+		if turn, _ := r.ended(); turn.Status != task.Failed || turn.Cause.Code != task.CauseUntrusted {
+			t.Errorf("in a folder that is not trusted it is %s: %+v", turn.Status, turn.Cause)
+		}
+		r.agent.Put(".gemini/trustedFolders.json", `{`+agenttest.Quote(r.agent.Project)+`: "TRUST_FOLDER"}`)
+		r.send("go", nil, agenttest.Step{Tool: "run_shell_command", Input: `{"command":"mkdir made","additional_permissions":{"network":true}}`})
+		if calls, _ := r.done(2); len(calls) != 1 || calls[0].Result != journal.NotRun || r.effects()[0] {
+			t.Errorf("a command that widens the sandbox:\n%s", r.Run("task", "show", r.task))
+		}
+	})
+	t.Run("the denies of claude", func(t *testing.T) {
+		r := newTasked(t, agenttest.Claude)
+		r.agent.Put(".claude/settings.json", `{"permissions": {"deny": ["Bash(mkdir *)"]}}`)
+		r.send("go", nil, r.agent.Shell("mkdir made"))
+		if r.done(2); r.effects()[0] {
+			t.Error("a command that Claude Code denies ran")
+		}
+	})
+	t.Run("claude without hooks", func(t *testing.T) {
+		r := newTasked(t, agenttest.Claude, "CLAUDE_CODE_SIMPLE=1")
+		r.send("go", nil, r.agent.Shell("mkdir made"))
+		if turn, _ := r.ended(); turn.Status != task.Failed || turn.Cause.Code != task.CauseHooks || r.effects()[0] {
+			t.Errorf("it is %s: %+v", turn.Status, turn.Cause)
+		}
+	})
+}
+
+func TestATaskCallsASelectedServerBehindTheEndpoint(t *testing.T) {
+	r := newTasked(t, agenttest.Codex)
+	r.OpenEndpoint()
+	r.Run("area", "on", "connected-actions", "shell")
+	r.Run("server", "add", "marks", "--url", r.url)
+	r.Run("approve", "mcp", "marks", "--ask")
+	r.send("go", []string{"--mcp", "marks"}, r.agent.MCP("interlock", "marks__mark", `{"text":"hi"}`), r.agent.MCP("interlock", "shell_run", `{"command":"mkdir made"}`))
+	calls, asked := r.done(3)
+	if turn, _ := r.ended(); len(calls) != 2 || len(asked) != 2 || len(turn.Used) != 1 || r.effects() != [4]bool{true, false, false, true} {
+		t.Errorf("after Asks about %v:\n%s", asked, r.Run("task", "show", r.task))
+	}
 }

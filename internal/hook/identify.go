@@ -115,7 +115,7 @@ func (s *Service) serverCall(ctx context.Context, c *call, names catalog.Resolve
 	if resolved.Tool != "" {
 		action.Name += "__" + resolved.Tool
 	}
-	if resolved.Own || c.callsGivenEndpoint(resolved.Name) {
+	if resolved.Own || !resolved.Found && c.callsGivenEndpoint(resolved.Name) {
 		if s.Endpoint == nil {
 			return nil, fault.New(fault.Unavailable, "Interlock is not running, so its endpoint is closed. Have the person start it with `interlock serve`.")
 		}

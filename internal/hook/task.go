@@ -32,7 +32,7 @@ func (c *call) caller() journal.Caller {
 }
 
 // callsGivenEndpoint reports whether a server's name is the one under which the run
-// was given the endpoint. No file has that entry, and it overrides any that a file has.
+// was given the endpoint. No file has that entry, so a server that a file does give the name is another.
 func (c *call) callsGivenEndpoint(server string) bool {
 	return c.headless && c.run.Endpoint && server == provider.EndpointName
 }

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,16 @@ const EndpointName = hookName
 // Runnable returns the providers that Interlock can run headless.
 func Runnable() []capability.Provider {
 	return []capability.Provider{capability.Claude, capability.Codex, capability.Gemini}
+}
+
+// Program returns the path of a provider's command, or "" if it is not installed.
+func (m Machine) Program(p capability.Provider) string {
+	for _, path := range m.programPaths(signs{programs: signsOf(p).programs}) {
+		if _, err := exec.LookPath(path); err == nil {
+			return path
+		}
+	}
+	return ""
 }
 
 // IsWord reports whether a session's id or a model's name is safe as an argument.

@@ -9,9 +9,9 @@ import (
 )
 
 // RunEnv returns the variables of this computer that are a provider's own business: where
-// its files are, the way to the network and to the keyring and, if withSignIn, its settings
-// and credentials. Another provider's key, or any other secret, is not among them.
-func (m Machine) RunEnv(p capability.Provider, withSignIn bool) []string {
+// its files are, the way to the network and to the keyring, its settings and, if withSignIn,
+// its credentials. Another provider's key, or any other secret, is among them only if it is granted.
+func (m Machine) RunEnv(p capability.Provider, granted []string, withSignIn bool) []string {
 	// A name that ends in "_" is a prefix.
 	names := append(PlaceVariables(), "PATH", "TMPDIR", "XDG_", "DBUS_SESSION_BUS_ADDRESS", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 	settings, signIn := m.ownVariables(p)
@@ -21,16 +21,15 @@ func (m Machine) RunEnv(p capability.Provider, withSignIn bool) []string {
 		env = append(env, SystemRootVariable+"="+m.SystemRoot)
 	}
 	for _, entry := range m.Environ() {
-		name, _, _ := strings.Cut(entry, "=")
-		if among(signIn, name) && withSignIn || !among(signIn, name) && among(names, name) {
+		if among(names, entry) || among(signIn, entry) {
 			env = append(env, entry)
 		}
 	}
-	return env
+	return slices.DeleteFunc(append(env, granted...), func(entry string) bool { return !withSignIn && among(signIn, entry) })
 }
 
-func among(names []string, name string) bool {
-	name = strings.ToUpper(name)
+func among(names []string, entry string) bool {
+	name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 	return slices.ContainsFunc(names, func(n string) bool {
 		return strings.EqualFold(n, name) || strings.HasSuffix(n, "_") && strings.HasPrefix(name, n)
 	})

@@ -19,6 +19,8 @@ const (
 	// A report holds the whole reply, so the pause between two grows with it.
 	reportPause = 100 * time.Millisecond
 	pausePerKiB = 2 * time.Millisecond
+	// stopGrace is how long a provider has to save its session when it is told to end.
+	stopGrace = 3 * time.Second
 	// lingering is how long a provider may stay once it has said that its turn is over.
 	lingering = 30 * time.Second
 )

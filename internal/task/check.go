@@ -8,7 +8,6 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/policy"
-	"interlock/internal/proc"
 	"interlock/internal/provider"
 	"interlock/internal/settings"
 )
@@ -33,7 +32,7 @@ func (r *Runner) survey(ctx context.Context, need Need) (found site, err error) 
 		return found, nil
 	}
 	scanner, view := provider.NewScanner(r.Machine), r.Settings.View()
-	if found.program, err = proc.LookPath(scanner.Install(need.Provider).Program, "", nil); err != nil {
+	if found.program = r.Machine.Program(need.Provider); found.program == "" {
 		lacks(cause(CauseProgram, capability.LayerProvider,
 			"%s is not installed on this host: there is no `%s` on the PATH that Interlock was started with. Install it, or hand the Task to another host.",
 			need.Provider.Title(), need.Provider))

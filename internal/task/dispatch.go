@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -61,7 +60,7 @@ func (s *Service) tellHost(ctx context.Context, task string) error {
 	}
 	execution := t.execution(m.Execution)
 	giveUp := func(why *Cause) error {
-		return s.Report(ctx, execution.Host, Progress{Message: m.ID, State: State{Status: Failed, Version: math.MaxInt64, Cause: why}})
+		return s.Report(ctx, execution.Host, lastWord(m.ID, Failed, why))
 	}
 	limited, cancel := context.WithTimeout(ctx, hostPatience)
 	defer cancel()

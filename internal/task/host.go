@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
@@ -46,6 +47,11 @@ type Progress struct {
 	Message string  `json:"message"`
 	Session Session `json:"session,omitzero"`
 	State
+}
+
+// lastWord ends a message without knowing what was reported of it before.
+func lastWord(message string, status Status, why *Cause) Progress {
+	return Progress{Message: message, State: State{Status: status, Version: math.MaxInt64, Cause: why}}
 }
 
 func cause(code Code, layer capability.Layer, format string, args ...any) *Cause {

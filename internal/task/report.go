@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/fault"
 	"interlock/internal/provider"
@@ -54,13 +55,28 @@ func (s *Service) Report(ctx context.Context, host string, p Progress) error {
 			execution.Session = p.Session
 		}
 		t.Status, t.Updated = m.Status, time.Now()
-		return cmp.Or(updateMessage(ctx, tx, m), advance(ctx, tx, &t), putTask(ctx, tx, &t))
+		err = updateMessage(ctx, tx, m)
+		if m.Status == Failed || m.Status == Refused {
+			err = cmp.Or(err, withdraw(ctx, tx, t.ID))
+		}
+		return cmp.Or(err, advance(ctx, tx, &t), putTask(ctx, tx, &t))
 	})
 	switch {
 	case fault.Is(err, fault.NotFound):
 		return nil
 	case err == nil && p.Status.Ended() && t.Status == Sent:
 		s.dispatch(ctx, t.ID)
+	}
+	return err
+}
+
+// withdraw ends the messages behind one that failed: they were written in the belief that it would not.
+func withdraw(ctx context.Context, tx *store.Tx, task string) error {
+	behind, err := messagesOf(tx.OpenMessages(ctx, task))
+	for i := 0; i < len(behind) && err == nil; i++ {
+		behind[i].Status = Stopped
+		behind[i].Cause = cause(CauseWithdrawn, capability.LayerExecution, "It was not run, because the message before it did not succeed.")
+		err = updateMessage(ctx, tx, behind[i])
 	}
 	return err
 }

@@ -214,6 +214,6 @@ func (r *run) command(token string, endpoint bool) (proc.Command, error) {
 	launch, err := r.Machine.PrepareRun(spec)
 	return proc.Command{
 		Program: r.site.program, Args: launch.Args, Dir: r.site.folder, Stdin: strings.NewReader(r.prompt()),
-		Env: slices.Concat(proc.MinimalEnv(), r.Machine.RunEnv(r.Provider, r.lease.URL == ""), r.granted, launch.Env, []string{provider.ExecutionVariable + "=" + token}),
+		Env: slices.Concat(proc.MinimalEnv(), r.Machine.RunEnv(r.Provider, r.granted, r.lease.URL == ""), launch.Env, []string{provider.ExecutionVariable + "=" + token}),
 	}, err
 }

@@ -1,13 +1,12 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
-	"math"
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
@@ -81,21 +80,32 @@ func (r *Runner) Deliver(ctx context.Context, d Delivery) error {
 }
 
 // record notes on disk that the message was here, and reports whether that is news. It needs mu.
+//
+// A station that names a message again may have lost its end, as one restored from a backup has,
+// and would wait for good. So it is told once more, which changes nothing if it does know.
 func (r *Runner) record(ctx context.Context, message string, ending []byte) (fresh bool, err error) {
 	if r.closed {
 		return false, fault.New(fault.Unavailable, "Interlock is stopping on that host.")
 	}
+	forgotten, err := encode(lastWord(message, Failed, cause(CauseInterrupted, capability.LayerTransport,
+		"Its host was given this message before, and no longer knows how it ended. It is not run again.")))
+	if err != nil {
+		return false, err
+	}
 	var added int64
 	err = r.Store.Write(ctx, func(tx *store.Tx) (err error) {
 		added, err = tx.AddDelivery(ctx, db.AddDeliveryParams{Message: message, Ending: ending})
-		return err
+		return cmp.Or(err, tx.ReopenDelivery(ctx, db.ReopenDeliveryParams{Message: message, Ending: forgotten}))
 	})
+	if err == nil && (added == 0 || ending != nil) {
+		r.working.Go(func() { r.settle(context.WithoutCancel(ctx)) })
+	}
 	return err == nil && added > 0, err
 }
 
 // Stop implements [Host].
 func (r *Runner) Stop(ctx context.Context, message string) error {
-	ending, err := encode(Progress{Message: message, State: State{Status: Stopped, Version: math.MaxInt64}})
+	ending, err := encode(lastWord(message, Stopped, nil))
 	if err != nil || !validID(message) {
 		return fault.New(fault.Invalid, "There is no message %.64q.", message)
 	}
@@ -105,10 +115,7 @@ func (r *Runner) Stop(ctx context.Context, message string) error {
 		running.stop(errStopped)
 		return nil
 	}
-	fresh, err := r.record(ctx, message, ending)
-	if fresh {
-		r.working.Go(func() { r.settle(context.WithoutCancel(ctx)) })
-	}
+	_, err = r.record(ctx, message, ending)
 	return err
 }
 
@@ -170,7 +177,7 @@ func (r *Runner) unsettled(ctx context.Context) (endings []Progress, err error) 
 		}
 		p, err := decode[Progress](row.Ending)
 		if err != nil { // there is none
-			p = Progress{Message: row.Message, State: State{Status: Failed, Version: math.MaxInt64, Cause: interrupted()}}
+			p = lastWord(row.Message, Failed, interrupted())
 		}
 		endings = append(endings, p)
 	}
@@ -197,6 +204,3 @@ func (r *Runner) Close() {
 	r.working.Wait()
 	r.retry.close()
 }
-
-// stopGrace is how long a provider has to save its session when it is told to end.
-const stopGrace = 3 * time.Second

@@ -111,7 +111,7 @@ type Message struct {
 type State struct {
 	Status  Status `json:"status"`
 	Version int64  `json:"version,omitzero"` // grows with each report
-	Cause   *Cause `json:"cause,omitzero"`   // why it was refused, failed or is held up
+	Cause   *Cause `json:"cause,omitzero"`   // why it did not succeed, or is held up
 	Reply   []Part `json:"reply,omitempty"`
 	// Started and Ended go by the host's clock, as do the times of its parts and events.
 	Started time.Time     `json:"started,omitzero"`
@@ -147,6 +147,7 @@ const (
 	CauseCrash       Code = "crashed"
 	CauseFormat      Code = "unknown output"
 	CauseInterrupted Code = "interrupted"
+	CauseWithdrawn   Code = "withdrawn"
 )
 
 // Cause says why something did not work, and what to do.

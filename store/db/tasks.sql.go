@@ -262,6 +262,20 @@ func (q *Queries) PutTask(ctx context.Context, arg PutTaskParams) error {
 	return err
 }
 
+const reopenDelivery = `-- name: ReopenDelivery :exec
+UPDATE deliveries SET settled = 0, ending = ? WHERE message = ? AND settled = 1
+`
+
+type ReopenDeliveryParams struct {
+	Ending  []byte
+	Message string
+}
+
+func (q *Queries) ReopenDelivery(ctx context.Context, arg ReopenDeliveryParams) error {
+	_, err := q.db.ExecContext(ctx, reopenDelivery, arg.Ending, arg.Message)
+	return err
+}
+
 const sentMessages = `-- name: SentMessages :many
 SELECT seq, id, task, status, body, sealed FROM messages WHERE task = ? AND seq < ? AND status != 'draft' ORDER BY seq DESC LIMIT ?
 `

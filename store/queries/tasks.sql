@@ -47,6 +47,9 @@ DELETE FROM messages WHERE task = ?;
 -- name: AddDelivery :execrows
 INSERT OR IGNORE INTO deliveries (message, ending) VALUES (?, ?);
 
+-- name: ReopenDelivery :exec
+UPDATE deliveries SET settled = 0, ending = ? WHERE message = ? AND settled = 1;
+
 -- name: EndDelivery :exec
 UPDATE deliveries SET ending = ? WHERE message = ?;
 
