@@ -2,6 +2,8 @@ module interlock
 
 go 1.26.0
 
+toolchain go1.26.11
+
 require (
 	fyne.io/systray v1.12.2
 	github.com/a-h/templ v0.3.1118
