@@ -24,7 +24,7 @@ type BudgetsPage struct {
 func budgetURL(b budget.Status) string { return "/budgets/" + b.ID }
 
 func (p BudgetsPage) projectOptions() []Option {
-	options := []Option{{Label: "Every project"}}
+	options := []Option{{Label: "The whole station"}}
 	for _, project := range p.Projects {
 		options = append(options, Option{Value: project.ID, Label: PlainText(project.Name)})
 	}
@@ -103,7 +103,7 @@ func forceTone(force budget.Force) Tone {
 }
 
 func routeList(b budget.Status, force budget.Force) string {
-	return strings.Join(b.RoutesWith(force), ", ")
+	return cmp.Or(strings.Join(b.RoutesWith(force), ", "), "Nowhere")
 }
 
 // settleAllURL covers the outcomes that the page shows and those before them, and none that comes later.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -78,7 +79,7 @@ func budgetSetCommand() *cobra.Command {
 func standing(b budget.Status) string {
 	lines := []string{b.Unit.Format(b.Left) + " left. Resets: " + resets(b) + "."}
 	for _, force := range budget.Forces {
-		lines = append(lines, force.Title()+": "+strings.Join(b.RoutesWith(force), ", ")+".")
+		lines = append(lines, force.Title()+": "+cmp.Or(strings.Join(b.RoutesWith(force), ", "), "Nowhere")+".")
 	}
 	return strings.TrimSpace(strings.Join(append(lines, b.Remark), "\n"))
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -281,6 +282,24 @@ func TestACallThatAHookHandsToTheEndpointCountsOnce(t *testing.T) {
 	r.set("stop", calls, "0")
 	r.refuses(arrived, "“stop”")
 	r.expect("docs", budget.Tally{Spent: 1})
+}
+
+func TestACallThatNeverReachesTheEndpointIsGivenBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		_, err := r.Settings.SetAccess(t.Context(), Admin, true)
+		Must(t, err)
+		r.set("docs", docs, "2")
+		hooked, arrived := call("docs"), call("docs")
+		hooked.HandOver, arrived.Route = true, journal.RouteEndpoint
+		r.admits(hooked)
+		r.admits(hooked)
+		r.admits(arrived)
+		time.Sleep(11 * time.Minute)
+		r.expect("docs", budget.Tally{Reserved: 1})
+		r.admits(arrived)
+		r.refuses(arrived)
+	})
 }
 
 // The model admits a request if and only if it fits beside what is spent and reserved.

@@ -41,9 +41,9 @@ type Route struct {
 	Note  string `json:"note"`
 }
 
-func routesOf(b *settings.Budget) []Route {
+func routesOf(c *settings.Config, b *settings.Budget) []Route {
 	if perCall(b) == 0 {
-		return modelRoutes(b)
+		return modelRoutes(c, b)
 	}
 	routes := []Route{{"Endpoint", Strict, "Connected servers, the Shell tool and broker operations. A call is reserved before it is passed on."}}
 	if b.Kind == capability.Skill {
@@ -52,7 +52,7 @@ func routesOf(b *settings.Budget) []Route {
 	if b.Task == "" && b.Project == "" && (b.Kind == "" || b.Kind == capability.MCP) {
 		routes = append(routes, Route{"Test calls", Strict, "A person's test call counts like an agent's."})
 	}
-	hooks := Route{"Hooks", Strict, "For as long as the provider runs Interlock's hook and obeys it, also with the server stopped. Providers shows the evidence."}
+	hooks := Route{"Hooks", Strict, "For as long as the provider runs Interlock's hook and obeys it, also with the server stopped. The Providers page shows the evidence."}
 	if b.Kind == capability.Shell {
 		hooks.Note += " A line is one call, however often it runs the command; what a script runs is not seen."
 	}
@@ -68,7 +68,7 @@ func routesOf(b *settings.Budget) []Route {
 	return routes
 }
 
-func modelRoutes(b *settings.Budget) []Route {
+func modelRoutes(c *settings.Config, b *settings.Budget) []Route {
 	routes := []Route{
 		{"Model route", Strict, "A Task whose requests pass through Interlock with its API key. Each is bounded and reserved before it is sent."},
 		{"Tasks on a provider's own sign-in", Observed, "A subscription, or the provider's own key. What a run reports is counted at its end, so it can pass the limit. No run starts once nothing is left."},
@@ -76,6 +76,9 @@ func modelRoutes(b *settings.Budget) []Route {
 	}
 	if b.Unit == amount.Dollars {
 		routes[1].Note += " A run that reports no cost stays Unknown."
+	}
+	if len(c.Broker.Routes) == 0 {
+		return routes[1:]
 	}
 	return routes
 }

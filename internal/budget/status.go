@@ -24,7 +24,7 @@ type Status struct {
 	Resets    time.Time `json:"resets,omitzero"`
 	Routes    []Route   `json:"routes"`
 	TaskTitle string    `json:"task_title,omitzero"`
-	Remark    string    `json:"remark,omitzero"` // why it may be counting nothing
+	Remark    string    `json:"remark,omitzero"` // why it may be limiting nothing
 }
 
 // InFlight is the part of Reserved whose outcome is still awaited.
@@ -106,7 +106,7 @@ func named(c *settings.Config, name string) *settings.Budget {
 
 func (s *Service) status(ctx context.Context, view *settings.View, b *settings.Budget) (Status, error) {
 	now := s.now()
-	status := Status{Budget: *b, Description: b.Describe(&view.Config), Resets: b.Period.End(now), Routes: routesOf(b)}
+	status := Status{Budget: *b, Description: b.Describe(&view.Config), Resets: b.Period.End(now), Routes: routesOf(&view.Config, b)}
 	var err error
 	if status.Tally, err = tallyOf(ctx, s.config.Store.Read, period{b.ID, ends(b, now)}); err != nil {
 		return Status{}, err
@@ -116,6 +116,9 @@ func (s *Service) status(ctx context.Context, view *settings.View, b *settings.B
 		return Status{}, err
 	}
 	status.Left, status.Unknown, status.Unknowns = status.left(b.Limit), min(unknown.Amount, status.Reserved), unknown.Holds
+	if len(status.RoutesWith(Strict)) == 0 {
+		status.Remark = "No model route is set up, so this budget only observes. Add one on the Broker page."
+	}
 	return status, s.identify(ctx, &status)
 }
 

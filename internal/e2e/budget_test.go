@@ -159,8 +159,9 @@ func TestRealAgentsAreStoppedAtABudgetOfCalls(t *testing.T) {
 			m := newMetered(t, "2")
 			h := &hooked{Station: m.Station, agent: agenttest.New(t, name, m.Home)}
 			h.connect()
+			h.agent.Permit("interlock")
 			use := func(text string) agenttest.Step { return h.agent.MCP("interlock", "paid__use", `{"text":"`+text+`"}`) }
-			output := h.agent.Start("go", use("a"), use("b"), use("c"))()
+			output := h.agent.Run("go", use("a"), use("b"), use("c"))
 			if b := m.budget("cap"); m.reached.Load() != 2 || b.Tally != (budget.Tally{Spent: 2}) || !h.agent.Model.Told("has 0 calls left") {
 				t.Errorf("%d reached the server, and the budget stands at %+v\n%s", m.reached.Load(), b.Tally, output)
 			}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"crypto/sha256"
 	"slices"
 	"sync"
@@ -33,6 +34,7 @@ type handover struct {
 	area      capability.AreaID
 	arguments [sha256.Size]byte
 	ticket    *Ticket
+	lapse     *time.Timer // gives back its reservation, if it has one
 }
 
 // argumentsHash ignores key order and white space: a provider encodes the
@@ -49,13 +51,24 @@ func argumentsHash(arguments []byte) [sha256.Size]byte {
 }
 
 func (h *handovers) put(action *Action, ticket *Ticket) {
-	next := handover{action.Name, action.Area, argumentsHash(action.Arguments), ticket}
+	next := handover{action.Name, action.Area, argumentsHash(action.Arguments), ticket, nil}
+	if ticket.entry.Reservation != nil {
+		next.lapse = time.AfterFunc(handoverLife, ticket.lapse)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.waiting) == maxHandovers {
 		h.waiting = h.waiting[1:]
 	}
 	h.waiting = append(h.waiting, next)
+}
+
+// lapse ends a call that never came, as when its provider's own prompt was declined. Should it
+// come after all, the endpoint reserves anew. If the journal cannot be read, it stays unknown.
+func (t *Ticket) lapse() {
+	if now, err := t.journal.Get(context.Background(), t.entry.ID); err == nil && now.Result == journal.Unknown {
+		t.journal.Finish(t.entry, journal.Outcome{Result: journal.Failed, Layer: capability.LayerProvider, Detail: "The provider never sent the call to the endpoint."})
+	}
 }
 
 // take removes and returns the newest ticket for the action, if there is one.
@@ -75,6 +88,9 @@ func (h *handovers) take(action *Action) *Ticket {
 		mayTake := w.ticket.Decision != policy.Ask || action.Client == terminalClient
 		if w.name == action.Name && w.arguments == arguments && sameCaller && mayTake {
 			h.waiting = slices.Delete(h.waiting, i, i+1)
+			if w.lapse != nil && !w.lapse.Stop() {
+				return nil
+			}
 			return w.ticket
 		}
 	}

@@ -8,6 +8,8 @@ import (
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
+	"interlock/internal/fault"
+	"interlock/internal/task"
 )
 
 // budgetNames tells budgets of the services above them.
@@ -16,6 +18,9 @@ type budgetNames struct{ *Station }
 func (s budgetNames) Capability(ctx context.Context, kind capability.Kind, name string) (digests []capability.Digest, known bool, err error) {
 	if _, isOperation := s.Broker.Tool(name); isOperation && kind == capability.MCP {
 		return nil, true, nil
+	}
+	if operation, ok := s.Broker.Tool(name); ok && kind == capability.MCP {
+		return []capability.Digest{operation.Digest}, true, nil
 	}
 	inventory, err := s.Catalog.Inventory(ctx, account.System)
 	for _, item := range inventory.Capabilities {
@@ -31,5 +36,8 @@ func (s budgetNames) Capability(ctx context.Context, kind capability.Kind, name 
 
 func (s budgetNames) Task(ctx context.Context, id string) (string, error) {
 	t, err := s.Tasks.Get(ctx, account.System, id)
+	if t.Origin == task.FromTerminal {
+		return "", fault.Field("task", "That Task is a terminal session, whose calls name no Task. Set the budget on its project.")
+	}
 	return cmp.Or(t.Title, t.ID), err
 }
