@@ -41,8 +41,8 @@ func (s *Service) change(ctx context.Context, actor account.Actor, edit func(*dr
 	if err := edit(d); err != nil || len(d.writes) == 0 {
 		return err
 	}
-	if len(d.entries) > max(maxEntries, len(present.entries)) {
-		return fault.New(fault.Limit, "A station keeps %d variables and secrets at most. Remove some first.", maxEntries)
+	if len(d.entries) > max(maxEntries, len(present.entries)) || d.size() > max(maxTotal, present.size()) {
+		return fault.New(fault.Limit, "A station keeps %d variables and secrets at most, of 2 MiB together. Remove some first.", maxEntries)
 	}
 	if d.commit == nil {
 		d.commit = func(write func(*store.Tx) error) error { return s.config.Store.Write(ctx, write) }
@@ -60,6 +60,13 @@ func (s *Service) change(ctx context.Context, actor account.Actor, edit func(*dr
 		})
 		return nil
 	})
+}
+
+func (st *state) size() (bytes int) {
+	for _, e := range st.entries {
+		bytes += len(e.sealed)
+	}
+	return bytes
 }
 
 // administer is change for an admin.

@@ -36,7 +36,7 @@ func parseDotenv(file []byte) (all []assignment, err error) {
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(configfile.Text(file)))
 	p := dotenv{rest: strings.TrimSuffix(text, "\x1a"), line: 1, defined: map[string]string{}}
-	for p.rest != "" {
+	for size := 0; p.rest != ""; {
 		p.now = assignment{line: p.line}
 		if p.rest = strings.TrimLeft(p.rest, blanks+"\ufeff\u200b"); p.rest == "" || strings.ContainsAny(p.rest[:1], "#\n") {
 			p.takeLine()
@@ -45,8 +45,9 @@ func parseDotenv(file []byte) (all []assignment, err error) {
 		if err := p.readAssignment(); err != nil {
 			return nil, err
 		}
-		if all, p.defined[p.now.name] = append(all, p.now), p.now.value; len(all) > maxEntries {
-			return nil, fault.Field("file", "A .env file can have %d variables at most.", maxEntries)
+		all, p.defined[p.now.name] = append(all, p.now), p.now.value
+		if size += len(p.now.value); len(all) > maxEntries || size > MaxFile {
+			return nil, fault.Field("file", "A .env file can have %d variables at most, whose values come to 1 MiB.", maxEntries)
 		}
 	}
 	if len(all) == 0 {

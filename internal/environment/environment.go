@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"interlock/internal/account"
 	"interlock/internal/journal"
 	"interlock/internal/settings"
 	"interlock/internal/vault"
@@ -138,6 +139,21 @@ func (s *Service) unlock() {
 		slog.Warn("the secrets cannot be used", "cause", problem)
 	}
 	s.announce()
+	if err := s.change(context.Background(), account.System, (*draft).markAgain); err != nil {
+		slog.Error("cannot renew the secrets' marks", "error", err)
+	}
+}
+
+// markAgain renews the marks that another vault key made, as after that key was lost.
+func (d *draft) markAgain() error {
+	for _, had := range d.sorted() {
+		if marks := d.config.Vault.Marks(had.secrets()...); had.readable && !slices.Equal(marks, had.marks) {
+			e := *had
+			e.marks = marks
+			d.put(&e)
+		}
+	}
+	return nil
 }
 
 func (s *Service) decrypted(from *state) *state {

@@ -14,6 +14,7 @@ import (
 // The limits.
 const (
 	MaxValue   = 32 << 10
+	maxTotal   = 2 << 20 // of all values
 	maxName    = 128
 	maxEntries = 1000
 	maxGrants  = 100
