@@ -9,7 +9,7 @@ import (
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
-	. "interlock/internal/environment"
+	"interlock/internal/environment"
 	"interlock/internal/journal"
 	"interlock/internal/station"
 	. "interlock/internal/station/stationtest"
@@ -19,20 +19,20 @@ import (
 func TestAnExecutionGetsOnlyWhatNamesIt(t *testing.T) {
 	w := newWorld(t)
 	shop, blog := w.project("shop"), w.project("blog")
-	w.set("", "ALL", Variable, "station", tasks("", "", ""))
-	w.set("shop", "ALL", Variable, "shop", tasks("", "", ""))
-	w.set("", "CODEX", Secret, planted, tasks("blog", capability.Codex, EveryHost))
-	w.set("", "ELSEWHERE", Variable, "x", tasks("", "", "laptop"))
-	w.set("", "NOBODY", Variable, "x")
+	w.set("", "ALL", environment.Variable, "station", tasks("", "", ""))
+	w.set("shop", "ALL", environment.Variable, "shop", tasks("", "", ""))
+	w.set("", "CODEX", environment.Secret, planted, tasks("blog", capability.Codex, environment.EveryHost))
+	w.set("", "ELSEWHERE", environment.Variable, "x", tasks("", "", "laptop"))
+	w.set("", "NOBODY", environment.Variable, "x")
 	w = w.restart()
 	w.wantExecution(shop, capability.Codex, "ALL=shop")
 	w.wantExecution(blog, capability.Claude, "ALL=station")
 	w.wantExecution(blog, capability.Codex, "ALL=station CODEX="+planted)
 
-	refused(t, w.Environment.Grant(t.Context(), Admin, Ref{"shop", "ALL"}, tasks("blog", "", "")), "belongs to shop")
-	refused(t, w.Environment.Revoke(t.Context(), Admin, Ref{Name: "CODEX"}, tasks("shop", "", "")), "no such grant")
-	Must(t, w.Environment.Revoke(t.Context(), Admin, Ref{Name: "CODEX"}, tasks("", "", "")))
-	Must(t, w.Environment.Remove(t.Context(), Admin, Ref{"shop", "ALL"}))
+	refused(t, w.Environment.Grant(t.Context(), Admin, environment.Ref{Project: "shop", Name: "ALL"}, tasks("blog", "", "")), "belongs to shop")
+	refused(t, w.Environment.Revoke(t.Context(), Admin, environment.Ref{Name: "CODEX"}, tasks("shop", "", "")), "no such grant")
+	Must(t, w.Environment.Revoke(t.Context(), Admin, environment.Ref{Name: "CODEX"}, tasks("", "", "")))
+	Must(t, w.Environment.Remove(t.Context(), Admin, environment.Ref{Project: "shop", Name: "ALL"}))
 	w.wantExecution(blog, capability.Codex, "ALL=station")
 	w.wantExecution(shop, capability.Codex, "ALL=station")
 	w.wantStoredNowhere(planted)
@@ -40,16 +40,16 @@ func TestAnExecutionGetsOnlyWhatNamesIt(t *testing.T) {
 
 func TestAUseOnlySecretReachesOnlyTheBroker(t *testing.T) {
 	w := newWorld(t)
-	shop, ref := w.project("shop"), Ref{Name: "KEY"}
-	w.set("", "KEY", Secret, planted, tasks("", "", ""))
-	refused(t, w.Environment.Guard(t.Context(), Admin, ref, UseOnly), "Take it from them")
+	shop, ref := w.project("shop"), environment.Ref{Name: "KEY"}
+	w.set("", "KEY", environment.Secret, planted, tasks("", "", ""))
+	refused(t, w.Environment.Guard(t.Context(), Admin, ref, environment.UseOnly), "Take it from them")
 	Must(t, w.Environment.Revoke(t.Context(), Admin, ref, tasks("", "", "")))
-	Must(t, w.Environment.Guard(t.Context(), Admin, ref, UseOnly))
+	Must(t, w.Environment.Guard(t.Context(), Admin, ref, environment.UseOnly))
 	refused(t, w.Environment.Grant(t.Context(), Admin, ref, tasks("", "", "")), "use-only")
-	for _, kind := range Kinds {
+	for _, kind := range environment.Kinds {
 		refused(t, w.Environment.Guard(t.Context(), Admin, ref, kind), "Enter the new value")
 	}
-	w.set("shop", "KEY", UseOnly, "the shop's own")
+	w.set("shop", "KEY", environment.UseOnly, "the shop's own")
 	for project, want := range map[string]string{"": planted, "other": planted, shop: "the shop's own"} {
 		if got, err := w.Environment.Credential(project, "KEY"); got != want {
 			t.Errorf("the credential of %q is %q, %v", project, got, err)
@@ -60,27 +60,27 @@ func TestAUseOnlySecretReachesOnlyTheBroker(t *testing.T) {
 
 func TestRefusedValues(t *testing.T) {
 	w := newWorld(t)
-	w.set("", "REGION", Variable, "north")
+	w.set("", "REGION", environment.Variable, "north")
 	for _, name := range []string{"PATH", "Path", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES", "NODE_OPTIONS", "npm_config_script_shell", "BASH_ENV", "PYTHONPATH", "GIT_SSH_COMMAND", "CODEX_HOME", "INTERLOCK_TOKEN"} {
-		refused(t, w.try("", name, Variable, "x"), "can change what a process runs")
+		refused(t, w.try("", name, environment.Variable, "x"), "can change what a process runs")
 	}
 	for _, name := range []string{"NODE_ENV", "LD_SDK_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "PYTHONUNBUFFERED", "GITHUB_PATH"} {
-		Must(t, w.try("", name, Variable, "x"))
+		Must(t, w.try("", name, environment.Variable, "x"))
 	}
 	for _, name := range []string{"1A", "A B", "A=B", "ghp_" + strings.Repeat("a1", 18)} {
-		err := w.try("", name, Variable, "x")
+		err := w.try("", name, environment.Variable, "x")
 		refused(t, err, "letters, digits and underscores")
 		has(t, fmt.Sprint(err), "!"+name)
 	}
-	refused(t, w.try("", "region", Variable, "x"), "has REGION already")
-	refused(t, w.try("", "A", Secret, " "), "Give the secret's value")
-	refused(t, w.try("", "A", UseOnly, "1234"), "at least 6")
-	refused(t, w.try("", "A", Secret, "a\x00b"), "null character")
-	refused(t, w.try("", "A", Secret, strings.Repeat("a", MaxValue+1)), "32 KiB")
+	refused(t, w.try("", "region", environment.Variable, "x"), "has REGION already")
+	refused(t, w.try("", "A", environment.Secret, " "), "Give the secret's value")
+	refused(t, w.try("", "A", environment.UseOnly, "1234"), "at least 6")
+	refused(t, w.try("", "A", environment.Secret, "a\x00b"), "null character")
+	refused(t, w.try("", "A", environment.Secret, strings.Repeat("a", environment.MaxValue+1)), "32 KiB")
 	refused(t, w.try("", "A", "hidden", "x"), "kind must be")
-	refused(t, w.try("nowhere", "A", Secret, planted), "no project")
-	refused(t, w.try("", "A", Secret, planted, server("absent")), "No server")
-	refused(t, w.Environment.Set(t.Context(), Manager, Setting{Ref: Ref{Name: "A"}, Value: planted}), "may not")
+	refused(t, w.try("nowhere", "A", environment.Secret, planted), "no project")
+	refused(t, w.try("", "A", environment.Secret, planted, server("absent")), "No server")
+	refused(t, w.Environment.Set(t.Context(), Manager, environment.Setting{Ref: environment.Ref{Name: "A"}, Value: planted}), "may not")
 	seen, err := w.Environment.List(Reviewer)
 	Must(t, err)
 	has(t, fmt.Sprint(seen), "REGION", "!north", "!{ A}")
@@ -89,8 +89,8 @@ func TestRefusedValues(t *testing.T) {
 func TestALostKeyKeepsTheDataAndTheRest(t *testing.T) {
 	w := newWorld(t)
 	shop, blog := w.project("shop"), w.project("blog")
-	w.set("", "REGION", Variable, "north", tasks("", "", ""))
-	w.set("", "TOKEN", Secret, planted, tasks("shop", "", ""))
+	w.set("", "REGION", environment.Variable, "north", tasks("", "", ""))
+	w.set("", "TOKEN", environment.Secret, planted, tasks("shop", "", ""))
 	key, aside := filepath.Join(w.Data, vault.SecretKeyFile), filepath.Join(t.TempDir(), "key")
 	Must(t, os.Rename(key, aside))
 	w = w.restart()
@@ -98,7 +98,7 @@ func TestALostKeyKeepsTheDataAndTheRest(t *testing.T) {
 	w.wantExecution(blog, capability.Claude, "REGION=north")
 	_, err := w.Environment.ForExecution(shop, capability.Claude)
 	refused(t, err, "TOKEN cannot be decrypted")
-	refused(t, w.try("", "OTHER", Secret, "another one"), "secrets.key, which leads to the secrets' key, is missing")
+	refused(t, w.try("", "OTHER", environment.Secret, "another one"), "secrets.key, which leads to the secrets' key, is missing")
 	refused(t, w.Environment.Unlock(Admin), "encrypted secrets are kept")
 	has(t, w.Vault.Redact("echo "+planted), "echo [secret]")
 	w.set("", "REGION", "", "south")
@@ -120,7 +120,7 @@ func TestALostKeyKeepsTheDataAndTheRest(t *testing.T) {
 
 func TestAHookMasksSecretsWithoutTheirKey(t *testing.T) {
 	w := newWorld(t)
-	w.set("", "DATABASE_URL", Secret, "postgres://postgres:"+planted+"@db/app")
+	w.set("", "DATABASE_URL", environment.Secret, "postgres://postgres:"+planted+"@db/app")
 	Must(t, os.Remove(filepath.Join(w.Data, vault.KeyFile))) // the marks are made again under the next one
 	w = w.restart()
 	Must(t, w.Environment.Unlock(Admin))
@@ -138,12 +138,12 @@ func TestAHookMasksSecretsWithoutTheirKey(t *testing.T) {
 func TestAJoinedHostKeepsOnlyWhatIsGrantedToIt(t *testing.T) {
 	w, host := newWorld(t), newWorld(t)
 	shop := w.project("shop")
-	w.set("", "HERE", Secret, "only at the station", tasks("", "", ""))
-	w.set("", "OTHER", Secret, "only on the desktop", tasks("", "", "desktop"))
-	w.set("", "BROKERED", UseOnly, "only for the broker")
-	w.set("", "REGION", Variable, "north", tasks("", "", EveryHost))
-	w.set("shop", "TOKEN", Secret, planted, tasks("", capability.Claude, "laptop"), tasks("", capability.Codex, ""))
-	host.set("", "REGION", Variable, "its own", tasks("", "", ""))
+	w.set("", "HERE", environment.Secret, "only at the station", tasks("", "", ""))
+	w.set("", "OTHER", environment.Secret, "only on the desktop", tasks("", "", "desktop"))
+	w.set("", "BROKERED", environment.UseOnly, "only for the broker")
+	w.set("", "REGION", environment.Variable, "north", tasks("", "", environment.EveryHost))
+	w.set("shop", "TOKEN", environment.Secret, planted, tasks("", capability.Claude, "laptop"), tasks("", capability.Codex, ""))
+	host.set("", "REGION", environment.Variable, "its own", tasks("", "", ""))
 	has(t, fmt.Sprint(w.Environment.GrantedTo("laptop")), planted, "!only")
 
 	changes := 0
@@ -162,7 +162,7 @@ func TestAJoinedHostKeepsOnlyWhatIsGrantedToIt(t *testing.T) {
 	w = w.restart()
 	keep()
 	host.wantExecution(shop, capability.Claude, "REGION=north TOKEN="+planted)
-	Must(t, host.Environment.Keep(t.Context(), Parcel{}))
+	Must(t, host.Environment.Keep(t.Context(), environment.Parcel{}))
 	host.wantExecution(shop, capability.Claude, "REGION=its own")
 }
 
@@ -170,17 +170,17 @@ func TestAnAgentsRequestDoesNothingUntilAccepted(t *testing.T) {
 	w := newWorld(t)
 	shop := w.project("shop")
 	w.project("blog")
-	w.set("blog", "BLOG_ONLY", Variable, "x")
-	w.set("", "TOKEN", Secret, planted)
+	w.set("blog", "BLOG_ONLY", environment.Variable, "x")
+	w.set("", "TOKEN", environment.Secret, planted)
 	agent, env := account.Actor{Name: "claude", Role: account.Agent, Project: shop}, w.Environment
-	waiting := func() []Request {
+	waiting := func() []environment.Request {
 		requests, err := w.Environment.Requests(Admin)
 		Must(t, err)
 		return requests
 	}
 	refused(t, env.Propose(t.Context(), agent, "NODE_OPTIONS", "--require ./x.js", "speed"), "can change what a process runs")
 	refused(t, env.Propose(t.Context(), agent, "API_KEY", "hunter2", "tests"), "looks like a secret")
-	refused(t, env.Set(t.Context(), agent, Setting{Ref: Ref{shop, "A"}, Value: planted}), "may not")
+	refused(t, env.Set(t.Context(), agent, environment.Setting{Ref: environment.Ref{Project: shop, Name: "A"}, Value: planted}), "may not")
 	Must(t, env.Propose(t.Context(), agent, "REGION", "north", "tests"))
 	shown := waiting()[0]
 	Must(t, env.Propose(t.Context(), agent, "REGION", "south", "tests"))
@@ -212,9 +212,9 @@ func TestAnAgentsRequestDoesNothingUntilAccepted(t *testing.T) {
 func TestImport(t *testing.T) {
 	w := newWorld(t)
 	shop := w.project("shop")
-	w.set("shop", "PORT", Variable, "80")
-	w.set("shop", "MODE", Secret, "not for reading")
-	in := Import{Project: "shop", DryRun: true, Grants: []Grant{tasks("", "", "")}, Kinds: map[string]Kind{"STRIPE": UseOnly}, File: []byte(`
+	w.set("shop", "PORT", environment.Variable, "80")
+	w.set("shop", "MODE", environment.Secret, "not for reading")
+	in := environment.Import{Project: "shop", DryRun: true, Grants: []environment.Grant{tasks("", "", "")}, Kinds: map[string]environment.Kind{"STRIPE": environment.UseOnly}, File: []byte(`
 REGION=eu-west-1
 REGION=https://s3.us-east-1.example.com/v2
 DB_PASSWORD=` + planted + `
@@ -233,7 +233,7 @@ MODE=fast
 		Must(t, err)
 		var got []string
 		for _, row := range report {
-			if row.Effect != Skipped {
+			if row.Effect != environment.Skipped {
 				got = append(got, fmt.Sprint(row.Name, " ", row.Kind, " ", row.Effect))
 			}
 		}

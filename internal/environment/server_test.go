@@ -10,7 +10,7 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
-	. "interlock/internal/environment"
+	"interlock/internal/environment"
 	"interlock/internal/mcptest"
 	"interlock/internal/policy"
 	"interlock/internal/settings"
@@ -24,9 +24,9 @@ func TestAServerGetsOnlyWhatNamesItsDigest(t *testing.T) {
 	docs := w.add("docs", w.local("docs", "AUTH", "Bearer ${TOKEN}", "OWN", "written"))
 	Must(t, w.approve(w.add("other", w.local("other"))))
 	refused(t, w.approve(docs), "needs TOKEN")
-	w.set("", "TOKEN", Secret, planted, server("docs"))
-	w.set("", "REGION", Variable, "north", server("docs"))
-	w.set("", "OWN", Variable, "given", server("docs"))
+	w.set("", "TOKEN", environment.Secret, planted, server("docs"))
+	w.set("", "REGION", environment.Variable, "north", server("docs"))
+	w.set("", "OWN", environment.Variable, "given", server("docs"))
 	Must(t, w.approve(docs))
 	has(t, client.Call("docs__env", ""), "AUTH=Bearer [secret]", "REGION=north", "OWN=written", "!TOKEN=", "!"+planted)
 	has(t, client.Call("other__env", ""), "PATH=", "!REGION", "![secret]")
@@ -42,12 +42,12 @@ func TestAServerGetsOnlyWhatNamesItsDigest(t *testing.T) {
 	if stale.Changed == "" {
 		t.Errorf("the grant reads %+v", stale)
 	}
-	refused(t, w.Environment.Grant(t.Context(), Admin, Ref{Name: "REGION"}, stale.Grant), "has changed since it was shown")
-	Must(t, w.Environment.Grant(t.Context(), Admin, Ref{Name: "REGION"}, server("docs")))
+	refused(t, w.Environment.Grant(t.Context(), Admin, environment.Ref{Name: "REGION"}, stale.Grant), "has changed since it was shown")
+	Must(t, w.Environment.Grant(t.Context(), Admin, environment.Ref{Name: "REGION"}, server("docs")))
 	has(t, client.Call("docs__env", ""), "REGION=south", "!OWN")
 
 	w.project("shop")
-	refused(t, w.try("shop", "SHOP", Variable, "x", server("docs")), "belongs to shop")
+	refused(t, w.try("shop", "SHOP", environment.Variable, "x", server("docs")), "belongs to shop")
 }
 
 func TestNoValueChoosesWhatAServerRuns(t *testing.T) {
@@ -62,7 +62,7 @@ func TestNoValueChoosesWhatAServerRuns(t *testing.T) {
 		"bare":     w.local("x", "BASH_ENV", "$CHOICE"),
 	} {
 		ref := w.add(name, config)
-		w.set("", "CHOICE", Variable, script, server(name))
+		w.set("", "CHOICE", environment.Variable, script, server(name))
 		refused(t, w.approve(ref), "would choose what "+name+" runs")
 	}
 }
@@ -95,7 +95,7 @@ func TestMovingASecretKeepsTheApprovalAndItsRules(t *testing.T) {
 	config, sent := guardedRemote(t)
 	before := w.add("docs", config)
 	Must(t, w.approve(before))
-	w.set("", "REGION", Variable, "north", server("docs"))
+	w.set("", "REGION", environment.Variable, "north", server("docs"))
 	_, err := w.Settings.Commit(t.Context(), Admin, settings.Change{Edit: func(c *settings.Config) (string, error) {
 		c.Policy = c.Policy.With(policy.MCP, policy.Rule{Digest: before.Digest, Tool: "die", Decision: policy.Deny})
 		c.Projects[0].Policy = c.Projects[0].Policy.With(policy.MCP, policy.Rule{Digest: before.Digest, Decision: policy.Ask})
@@ -132,7 +132,7 @@ func TestMovingASecretApprovesNothingNew(t *testing.T) {
 	Must(t, w.approve(w.add("docs", w.local("docs", "API_TOKEN", planted))))
 	changed := w.add("docs", w.local("docs", "API_TOKEN", "somebody else's"))
 	w.wantState(changed, catalog.StateChanged)
-	w.set("", "API_TOKEN", Secret, "the name is taken")
+	w.set("", "API_TOKEN", environment.Secret, "the name is taken")
 	moved, err := w.Catalog.MoveSecrets(t.Context(), Admin, "docs")
 	Must(t, err)
 	has(t, moved.Summary(), "API_TOKEN_2", "not approved")
@@ -150,8 +150,8 @@ func TestAMoveThatWouldChangeTheStartIsRefused(t *testing.T) {
 func TestTheToolsNameButNeverTell(t *testing.T) {
 	w := newWorld(t)
 	client := w.client()
-	w.set("", "TOKEN", Secret, planted, tasks("", "", ""))
-	w.set("", "REGION", Variable, "north")
+	w.set("", "TOKEN", environment.Secret, planted, tasks("", "", ""))
+	w.set("", "REGION", environment.Variable, "north")
 	call := func(tool, arguments string) string {
 		return mcptest.Said(client.Request(wire.CallTool, `{"name":"environment_`+tool+`","arguments":`+arguments+`}`))
 	}

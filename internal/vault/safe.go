@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/hex"
@@ -67,7 +68,7 @@ func (s *Safe) unlock() {
 	lines, err := readKeyLines(s.dir)
 	for _, line := range lines {
 		next.current, next.Place = line.id, line.place
-		if next.byID[line.id], err = had.byID[line.id], nil; next.byID[line.id] == nil {
+		if next.byID[line.id], err = cmp.Or(next.byID[line.id], had.byID[line.id]), nil; next.byID[line.id] == nil {
 			next.byID[line.id], err = line.sealer()
 		}
 	}

@@ -1,0 +1,111 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"interlock/internal/mcptest"
+	"interlock/internal/wire"
+)
+
+// entrusted has the shape of no known token, so that only knowing it can mask it.
+const entrusted = "plum/orchard+lantern&co"
+
+// everyPage returns the HTML of the pages and downloads that links lead to, a few of each path.
+const everyPage = `(async () => {
+	const pages = {}, perPath = {}, queue = ["/"];
+	for (const path of queue) {
+		const shape = path.split("?")[0].replace(/\d+/g, "");
+		if (path in pages || shape.startsWith("/guide") || (perPath[shape] = (perPath[shape] ?? 0) + 1) > 40) continue;
+		const response = await fetch(path, {headers: {"Interlock-Proof": localStorage["Interlock-Proof"], "HX-Request": "true"}});
+		pages[path] = await response.text();
+		const page = new DOMParser().parseFromString(pages[path], "text/html");
+		for (const link of page.querySelectorAll('a[href^="/"], [hx-get^="/"]')) queue.push((link.getAttribute("href") ?? link.getAttribute("hx-get")).split("#")[0]);
+	}
+	return pages;
+})()`
+
+func wantNoSecret(t *testing.T, where, text string) {
+	t.Helper()
+	for _, form := range []string{"orchard", url.QueryEscape(entrusted), hex.EncodeToString([]byte(entrusted)), base64.RawStdEncoding.EncodeToString([]byte(entrusted))[:24]} {
+		if at := strings.Index(text, form); at >= 0 {
+			t.Errorf("%s has the secret: %q", where, text[max(0, at-80):min(len(text), at+80)])
+		}
+	}
+}
+
+func (s *Station) wantNoSecretInFiles() {
+	s.t.Helper()
+	must(s.t, filepath.WalkDir(s.Data, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && filepath.Base(filepath.Dir(path)) != "bin" {
+			content, _ := os.ReadFile(path) // a file that has just gone holds nothing
+			wantNoSecret(s.t, path, string(content))
+		}
+		return err
+	}))
+}
+
+func TestAPlantedSecretIsFoundNowhere(t *testing.T) {
+	s := start(t)
+	endpoint, server := s.OpenEndpoint(), mcptest.Stdio(t, wire.Legacy, "docs")
+	s.Run("area", "on", "all")
+	s.Run(slices.Concat([]string{"server", "add", "docs", "--", server.Command}, server.Args)...)
+	wantNoSecret(t, "set", s.Feed(entrusted+"\n", "secret", "set", "TOKEN", "--server", "docs"))
+	s.Run("approve", "mcp", "docs")
+	s.Run("secret", "set", "COPY="+entrusted, "--kind", "variable")
+
+	client := mcptest.Dial(t, endpoint, wire.Legacy)
+	if got := client.Call("docs__env", ""); !strings.Contains(got, "TOKEN=[secret]") {
+		t.Errorf("the server did not receive it: %s", got)
+	}
+	basic := base64.StdEncoding.EncodeToString([]byte(entrusted))
+	for _, call := range [][2]string{{"env", ""}, {"search", entrusted}, {"search", basic}, {"search", url.QueryEscape(entrusted)}, {"progress", entrusted}, {"die", entrusted}} {
+		wantNoSecret(t, "the result of "+call[0], client.Call("docs__"+call[0], call[1]))
+	}
+	for _, call := range [][2]string{
+		{"environment_propose", `{"name":"NOTE","value":"` + entrusted + `","reason":"` + entrusted + `"}`},
+		{"environment_list", `{}`}, {"catalog_search", `{}`}, {"activity_events", `{}`}, {"station_diagnose", `{"kind":"mcp","name":"docs"}`},
+	} {
+		reply := client.Request(wire.CallTool, `{"name":"`+call[0]+`","arguments":`+call[1]+`}`)
+		if wantNoSecret(t, "the result of "+call[0], mcptest.Said(reply)); reply.Error != nil {
+			t.Errorf("%s: %s", call[0], reply.Error.Message)
+		}
+	}
+
+	s.Stop()
+	s.hookFor("echo 'with the server stopped " + entrusted + "'").wantAnswer()
+	s.Serve()
+	asking := s.hookFor("git push '" + entrusted + "'")
+	p := s.SignIn("admin")
+	p.Go("/approvals")
+	p.waitAsk("git push")
+	pages := evaluate[map[string]string](p, "every page", everyPage)
+	for path, html := range pages {
+		wantNoSecret(t, path, html)
+	}
+	for path, want := range map[string]string{"/events": "with the server stopped [secret]", "/approvals": "[secret]", "/environment/entry?name=TOKEN": "Take back", "/governance/export": "docs"} {
+		if !strings.Contains(pages[path], want) {
+			t.Errorf("%s lacks %q. The pages are %q", path, want, slices.Sorted(maps.Keys(pages)))
+		}
+	}
+	for _, command := range []string{"secret list", "secret list --json", "asks --json", "events --json", "catalog --json", "policy export", "scan --json"} {
+		wantNoSecret(t, command, s.Run(strings.Fields(command)...))
+	}
+	p.Press("Deny")
+	asking.wantAnswer("deny")
+	wantNoSecret(t, "the hook's answer", asking.output.String())
+	s.wantNoSecretInFiles()
+	s.Stop()
+	s.wantNoSecretInFiles()
+	wantNoSecret(t, "the log", s.log.String())
+}
