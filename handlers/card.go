@@ -35,6 +35,9 @@ func (h *Handlers) Card(c echo.Context) error {
 		return goTo(c, views.CardURLOn(card.Ref, card.Host), "")
 	}
 	page := views.CardPage{Card: card, Names: h.names(), SignInRedirect: signInRedirect(c), AllFiles: c.QueryParam("files") == "all"}
+	if page.Usage, err = h.station.Journal.Sum(ctx(c), page.UsageSlice()); err != nil {
+		return err
+	}
 	if card.Connected {
 		if err := h.givenTo(c, &page); err != nil {
 			return err

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"strconv"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,6 +13,9 @@ import (
 	"interlock/views"
 )
 
+// searchTime keeps the page quick. A search that needs longer goes on from where it stopped.
+const searchTime = 35 * time.Millisecond
+
 // Events lists the events that the URL's filters select.
 func (h *Handlers) Events(c echo.Context) error {
 	query := c.QueryParams()
@@ -21,6 +25,7 @@ func (h *Handlers) Events(c echo.Context) error {
 		Route: journal.Route(query.Get("route")), Result: journal.Result(query.Get("outcome")),
 		Digest: capability.Digest(query.Get("digest")), Provider: capability.Provider(query.Get("provider")),
 		Category: policy.Category(query.Get("category")), Decision: policy.Decision(query.Get("decision")),
+		Task: query.Get("task"), Host: query.Get("host"), Within: searchTime,
 	}
 	var err error
 	if before := query.Get("before"); before != "" {

@@ -22,10 +22,11 @@ func (h *Handlers) Home(c echo.Context) error {
 	budgets, budgetsErr := s.Budgets.List(ctx(c), actor(c))
 	values, valuesErr := h.environmentPage(c)
 	calls, callsErr := s.Journal.Query(ctx(c), journal.Filter{Kind: journal.KindCall, Limit: latestCalls})
-	if err := errors.Join(progressErr, valuesErr, catalogErr, serversErr, proposalsErr, budgetsErr, callsErr); err != nil {
+	storage, storageErr := s.Journal.Storage(ctx(c))
+	if err := errors.Join(progressErr, valuesErr, catalogErr, serversErr, proposalsErr, budgetsErr, callsErr, storageErr); err != nil {
 		return err
 	}
 	return h.page(c, "Home", views.Home(views.HomePage{
-		Progress: progress, Agent: h.access(), Asks: s.Asks.Count(), Changed: changed, Servers: servers, Budgets: budgets, Environment: values, Proposals: proposals, Calls: calls.Entries,
+		Progress: progress, Agent: h.access(), Asks: s.Asks.Count(), Changed: changed, Servers: servers, Budgets: budgets, Environment: values, Proposals: proposals, Calls: calls.Entries, Storage: storage,
 	}))
 }

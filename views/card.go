@@ -13,9 +13,11 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/environment"
+	"interlock/internal/journal"
 	"interlock/internal/policy"
 	"interlock/internal/relay"
 	"interlock/internal/upstream"
+	"interlock/internal/usage"
 )
 
 // filesShown is how many of a bundle's files a card lists until all are asked for.
@@ -28,6 +30,7 @@ type CardPage struct {
 	Moves    []catalog.Move // that brought it behind the endpoint
 	Next     *catalog.Ref   // the next in the review queue
 	AllFiles bool
+	Usage    journal.Tally
 
 	Given     []environment.Entry // with only this server as their recipient
 	HasInline bool                // a secret is written into its configuration
@@ -120,6 +123,18 @@ func (p CardPage) toolCost() string {
 	return contextCost(tools) + " of a model's context"
 }
 
+// UsageSlice is the part of the totals that the card shows.
+func (p CardPage) UsageSlice() journal.Slice {
+	if p.Digest == "" {
+		return journal.Slice{Work: journal.Calls, Scope: journal.Scope{Kind: p.Kind, Name: p.Name}}
+	}
+	return journal.Slice{Work: journal.Calls, Scope: journal.Scope{Kind: p.Kind, Digest: p.Digest}}
+}
+
+func (p CardPage) usageURL() string {
+	return UsageURL(usage.Query{Slice: p.UsageSlice(), By: journal.ByProject})
+}
+
 func (p CardPage) eventsURL() string {
 	if p.Digest == "" {
 		return Link("/events", "uses", p.Name)
@@ -162,8 +177,10 @@ func byteSize[N int64 | uint64](n N) string {
 		return fmt.Sprintf("%d B", n)
 	case n < 1<<20:
 		return fmt.Sprintf("%.1f KiB", float64(n)/(1<<10))
+	case n < 1<<30:
+		return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
 	}
-	return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
+	return fmt.Sprintf("%.1f GiB", float64(n)/(1<<30))
 }
 
 func findingTone(finding capability.Finding) Tone {

@@ -28,6 +28,7 @@ type HomePage struct {
 	Environment EnvironmentPage
 	Proposals   []governance.Proposal
 	Calls       []journal.Entry
+	Storage     journal.Storage
 }
 
 // concern is something that needs a person, with its next step.
@@ -52,7 +53,7 @@ func (c concern) whose() string {
 
 // concerns returns, the most urgent first, what the person can settle and what waits for another role.
 func (p HomePage) concerns(ctx context.Context) (mine, others []concern) {
-	for _, c := range slices.Concat(p.agentConcerns(), p.budgetConcerns(), p.Environment.concerns(), p.changeConcerns(), p.hookConcerns(), p.decisionConcerns(), p.setupConcerns()) {
+	for _, c := range slices.Concat(p.agentConcerns(), p.budgetConcerns(), p.Environment.concerns(), p.journalConcerns(), p.changeConcerns(), p.hookConcerns(), p.decisionConcerns(), p.setupConcerns()) {
 		if Can(ctx, c.need) {
 			mine = append(mine, c)
 		} else {
@@ -79,6 +80,14 @@ func (p HomePage) agentConcerns() []concern {
 		}
 	}
 	return all
+}
+
+func (p HomePage) journalConcerns() []concern {
+	if !earlyExpiry(p.Storage) {
+		return nil
+	}
+	return []concern{{Warn, IconChart, "The journal is full",
+		"The oldest calls expire before their time. An agent may be looping. Totals are not affected.", Step{"See Usage", "/usage#journal"}, account.Administer}}
 }
 
 func (p HomePage) changeConcerns() []concern {

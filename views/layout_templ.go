@@ -19,7 +19,7 @@ const htmxConfig = `{"includeIndicatorCSS":false,"history":"reload","defaultTime
 	`"morphIgnore":["data-htmx-powered","open","aria-invalid","data-armed"],` +
 	`"sse":{"pauseOnBackground":false,"reconnectMaxDelay":3000}}`
 
-var styleSheets = [...]string{"base", "layout", "controls", "display", "pages", "catalog", "governance", "hosts", "environment", "budgets", "broker", "project", "chat"}
+var styleSheets = [...]string{"base", "layout", "controls", "display", "pages", "catalog", "governance", "usage", "hosts", "environment", "budgets", "broker", "project", "chat"}
 
 func document(title string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {

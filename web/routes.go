@@ -28,7 +28,7 @@ const (
 )
 
 func pageRoutes(h *handlers.Handlers) []route {
-	return slices.Concat(catalogRoutes(h), projectRoutes(h), taskRoutes(h), governanceRoutes(h), hostRoutes(h), environmentRoutes(h), budgetRoutes(h), brokerRoutes(h), startRoutes(h), snapshotRoutes(h), []route{
+	return slices.Concat(catalogRoutes(h), projectRoutes(h), taskRoutes(h), governanceRoutes(h), hostRoutes(h), environmentRoutes(h), budgetRoutes(h), brokerRoutes(h), startRoutes(h), snapshotRoutes(h), usageRoutes(h), []route{
 		{get, "/healthz", public, health},
 		{get, "/static/:version/*", public, asset},
 		{get, "/setup", public, h.SetupPage},

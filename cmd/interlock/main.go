@@ -63,6 +63,8 @@ func rootCommand() *cobra.Command {
 		asksCommand(),
 		answerCommand(),
 		eventsCommand(),
+		usageCommand(),
+		journalCommand(),
 		policyCommand(), projectCommand(),
 		snapshotCommand(),
 		budgetCommand(),

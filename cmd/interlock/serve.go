@@ -87,6 +87,7 @@ func serveOnce(ctx context.Context, cmd *cobra.Command, how *serving, restart fu
 	}
 
 	defer s.Catalog.Watch(ctx)()
+	defer s.Usage.Tend(ctx)()
 	defer s.RunTasks(ctx)()
 
 	s.Fleet.Start(link)

@@ -1,15 +1,14 @@
 package areas
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
+	"interlock/internal/usage"
 )
 
 // pageSize is how many rows a tool returns at once: they all land in a model's context.
@@ -18,7 +17,7 @@ const pageSize = 25
 func (s *Service) activityTools() []tool {
 	return []tool{
 		define(capability.AreaActivity, "activity_events", "List this project's recent calls with their decisions and outcomes.", s.events),
-		define(capability.AreaActivity, "activity_usage", "Count the observed calls of each capability, most used first. One that is not listed is unknown, not unused.", s.usage),
+		define(capability.AreaActivity, "activity_usage", "Total the observed calls, tokens and cost, most used first. What is not listed is unknown, not unused.", s.usage),
 	}
 }
 
@@ -57,15 +56,14 @@ func (s *Service) events(ctx context.Context, c caller, in eventsQuery) (eventsP
 }
 
 type usageQuery struct {
-	Kind capability.Kind `json:"kind,omitzero" enum:"mcp,skill,shell"`
-	Name string          `json:"name,omitzero" help:"Only this capability"`
+	Of     journal.Work      `json:"of,omitzero" enum:"calls,runs,model" help:"Runs and model requests have tokens and cost"`
+	By     journal.Dimension `json:"by,omitzero" enum:"identity,capability,task,host,provider,period"`
+	Period journal.Period    `json:"period,omitzero" help:"2027-01 or 2027-01-04; all time if absent"`
+	Kind   capability.Kind   `json:"kind,omitzero" enum:"mcp,skill,shell"`
+	Name   string            `json:"name,omitzero" help:"Only this capability"`
 }
 
-func (s *Service) usage(ctx context.Context, c caller, in usageQuery) ([]journal.Total, error) {
-	totals, err := s.Journal.Totals(ctx, c.Project)
-	totals = slices.DeleteFunc(totals, func(t journal.Total) bool {
-		return t.Calls == 0 || in.Kind != "" && t.Kind != in.Kind || in.Name != "" && t.Name != in.Name
-	})
-	slices.SortStableFunc(totals, func(a, b journal.Total) int { return cmp.Compare(b.Calls, a.Calls) })
-	return totals[:min(len(totals), pageSize)], err
+func (s *Service) usage(ctx context.Context, c caller, in usageQuery) ([]usage.Row, error) {
+	slice := journal.Slice{Work: in.Of, Period: in.Period, Scope: journal.Scope{Kind: in.Kind, Name: in.Name}}
+	return s.Usage.Rows(ctx, c.Actor, usage.Query{Slice: slice, By: in.By})
 }

@@ -24,6 +24,7 @@ import (
 	"interlock/internal/settings"
 	"interlock/internal/snapshot"
 	"interlock/internal/task"
+	"interlock/internal/usage"
 	"interlock/internal/vault"
 	"interlock/internal/wire"
 )
@@ -38,6 +39,7 @@ type Operations struct {
 	Gate        *gate.Gate
 	Catalog     *catalog.Catalog
 	Governance  *governance.Service
+	Usage       *usage.Service
 	Budgets     *budget.Service
 	Snapshots   *snapshot.Service
 	Environment *environment.Service

@@ -17,6 +17,7 @@ type Config struct {
 	// Dismissed are the folders of removed projects. The list is shared between revisions: replace it.
 	Dismissed []HostFolder `json:"dismissed,omitempty"`
 	Broker    Broker       `json:"broker,omitzero"`
+	Retention Retention    `json:"retention,omitzero"`
 	Budgets   []Budget     `json:"budgets,omitempty"`
 }
 

@@ -26,6 +26,7 @@ import (
 	"interlock/internal/snapshot"
 	"interlock/internal/task"
 	"interlock/internal/upstream"
+	"interlock/internal/usage"
 	"interlock/internal/vault"
 	"interlock/store"
 )
@@ -61,6 +62,7 @@ type Station struct {
 	Catalog     *catalog.Catalog
 	Relay       *relay.Relay
 	Governance  *governance.Service
+	Usage       *usage.Service
 	Areas       *areas.Service // what the endpoint serves
 	Tasks       *task.Service
 	Runner      *task.Runner // of this host
@@ -136,8 +138,9 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 		Reserved: s.ownsTool,
 	})
 	s.wireTasks()
+	s.Usage = s.newUsage()
 	s.Areas = areas.New(s.Relay, areas.Operations{
-		Tasks: s.Tasks, Runner: s.Runner,
+		Tasks: s.Tasks, Runner: s.Runner, Usage: s.Usage,
 		Fleet: s.Fleet, Host: s.Store.Host, Machine: s.Machine, Journal: s.Journal, Settings: s.Settings, Gate: s.Gate, Budgets: s.Budgets,
 		Catalog: s.Catalog, Governance: s.Governance, Environment: s.Environment, Snapshots: s.Snapshots, Broker: s.Broker, Vault: s.Vault,
 	})

@@ -1,0 +1,86 @@
+package usage
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"interlock/internal/amount"
+)
+
+// WriteCSV writes the rows for a spreadsheet. What is unknown is an empty cell.
+func WriteCSV(w io.Writer, rows []Row) error {
+	// Without the byte order mark, Excel takes the text for the system's own encoding.
+	if _, err := io.WriteString(w, "\uFEFF"); err != nil {
+		return err
+	}
+	out := csv.NewWriter(w)
+	out.UseCRLF = true
+	_ = out.Write([]string{ // Flush keeps the error
+		"kind", "name", "digest", "project", "task", "host", "provider", "period", "title",
+		"calls", "errors", "failed", "cancelled", "unchecked", "unknown", "asks", "refusals", "last_used",
+		"duration_us", "duration_basis", "cpu_us", "cpu_basis", "peak_memory", "memory_basis", "cost_dollars", "cost_basis",
+		"tokens", "tokens_basis", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens",
+	})
+	for i := range rows {
+		_ = out.Write(rows[i].record())
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func (r *Row) record() []string {
+	var cells []string
+	for _, text := range [...]string{string(r.Kind), r.Name, string(r.Digest), r.Project, r.Task, r.Host, string(r.Provider), string(r.Period), r.Title} {
+		cells = append(cells, inert(text))
+	}
+	known := func(is bool, text string) {
+		if !is {
+			text = ""
+		}
+		cells = append(cells, text)
+	}
+	calls := int64(0)
+	if r.Calls != nil {
+		calls = *r.Calls
+	}
+	known(r.Calls != nil, decimal(calls))
+	observed := *r != Row{Scope: r.Scope}
+	for _, n := range [...]int64{r.Errors, r.Failed, r.Cancelled, r.Unchecked, r.Unknown, r.Asks, r.Refusals} {
+		known(observed, decimal(n))
+	}
+	known(!r.LastUsed.IsZero(), r.LastUsed.UTC().Format(time.RFC3339))
+	measure := func(q Quantity, format func(int64) string) {
+		known(q.Count > 0, format(q.Value))
+		cells = append(cells, string(q.Basis))
+	}
+	measure(r.Duration, decimal)
+	measure(r.CPU, decimal)
+	measure(r.Memory, decimal)
+	measure(r.Cost, amount.Dollars.Text)
+	measure(r.Tokens, decimal)
+	for _, n := range [...]int64{r.Split.Input, r.Split.Output, r.Split.CacheRead, r.Split.CacheWrite} {
+		known(r.Tokens.Count > 0, decimal(n))
+	}
+	return cells
+}
+
+func decimal(n int64) string { return strconv.FormatInt(n, 10) }
+
+// inert puts an apostrophe before whatever a spreadsheet could take for a formula: at the
+// start of the text, and after each character at which some would start a new cell.
+func inert(text string) string {
+	var safe strings.Builder
+	atStart := true
+	for _, r := range text {
+		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
+			safe.WriteByte('\'')
+		}
+		atStart = strings.ContainsRune(";\t\r\n", r) || atStart && (r == '"' || unicode.IsSpace(r) || !unicode.IsPrint(r))
+		safe.WriteRune(r)
+	}
+	return safe.String()
+}

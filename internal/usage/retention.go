@@ -1,0 +1,69 @@
+package usage
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"interlock/internal/journal"
+	"interlock/store"
+)
+
+const (
+	// firstExpiry leaves a starting computer time to set its clock.
+	firstExpiry = 2 * time.Minute
+	expiryPause = time.Hour
+	// sizePause lies between two looks at a growing journal's size.
+	sizePause = 5 * time.Second
+)
+
+// Expire has the journal let go of what the settings no longer keep.
+func (s *Service) Expire(ctx context.Context) error {
+	keep, now := s.Settings.View().Retention.Filled(), time.Now()
+	return s.Journal.Expire(ctx, journal.Retention{
+		Detail: now.AddDate(0, 0, -keep.DetailDays), Days: now.AddDate(0, 0, -keep.DailyDays), Bytes: int64(keep.GiB) << 30,
+	})
+}
+
+// Tend expires every hour, when the retention changes, and when the journal outgrows its limit.
+func (s *Service) Tend(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	news, kept := s.Store.Listen(), s.Settings.View().Retention
+	var running sync.WaitGroup
+	running.Go(func() {
+		defer news.Close()
+		report(ctx, s.Journal.Flush(ctx)) // what hooks or an upgrade have left to index
+		due := time.NewTimer(firstExpiry)
+		defer due.Stop()
+		var measured time.Time
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-due.C:
+				report(ctx, s.Expire(ctx))
+				due.Reset(expiryPause)
+			case <-news.Ready:
+				grew := slices.Contains(news.Take(), store.TopicEvents)
+				if keep := s.Settings.View().Retention; keep != kept {
+					kept = keep
+					due.Reset(0)
+				} else if grew && time.Since(measured) > sizePause {
+					storage, err := s.Journal.Storage(ctx)
+					if measured = time.Now(); err == nil && storage.Bytes > int64(keep.Filled().GiB)<<30 {
+						due.Reset(0)
+					}
+				}
+			}
+		}
+	})
+	return func() { cancel(); running.Wait() }
+}
+
+func report(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		slog.Error("cannot tend the journal", "error", err)
+	}
+}

@@ -1,0 +1,140 @@
+// Package usage presents the journal's totals to people and agents, and has the journal
+// let go of what the settings no longer keep. What was not observed is unknown, never zero.
+package usage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"interlock/internal/account"
+	"interlock/internal/catalog"
+	"interlock/internal/fault"
+	"interlock/internal/journal"
+	"interlock/internal/settings"
+	"interlock/store"
+)
+
+// PageSize is how many lines a report has at most.
+const PageSize = 25
+
+// Service is safe for concurrent use.
+type Service struct {
+	Store    *store.Store
+	Journal  *journal.Journal
+	Settings *settings.Settings
+	Catalog  *catalog.Catalog
+	// TaskTitle and HostName give an id's name for people.
+	TaskTitle func(ctx context.Context, id string) string
+	HostName  func(id string) string
+}
+
+// ByPeriod breaks a month down by day, and all time by month.
+const ByPeriod journal.Dimension = "period"
+
+// Query selects totals, and says how to break them down.
+type Query struct {
+	journal.Slice                   // of Calls, unless it says otherwise
+	By            journal.Dimension // by identity or, for what has none, by provider, unless it says otherwise
+}
+
+// settle fills in the defaults, and confines an agent to its project.
+func (q Query) settle(actor account.Actor) (Query, error) {
+	if err := actor.NeedOrAgent(account.Read); err != nil {
+		return q, err
+	}
+	if q.Work = cmp.Or(q.Work, journal.Calls); q.Work == journal.Calls {
+		q.By = cmp.Or(q.By, journal.ByIdentity)
+	} else if q.By = cmp.Or(q.By, journal.ByProvider); ofCapabilities(q.By) {
+		return q, fault.Field("by", "Only calls belong to a capability. Break the others down by project, task, host, provider or period.")
+	}
+	if actor.IsAgent() {
+		if q.Project = actor.Project; q.Project == "" && (q.Task != "" || q.By == journal.ByProject || q.By == journal.ByTask) {
+			return q, fault.New(fault.Forbidden, "Projects and Tasks are shown only on a project's endpoint URL.")
+		}
+	}
+	return q, nil
+}
+
+func ofCapabilities(by journal.Dimension) bool {
+	return by == journal.ByCapability || by == journal.ByIdentity
+}
+
+// Line is one value of a dimension, with its tally.
+type Line struct {
+	journal.Group
+	Title string // see [Service.Title]
+}
+
+// Report is a page of usage.
+type Report struct {
+	Query
+	Sums    map[journal.Work]journal.Tally // of the query's period and scope
+	Points  []journal.Point
+	Lines   []Line // the most used first
+	Offset  int    // of the first of the Lines
+	Total   int    // how many lines there are on all pages
+	Storage journal.Storage
+}
+
+// Folded reports whether the days of the report's period are no longer kept apart.
+func (r *Report) Folded() bool {
+	return r.Period != journal.AllTime && r.Period < r.Storage.Folded
+}
+
+// Report returns the sums, the course over time, and the lines from offset on.
+func (s *Service) Report(ctx context.Context, actor account.Actor, q Query, offset int) (r Report, err error) {
+	if r.Query, err = q.settle(actor); err != nil {
+		return r, err
+	}
+	groups, err := s.groups(ctx, r.Query)
+	if err != nil {
+		return r, err
+	}
+	r.Total, r.Offset = len(groups), min(max(offset, 0), len(groups))
+	for _, g := range groups[r.Offset:min(r.Offset+PageSize, r.Total)] {
+		r.Lines = append(r.Lines, Line{*g, s.Title(ctx, r.By, g.Scope)})
+	}
+	r.Sums = map[journal.Work]journal.Tally{}
+	for _, work := range journal.Works {
+		if r.Sums[work], err = s.Journal.Sum(ctx, journal.Slice{Work: work, Period: r.Period, Scope: r.Scope}); err != nil {
+			return r, err
+		}
+	}
+	if r.Points, err = s.Journal.Series(ctx, r.Slice); err != nil {
+		return r, err
+	}
+	r.Storage, err = s.Journal.Storage(ctx)
+	return r, err
+}
+
+// groups puts the most used first: by calls or, where those are runs and requests, by tokens.
+func (s *Service) groups(ctx context.Context, q Query) ([]*journal.Group, error) {
+	groups, err := s.Journal.Groups(ctx, q.Slice, q.By)
+	slices.SortStableFunc(groups, func(a, b *journal.Group) int {
+		if q.Work != journal.Calls && a.Tokens.Value != b.Tokens.Value {
+			return cmp.Compare(b.Tokens.Value, a.Tokens.Value)
+		}
+		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(b.Asks+b.Refusals, a.Asks+a.Refusals))
+	})
+	return groups, err
+}
+
+// Title names the scope's value of one dimension for people. It is empty if the scope has none.
+func (s *Service) Title(ctx context.Context, of journal.Dimension, scope journal.Scope) string {
+	switch of {
+	case journal.ByProject:
+		if project, err := s.Settings.View().Project(scope.Project); err == nil {
+			return project.Name
+		}
+		return scope.Project
+	case journal.ByTask:
+		return cmp.Or(s.TaskTitle(ctx, scope.Task), scope.Task)
+	case journal.ByHost:
+		return s.HostName(scope.Host)
+	case journal.ByProvider:
+		return scope.Provider.Title()
+	default:
+		return scope.Name
+	}
+}
