@@ -25,7 +25,7 @@ func (h *Handlers) Events(c echo.Context) error {
 		Route: journal.Route(query.Get("route")), Result: journal.Result(query.Get("outcome")),
 		Digest: capability.Digest(query.Get("digest")), Provider: capability.Provider(query.Get("provider")),
 		Category: policy.Category(query.Get("category")), Decision: policy.Decision(query.Get("decision")),
-		Task: query.Get("task"), Host: query.Get("host"), Within: searchTime,
+		Task: query.Get("task"), Within: searchTime,
 	}
 	var err error
 	if before := query.Get("before"); before != "" {

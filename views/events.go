@@ -25,7 +25,7 @@ type EventsPage struct {
 }
 
 // linkedFilters have no control of their own: other pages link to them.
-var linkedFilters = [...]string{"name", "uses", "digest", "category", "route", "host", "task"}
+var linkedFilters = [...]string{"name", "uses", "digest", "category", "route", "task"}
 
 // with returns the page's URL with one parameter changed, or removed if value is empty.
 func (p EventsPage) with(name, value string) string {

@@ -86,7 +86,7 @@ type Slice struct {
 }
 
 func (s Slice) check() error {
-	return cmp.Or(oneOf("work", cmp.Or(s.Work, " "), Works), s.Period.check())
+	return cmp.Or(oneOf("sort of work", cmp.Or(s.Work, " "), Works), s.Period.check())
 }
 
 // Sum returns the slice's tally. What was not observed is not in it, which is not to say that it did not happen.
@@ -111,7 +111,7 @@ type Group struct {
 
 // Groups breaks the slice down, in no particular order. By Task, it leaves out what belongs to none.
 func (j *Journal) Groups(ctx context.Context, s Slice, by Dimension) ([]*Group, error) {
-	if err := cmp.Or(s.check(), oneOf("by", cmp.Or(by, " "), Dimensions)); err != nil {
+	if err := cmp.Or(s.check(), oneOf("breakdown", cmp.Or(by, " "), Dimensions)); err != nil {
 		return nil, err
 	}
 	j.flushToRead(ctx)

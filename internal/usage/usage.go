@@ -48,6 +48,9 @@ func (q Query) settle(actor account.Actor) (Query, error) {
 	} else if q.By = cmp.Or(q.By, journal.ByProvider); ofCapabilities(q.By) {
 		return q, fault.Field("by", "Only calls belong to a capability. Break the others down by project, task, host, provider or period.")
 	}
+	if q.Provider != "" && q.Provider.Title() == string(q.Provider) {
+		return q, fault.Field("provider", "There is no provider %.32q. Write one like claude or codex.", q.Provider)
+	}
 	if actor.IsAgent() {
 		if q.Project = actor.Project; q.Project == "" && (q.Task != "" || q.By == journal.ByProject || q.By == journal.ByTask) {
 			return q, fault.New(fault.Forbidden, "Projects and Tasks are shown only on a project's endpoint URL.")
