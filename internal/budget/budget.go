@@ -25,6 +25,7 @@ type Config struct {
 	Journal  *journal.Journal
 	Settings *settings.Settings
 	Names    Names
+	Station  Station // used only by a joined host that serves
 	// Serves is set in the process that serves the station.
 	Serves bool
 }

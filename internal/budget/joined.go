@@ -13,7 +13,11 @@ import (
 	"interlock/store/db"
 )
 
-const maxRequestText = 256
+const (
+	maxRequestText = 256
+	// stationPatience ends well before a provider gives up on its hook.
+	stationPatience = 10 * time.Second
+)
 
 // Request asks the station to reserve for an action of a joined host.
 type Request struct {
@@ -54,49 +58,29 @@ func (s *Service) ReserveFor(ctx context.Context, host string, request Request) 
 	})
 }
 
-// Joined is the gate.Reserver of a joined host, whose budgets the station keeps.
-type Joined struct {
-	Journal  *journal.Journal
-	Settings *settings.Settings
-	// Ask has the station run [Service.ReserveFor], and returns a refusal as a fault.Limit.
-	// It is nil in a process that has no link.
-	Ask func(context.Context, Request) error
+// Station is how a joined host reaches the station, which keeps its budgets.
+type Station interface {
+	// Reserve runs [Service.ReserveFor] there. A refusal is a fault.Limit.
+	Reserve(ctx context.Context, request Request) error
+	// List runs [Service.List] there, for an agent in the project with that id.
+	List(ctx context.Context, project string) ([]Status, error)
 }
 
-// Check refuses only what no tally could admit.
-func (j Joined) Check(_ context.Context, claim gate.Claim) error {
-	_, err := j.wants(claim)
-	return err
-}
-
-// Reserve asks the station if a budget covers the claim, and refuses if it gets no answer.
-func (j Joined) Reserve(ctx context.Context, claim gate.Claim, event *journal.Event) (*journal.Entry, error) {
-	wants, err := j.wants(claim)
-	if err != nil {
+// reserveAtStation is Reserve on a joined host. It refuses unless the station says yes.
+func (s *Service) reserveAtStation(ctx context.Context, view *settings.View, first want, claim gate.Claim, event *journal.Event) (*journal.Entry, error) {
+	unreachable := fault.New(fault.Unavailable, "%s is kept by the station, which this host cannot reach now, so nothing has run. Try again once it can.", title(view, first.of))
+	if !s.config.Serves { // a hook's own process has no link
+		return nil, unreachable
+	}
+	// A Deny bears the id too, and gives back what the station may have reserved unheard.
+	event.Reservation = &journal.Reservation{ID: newID()}
+	asking, cancel := context.WithTimeout(ctx, stationPatience)
+	defer cancel()
+	if err := s.config.Station.Reserve(asking, Request{event.Reservation.ID, claim}); fault.Is(err, fault.Limit) {
 		return nil, err
+	} else if err != nil {
+		slog.Warn("cannot reserve at the station", "error", err)
+		return nil, unreachable
 	}
-	if len(wants) > 0 {
-		// A Deny bears the id too, and gives back what the station may have reserved unheard.
-		event.Reservation = &journal.Reservation{ID: newID()}
-		if err := j.Ask(ctx, Request{event.Reservation.ID, claim}); fault.Is(err, fault.Limit) {
-			return nil, err
-		} else if err != nil {
-			slog.Warn("cannot reserve at the station", "error", err)
-			return nil, j.unreachable(wants[0])
-		}
-	}
-	return j.Journal.Append(ctx, *event)
-}
-
-func (j Joined) wants(claim gate.Claim) ([]want, error) {
-	wants, err := wantsOf(j.Settings.View(), claim, time.Now())
-	if len(wants) > 0 && j.Ask == nil {
-		return nil, j.unreachable(wants[0])
-	}
-	return wants, err
-}
-
-func (j Joined) unreachable(w want) error {
-	return fault.New(fault.Unavailable, "%s is kept by the station, which this host cannot reach now, so nothing has run. Try again once it can.",
-		title(j.Settings.View(), w.of))
+	return s.config.Journal.Append(ctx, *event)
 }

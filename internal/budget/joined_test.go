@@ -5,43 +5,35 @@ import (
 	"errors"
 	"testing"
 
+	"interlock/internal/account"
 	"interlock/internal/budget"
+	"interlock/internal/capability"
+	"interlock/internal/fleet/fleettest"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
-	"interlock/internal/settings"
+	"interlock/internal/station"
 	. "interlock/internal/station/stationtest"
 )
 
-// join returns a host with the station's budgets. Its every request arrives twice, and the reply passes through link.
-func (r rig) join(link func(error) error) rig {
-	host := newRig(r.t)
-	_, err := host.Settings.Commit(r.t.Context(), Admin, settings.Change{Area: journal.AreaHosts, Edit: func(c *settings.Config) (string, error) {
-		c.Budgets = r.Settings.View().Budgets
-		return "Adopted", nil
-	}})
-	Must(r.t, err)
-	joined := budget.Joined{Journal: host.Journal, Settings: host.Settings, Ask: func(ctx context.Context, request budget.Request) error {
-		_ = r.Budgets.ReserveFor(ctx, host.Store.Host, request) // only the second reply arrives
-		return link(r.Budgets.ReserveFor(ctx, host.Store.Host, request))
-	}}
-	host.Gate = gate.New(host.Settings, host.Journal, gate.Nobody{}, joined)
-	return host
+var docsClaim = gate.Claim{Call: true, Uses: []journal.Identity{{Kind: capability.MCP, Name: "docs"}}}
+
+// unheard is a link on which each request arrives twice, and no reply at all.
+type unheard struct {
+	budget.Station
+	at   *budget.Service
+	host string
 }
 
-func (r rig) importFrom(host rig) {
-	r.t.Helper()
-	Must(r.t, host.Journal.Flush(r.t.Context()))
-	rows, err := host.Journal.Rows(r.t.Context(), 0, 1000)
-	Must(r.t, err)
-	_, err = r.Journal.Import(r.t.Context(), host.Store.Host, rows)
-	Must(r.t, err)
+func (u unheard) Reserve(ctx context.Context, request budget.Request) error {
+	return errors.Join(u.at.ReserveFor(ctx, u.host, request), u.at.ReserveFor(ctx, u.host, request), errors.New("timed out"))
 }
 
-func TestHostsShareTheStationsBudget(t *testing.T) {
-	r := newRig(t)
+func TestJoinedHostsReserveAtTheStation(t *testing.T) {
+	f := fleettest.New(t)
+	r := rig{f.Station, t}
 	r.set("docs", docs, "20")
-	faithful := func(err error) error { return err }
-	all := []rig{r, r.join(faithful), r.join(faithful)}
+	a, b := f.Join(t, "a"), f.Join(t, "b")
+	all := []*station.Station{r.Station, a.Station, b.Station}
 	admitted := race(60, func(i int) error {
 		ticket, err := all[i%len(all)].Gate.Begin(t.Context(), call("docs"))
 		if err == nil {
@@ -52,24 +44,34 @@ func TestHostsShareTheStationsBudget(t *testing.T) {
 	if admitted != 20 {
 		t.Errorf("%d were admitted", admitted)
 	}
-	for range 2 {
-		r.importFrom(all[1])
-		r.importFrom(all[2])
-		r.expect("docs", budget.Tally{Spent: 20})
+	rig{a.Station, t}.refuses(call("docs"), "0 calls left")
+	a.Sync()
+	b.Sync()
+	r.expect("docs", budget.Tally{Spent: 20})
+	listed, err := a.Budgets.List(t.Context(), account.Actor{Role: account.Agent})
+	if Must(t, err); len(listed) != 1 || listed[0].Spent != 20 {
+		t.Errorf("a host's agent is shown %+v", listed)
 	}
-}
 
-func TestAHostThatHearsNoAnswerRefusesAndLosesNothing(t *testing.T) {
-	r := newRig(t)
-	r.set("docs", docs, "5")
-	host := r.join(func(error) error { return errors.New("timed out") })
-	host.admits(call("other"))
-	host.refuses(call("docs"), "cannot reach")
-	r.expect("docs", budget.Tally{Reserved: 1})
-	r.importFrom(host)
-	r.expect("docs", budget.Tally{})
+	r.set("docs", docs, "21")
+	Must(t, errors.Join(
+		r.Budgets.ReserveFor(t.Context(), b.ID, budget.Request{ID: "twice", Claim: docsClaim}),
+		r.Budgets.ReserveFor(t.Context(), b.ID, budget.Request{ID: "twice", Claim: docsClaim})))
+	r.expect("docs", budget.Tally{Spent: 20, Reserved: 1})
+	_, err = r.Budgets.Settle(t.Context(), Admin, "docs", "twice", "0")
+	Must(t, err)
 
-	host.Gate = gate.New(host.Settings, host.Journal, gate.Nobody{}, budget.Joined{Journal: host.Journal, Settings: host.Settings})
-	host.admits(call("other"))
-	host.refuses(call("docs"), "cannot reach")
+	a.Budgets.SetStation(unheard{at: r.Budgets, host: a.ID})
+	rig{a.Station, t}.refuses(call("docs"), "cannot reach")
+	a.Sync()
+	r.expect("docs", budget.Tally{Spent: 20})
+
+	f.Stop()
+	hook, err := station.OpenExisting(t.Context(), b.Config)
+	Must(t, err)
+	for _, cut := range []rig{{b.Station, t}, {hook, t}} {
+		cut.admits(call("other"))
+		cut.refuses(call("docs"), "cannot reach")
+	}
+	Must(t, hook.Close())
 }

@@ -42,6 +42,9 @@ func (s *Service) Reserve(ctx context.Context, claim gate.Claim, event *journal.
 	if len(wants) == 0 {
 		return s.config.Journal.Append(ctx, *event)
 	}
+	if view.Adopted {
+		return s.reserveAtStation(ctx, view, wants[0], claim, event)
+	}
 	reserving := *event
 	reserving.Reservation = &journal.Reservation{ID: newID(), Holds: make([]journal.Hold, len(wants))}
 	for i, w := range wants {
@@ -183,7 +186,7 @@ func tallyOf(ctx context.Context, q *db.Queries, p period) (Tally, error) {
 func (s *Service) Check(ctx context.Context, claim gate.Claim) error {
 	view := s.config.Settings.View()
 	wants, err := wantsOf(view, claim, s.now())
-	if len(wants) == 0 {
+	if len(wants) == 0 || view.Adopted {
 		return err
 	}
 	s.flush(ctx)

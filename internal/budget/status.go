@@ -43,9 +43,13 @@ func (s *Service) List(ctx context.Context, actor account.Actor) ([]Status, erro
 		return nil, err
 	}
 	view, list := s.config.Settings.View(), []Status{}
-	if len(view.Budgets) > 0 {
-		s.flush(ctx)
+	if len(view.Budgets) == 0 {
+		return list, nil
 	}
+	if view.Adopted {
+		return s.config.Station.List(ctx, actor.Project)
+	}
+	s.flush(ctx)
 	for i := range view.Budgets {
 		if b := &view.Budgets[i]; sees(view, actor, b) {
 			status, err := s.status(ctx, view, b)

@@ -123,7 +123,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	}
 	s.Snapshots = snapshot.New(s.Store, s.Journal, s.Settings, s.Vault)
 	asks := asker(s)
-	s.Budgets = budget.New(budget.Config{Store: s.Store, Journal: s.Journal, Settings: s.Settings, Names: budgetNames{s}, Serves: s.Asks != nil})
+	s.Budgets = s.newBudgets()
 	s.Gate = gate.New(s.Settings, s.Journal, asks, s.Budgets)
 	s.Environment = s.newEnvironment()
 	s.Broker = s.newBroker()
