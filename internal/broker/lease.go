@@ -37,6 +37,7 @@ type Lease struct {
 	dialect *dialect
 	forward Forwarder
 	server  *http.Server
+	life    context.Context
 	end     context.CancelCauseFunc
 	refusal atomic.Pointer[string]
 
@@ -65,7 +66,7 @@ func Listen(ctx context.Context, api settings.ModelAPI, caller journal.Caller, f
 		return nil, err
 	}
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
-	l := &Lease{URL: "http://" + listener.Addr().String(), Token: "ilk_" + rand.Text(), caller: caller, dialect: dialectOf(api), forward: forward, end: end}
+	l := &Lease{URL: "http://" + listener.Addr().String(), Token: "ilk_" + rand.Text(), caller: caller, dialect: dialectOf(api), forward: forward, life: life, end: end}
 	l.idle.L = &l.mu
 	l.server = &http.Server{Handler: l, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return life }}
 	go func() { _ = l.server.Serve(listener) }() // it ends with Close
@@ -92,10 +93,10 @@ func (l *Lease) Close() {
 }
 
 // enter counts a request, unless there are too many or the lease has ended.
-func (l *Lease) enter(ctx context.Context) bool {
+func (l *Lease) enter() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.inFlight >= maxInFlight || ctx.Err() != nil {
+	if l.inFlight >= maxInFlight || l.life.Err() != nil {
 		return false
 	}
 	l.inFlight++
@@ -120,7 +121,7 @@ func (l *Lease) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		reply.refuse(http.StatusNotFound, "not_found_error", "The model route carries only POST "+l.dialect.path+".")
 	case r.Header.Get("Content-Encoding") != "":
 		reply.refuse(http.StatusUnsupportedMediaType, "invalid_request_error", "The model route takes no compressed request.")
-	case !l.enter(r.Context()):
+	case !l.enter():
 		reply.refuse(http.StatusTooManyRequests, "rate_limit_error", "This run has too many model requests open.")
 	default:
 		defer l.leave()
@@ -129,7 +130,7 @@ func (l *Lease) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (l *Lease) opens(token string) bool {
-	return subtle.ConstantTimeCompare([]byte(token), []byte(l.Token)) == 1
+	return l.life.Err() == nil && subtle.ConstantTimeCompare([]byte(token), []byte(l.Token)) == 1
 }
 
 func (l *Lease) pass(reply *httpReply, r *http.Request) error {
