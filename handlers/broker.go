@@ -4,6 +4,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"interlock/internal/broker"
+	"interlock/internal/fault"
 	"interlock/internal/policy"
 	"interlock/internal/settings"
 	"interlock/views"
@@ -53,8 +54,8 @@ func (h *Handlers) Operation(c echo.Context) error {
 func (h *Handlers) OperationSave(c echo.Context) error {
 	draft := broker.Draft{
 		Name: c.FormValue("name"), Description: c.FormValue("description"), Project: c.FormValue("project"),
-		Method: c.FormValue("method"), URL: c.FormValue("url"), Parameters: c.FormValue("parameters"),
-		Headers: c.FormValue("headers"), Body: c.FormValue("body"), Form: c.FormValue("form") != "",
+		Method: c.FormValue("verb"), URL: c.FormValue("url"), Parameters: c.FormValue("parameters"),
+		Headers: c.FormValue("headers"), Body: c.FormValue("body"), Form: c.FormValue("as_form") != "",
 		Secret: c.FormValue("secret"), Place: c.FormValue("place"), Decision: policy.Decision(c.FormValue("decision")),
 	}
 	if name := c.Param("name"); name != "" {
@@ -83,10 +84,12 @@ func (h *Handlers) OperationTry(c echo.Context) error {
 	}
 	var fields []broker.Field
 	for _, parameter := range operation.Operation.Parameters {
-		fields = append(fields, broker.Field{Name: parameter.Name, Text: c.FormValue(parameter.Name)})
+		fields = append(fields, broker.Field{Name: parameter.Name, Text: c.FormValue(views.ArgumentField(parameter.Name))})
 	}
 	reply, err := h.station.Broker.Try(ctx(c), actor(c), operation.Operation.Name, fields)
-	if err != nil {
+	if public := fault.Public(err); public.Field != "" {
+		return fault.Field(views.ArgumentField(public.Field), "%s", public.Message)
+	} else if err != nil {
 		return err
 	}
 	return fragment(c, views.OperationReply(reply))

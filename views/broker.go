@@ -69,9 +69,12 @@ func priceDraft(p settings.Price) broker.PriceDraft {
 	return draft
 }
 
+// ArgumentField names the field of a parameter. A field called action or reset would hide its form's own member from scripts.
+func ArgumentField(parameter string) string { return "argument-" + parameter }
+
 // argumentInput is the field of a parameter in a test call.
 func argumentInput(p settings.Parameter) Input {
-	in := Input{Name: p.Name, ID: "argument-" + p.Name, Label: p.Name, Hint: p.Help}
+	in := Input{Name: ArgumentField(p.Name), ID: ArgumentField(p.Name), Label: p.Name, Hint: p.Help}
 	choices := p.Choices
 	switch p.Type {
 	case settings.Boolean:
