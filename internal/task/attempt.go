@@ -45,6 +45,7 @@ func (r *run) attempt(ctx context.Context) error {
 	a := &attempt{run: r, stderr: proc.Tail{Redact: r.Vault.Redact}, live: &Live{Caller: r.caller(), Endpoint: r.Settings.View().Access.On}}
 	token, revoke := r.admit(a.live)
 	defer revoke()
+	defer r.reply.complete(r.Vault.RedactSource) // while the token is still known as a secret
 	command, err := r.command(token, a.live.Endpoint)
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return err

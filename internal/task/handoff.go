@@ -53,7 +53,7 @@ func (s *Service) Check(ctx context.Context, actor account.Actor, host string, n
 // PreviewHandoff checks a destination for the Task's project and for the selections of its last message that has any.
 func (s *Service) PreviewHandoff(ctx context.Context, actor account.Actor, task string, to Destination) (Readiness, error) {
 	t, err := s.Get(ctx, actor, task)
-	if err := cmp.Or(err, t.takesMessages()); err != nil {
+	if err := cmp.Or(actor.Need(account.ManageAgent), err, t.takesMessages()); err != nil {
 		return Readiness{}, err
 	}
 	latest, err := messagesOf(s.Store.Read.SentMessages(ctx, db.SentMessagesParams{Task: task, Seq: math.MaxInt64, Limit: historyMessages}))

@@ -53,15 +53,22 @@ func (r *reply) note(text string) {
 	r.parts, r.size = append(r.parts, Part{time.Now(), text, true}), r.size+len(text)
 }
 
-// shown returns the reply with its secrets masked. Until it is over the last word is
-// held back, since half a secret is not recognised.
-func (r *reply) shown(mask func(string) string, over bool) []Part {
-	if over {
-		r.pause()
-	}
+// complete ends the reply, and masks all of it.
+func (r *reply) complete(mask func(string) string) {
+	r.pause()
+	r.maskParts(mask)
+}
+
+func (r *reply) maskParts(mask func(string) string) {
 	for ; r.masked < len(r.parts); r.masked++ {
 		r.parts[r.masked].Text = mask(r.parts[r.masked].Text)
 	}
+}
+
+// shown returns the reply with its secrets masked. The open part's last word is
+// held back, since half a secret is not recognised.
+func (r *reply) shown(mask func(string) string) []Part {
+	r.maskParts(mask)
 	parts := r.parts[:len(r.parts):len(r.parts)]
 	if text := wholeWords(r.open.String()); strings.TrimSpace(text) != "" {
 		parts = append(parts, Part{Time: r.began, Text: mask(text)})

@@ -147,7 +147,7 @@ func (r *run) conclude(status Status, err error) {
 
 // progress returns the next report.
 func (r *run) progress() Progress {
-	r.state.Message, r.state.Reply = r.Message, r.reply.shown(r.Vault.RedactSource, r.state.Status.Ended())
+	r.state.Message, r.state.Reply = r.Message, r.reply.shown(r.Vault.RedactSource)
 	r.state.Version++
 	return r.state
 }
