@@ -74,9 +74,13 @@ func (h *Handlers) ChatCall(c echo.Context) error {
 }
 
 // ChatChoices lists the servers and skills of a Task's project.
-func (h *Handlers) ChatChoices(c echo.Context) (err error) {
-	page := views.ChoicesPage{Task: c.Param("id"), Search: c.QueryParam("q"), Names: h.names()}
-	page.Choices, page.More, err = h.station.Tasks.Choices(ctx(c), actor(c), page.Task, catalog.Filter{Text: page.Search, Limit: choicesListed})
+func (h *Handlers) ChatChoices(c echo.Context) error {
+	t, err := h.station.Tasks.Get(ctx(c), actor(c), c.Param("id"))
+	if err != nil {
+		return err
+	}
+	page := views.ChoicesPage{Task: t, Search: c.QueryParam("q"), Names: h.names()}
+	page.Choices, page.More, err = h.station.Tasks.Choices(ctx(c), actor(c), t.ID, catalog.Filter{Text: page.Search, Limit: choicesListed})
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func (h *Handlers) Project(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := views.ProjectPage{Project: project, Names: h.names(), Filter: catalog.Filter{
+	page := views.ProjectPage{Project: project, Names: h.names(), Online: h.station.Fleet.Online, Filter: catalog.Filter{
 		Text: c.QueryParam("q"), Offset: pageOffset(c, views.ProjectPageSize), Limit: views.ProjectPageSize,
 	}}
 	page.ProjectListing, err = h.station.Catalog.InProject(ctx(c), actor(c), project.ID, page.Filter)
@@ -50,9 +50,10 @@ func (h *Handlers) ProjectRename(c echo.Context) error {
 	return outcome(c, h.station.Settings.RenameProject(ctx(c), actor(c), c.Param("id"), c.FormValue("name")), "Renamed.")
 }
 
-// ProjectMove gives a project another folder.
+// ProjectMove gives a project another folder on a host, or none.
 func (h *Handlers) ProjectMove(c echo.Context) error {
-	return outcome(c, h.station.Settings.MoveProject(ctx(c), actor(c), c.Param("id"), c.FormValue("folder")), "Saved.")
+	at := settings.HostFolder{Host: c.FormValue("host"), Path: c.FormValue("folder")}
+	return outcome(c, h.station.Catalog.SetFolder(ctx(c), actor(c), c.Param("id"), at), "Saved.")
 }
 
 // ProjectWant puts a capability on a project's list, or takes it off.

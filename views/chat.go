@@ -291,7 +291,7 @@ func compose(draft, text string, selections ...catalog.Ref) string {
 
 // ChoicesPage is the list of a chat's capability browser.
 type ChoicesPage struct {
-	Task    string
+	Task    task.Task
 	Choices []task.Choice
 	More    bool
 	Search  string
@@ -317,8 +317,13 @@ func (p ChoicesPage) groups() []choiceGroup {
 	return slices.DeleteFunc(groups, func(g choiceGroup) bool { return len(g.choices) == 0 })
 }
 
-func (p ChoicesPage) cardURL(ref catalog.Ref) string {
-	return Link(TaskPath(p.Task)+"/choices/"+string(ref.Kind), "name", ref.Name, "digest", string(ref.Digest))
+// cardURL picks the Task's host, if that has the capability.
+func (p ChoicesPage) cardURL(row catalog.Row) string {
+	host := ""
+	if slices.ContainsFunc(row.Places, func(place catalog.Place) bool { return place.Host == p.Task.Host }) {
+		host = p.Task.Host
+	}
+	return Link(TaskPath(p.Task.ID)+"/choices/"+string(row.Kind), "name", row.Name, "digest", string(row.Digest), "host", host)
 }
 
 func choiceSummary(choice task.Choice) string {

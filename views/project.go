@@ -1,9 +1,7 @@
 package views
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -26,6 +24,7 @@ type ProjectPage struct {
 	Filter catalog.Filter
 	Tasks  TaskList // the latest, for a role that may run them
 	Names  Names
+	Online func(host string) bool
 }
 
 // ProjectPath returns the address of a project's page.
@@ -39,16 +38,20 @@ func (p ProjectPage) wantPath(want settings.Want, wanted bool) string {
 	return p.path("/wants", "kind", string(want.Kind), "name", want.Name, "on", strconv.FormatBool(wanted))
 }
 
-// hosts returns this computer, and then the others on which the project has a folder.
-func (p ProjectPage) hosts() []string {
-	others := slices.DeleteFunc(slices.Collect(maps.Keys(p.Folders)), func(id string) bool { return id == p.Names.HostID })
-	slices.SortFunc(others, func(a, b string) int { return cmp.Compare(p.Names.host(a), p.Names.host(b)) })
-	return append([]string{p.Names.HostID}, others...)
+// hosts returns those on which the project has a folder, or else those on which it has none.
+func (p ProjectPage) hosts(withFolder bool) []Option {
+	return slices.DeleteFunc(slices.Clone(p.Names.Hosts), func(host Option) bool { return (p.Folders[host.Value] != "") != withFolder })
 }
 
-// workingHosts are those on which it matters whether a wanted capability is there.
-func (p ProjectPage) workingHosts() []string {
-	return slices.DeleteFunc(p.hosts(), func(id string) bool { return p.Folders[id] == "" })
+// presence says whether a host has what is wanted. What an offline host last published may no longer be so.
+func (p ProjectPage) presence(wanted catalog.Wanted, host Option) (Tone, string) {
+	switch {
+	case host.Value != p.Names.HostID && !p.Online(host.Value):
+		return Unsure, "Unknown on " + host.Label + ", which is offline"
+	case wanted.Loaded(host.Value):
+		return Neutral, "On " + host.Label
+	}
+	return Warn, "Not on " + host.Label
 }
 
 func (p ProjectPage) step(label string, by int) Step {

@@ -129,5 +129,3 @@ func taskState(t task.Task, asks bool) Option {
 }
 
 func runnableProviders() []Option { return Options(capability.Provider.Title, provider.Runnable()...) }
-
-func (n Names) hostChoices() []Option { return []Option{{Value: n.HostID, Label: n.HostName}} }

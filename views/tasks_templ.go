@@ -604,7 +604,7 @@ func destination(id, check string, names Names, chosen task.Destination) templ.C
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(Input{ID: id + "-host", Name: "host", Label: "Host", Value: chosen.Host, Options: names.hostChoices()}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Field(Input{ID: id + "-host", Name: "host", Label: "Host", Value: chosen.Host, Options: names.Hosts}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

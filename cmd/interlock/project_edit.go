@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 func projectRenameCommand() *cobra.Command {
 	return &cobra.Command{Use: "rename NAME NEW", Short: "Rename a project; the old name goes on selecting it", Args: arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := call(cmd, api.RenameProject, api.ProjectEdit{Project: args[0], To: args[1]}); err != nil {
+			if _, err := call(cmd, api.RenameProject, api.ProjectRename{Project: args[0], To: args[1]}); err != nil {
 				return err
 			}
 			return say(cmd, "Renamed %s to %s", args[0], args[1])
@@ -23,25 +24,26 @@ func projectRenameCommand() *cobra.Command {
 }
 
 func projectFolderCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "folder NAME (DIR | --none)", Short: "Say where a project is on this computer; no file is moved", Args: arguments(1, 2)}
-	none := cmd.Flags().Bool("none", false, "the project has no folder on this computer")
+	cmd := &cobra.Command{Use: "folder NAME (DIR | --none)", Short: "Say where a project is on a host; no file is moved", Args: arguments(1, 2)}
+	none := cmd.Flags().Bool("none", false, "the project has no folder on that host")
+	host := cmd.Flags().String("host", "", "a joined host, on which DIR is a full path (default: this computer)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if *none == (len(args) == 2) {
+		to, where := api.ProjectFolder{Project: args[0], Host: *host, Path: strings.Join(args[1:], "")}, cmp.Or(*host, "this computer")
+		if *none == (strings.TrimSpace(to.Path) != "") {
 			return usageError(cmd, "give either a folder or --none")
 		}
-		edit := api.ProjectEdit{Project: args[0]}
-		if !*none {
-			if edit.To, err = filepath.Abs(args[1]); err != nil {
+		if !*none && *host == "" {
+			if to.Path, err = filepath.Abs(to.Path); err != nil {
 				return err
 			}
 		}
-		if _, err := call(cmd, api.MoveProject, edit); err != nil {
+		if _, err := call(cmd, api.MoveProject, to); err != nil {
 			return err
 		}
 		if *none {
-			return say(cmd, "%s has no folder on this computer", edit.Project)
+			return say(cmd, "%s has no folder on %s", to.Project, where)
 		}
-		return say(cmd, "%s is at %s", edit.Project, edit.To)
+		return say(cmd, "%s is at %s on %s", to.Project, to.Path, where)
 	}
 	return cmd
 }

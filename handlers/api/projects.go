@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"interlock/internal/account"
@@ -52,22 +53,29 @@ var ProjectURL = Operation[string, string]{"/api/projects/url",
 		return view.ProjectURL(project.ID), nil
 	}}
 
-// ProjectEdit names a project, and the new value of one of its properties.
-type ProjectEdit struct {
+// ProjectRename names a project, and its new name.
+type ProjectRename struct {
 	Project string `json:"project"`
 	To      string `json:"to"`
 }
 
 // RenameProject gives a project another name.
-var RenameProject = Operation[ProjectEdit, None]{"/api/projects/rename",
-	func(ctx context.Context, s *station.Station, actor account.Actor, in ProjectEdit) (None, error) {
+var RenameProject = Operation[ProjectRename, None]{"/api/projects/rename",
+	func(ctx context.Context, s *station.Station, actor account.Actor, in ProjectRename) (None, error) {
 		return None{}, s.Settings.RenameProject(ctx, actor, in.Project, in.To)
 	}}
 
-// MoveProject gives a project another folder on this host, or none.
-var MoveProject = Operation[ProjectEdit, None]{"/api/projects/folder",
-	func(ctx context.Context, s *station.Station, actor account.Actor, in ProjectEdit) (None, error) {
-		return None{}, s.Settings.MoveProject(ctx, actor, in.Project, in.To)
+// ProjectFolder says where a project is on a host.
+type ProjectFolder struct {
+	Project string `json:"project"`
+	Host    string `json:"host,omitzero"` // its id or name; empty for this one
+	Path    string `json:"path,omitzero"` // empty for no folder
+}
+
+// MoveProject gives a project another folder on a host, or none.
+var MoveProject = Operation[ProjectFolder, None]{"/api/projects/folder",
+	func(ctx context.Context, s *station.Station, actor account.Actor, in ProjectFolder) (None, error) {
+		return None{}, s.Catalog.SetFolder(ctx, actor, in.Project, settings.HostFolder{Host: cmp.Or(in.Host, s.Store.Host), Path: in.Path})
 	}}
 
 // RemoveProject forgets the project with that name.

@@ -112,18 +112,6 @@ func (s *Settings) SetProjectFolder(ctx context.Context, actor account.Actor, pr
 	})
 }
 
-// MoveProject is [Settings.SetProjectFolder] for a folder on this computer, as a person typed it.
-func (s *Settings) MoveProject(ctx context.Context, actor account.Actor, project, folder string) error {
-	err := actor.Need(account.Administer)
-	if folder = strings.TrimSpace(folder); err == nil && folder != "" {
-		folder, err = ProjectFolder(folder)
-	}
-	if err != nil {
-		return err
-	}
-	return s.SetProjectFolder(ctx, actor, project, HostFolder{s.store.Host, folder}, "the station")
-}
-
 // claimFolder refuses the folder of any project but own. One that was dismissed no longer is.
 func (c *Config) claimFolder(at HostFolder, own *Project) error {
 	if same := c.projectIn(at.Host, at.Path); same != nil && same != own {
