@@ -163,8 +163,9 @@ func TestARealRunSurvivesFaults(t *testing.T) {
 				}
 			}
 		}
-		r.send("FIRST-MESSAGE", nil)
-		r.done(1)
+		if reply := r.Run("task", "send", r.task, "FIRST-MESSAGE"); reply != "done" {
+			t.Errorf("the command printed %q", reply)
+		}
 
 		r.send("stop me", nil, r.agent.Shell("mkdir made"))
 		waits()
