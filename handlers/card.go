@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"interlock/internal/broker"
 	"interlock/internal/catalog"
 	"interlock/internal/fault"
 	"interlock/views"
@@ -24,6 +25,9 @@ func (h *Handlers) card(c echo.Context) (catalog.Card, error) {
 func (h *Handlers) Card(c echo.Context) error {
 	ref := cardRef(c)
 	card, err := h.card(c)
+	if tool, ok := h.station.Broker.Tool(ref.Name); ok && fault.Is(err, fault.NotFound) {
+		return goTo(c, views.OperationPath(broker.Status{Tool: tool}), "")
+	}
 	if fault.Is(err, fault.Conflict) && IsNavigation(c) {
 		return goTo(c, views.Link("/catalog", "kind", string(ref.Kind), "q", ref.Name), "")
 	}

@@ -30,7 +30,10 @@ func (c BrokerChoices) secrets(chosen string, stationOnly bool) []Option {
 			add(secret.Name, secret.Name+" (of "+secret.ProjectName+")")
 		}
 	}
-	add(chosen, chosen+" (missing)")
+	// None is chosen for the person: the wrong one would go to this service.
+	if add(chosen, chosen+" (missing)"); chosen == "" && len(options) > 0 {
+		return append([]Option{{Label: "Choose a secret"}}, options...)
+	}
 	return options
 }
 

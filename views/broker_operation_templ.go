@@ -426,7 +426,7 @@ func Operation(o broker.Status, choices BrokerChoices) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Panel("Test call", "A real request. Making it is your yes; a Deny and the budgets hold.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Panel("Test call", "A real request, to which a Deny and budgets apply.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

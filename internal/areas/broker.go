@@ -57,6 +57,14 @@ func (s *Service) operation(name string) (broker.Tool, bool) {
 	return s.Broker.Tool(name)
 }
 
+// Elsewhere reports whether the endpoint tool of that name belongs to another project.
+func (s *Service) Elsewhere(name, project string) bool {
+	if t, ok := s.operation(name); ok {
+		return !t.Serves(project)
+	}
+	return s.Relay.Elsewhere(name, project)
+}
+
 // calledOperation returns the operation that the request calls, if it calls one that its caller has.
 func (s *Service) calledOperation(request *wire.Request) (broker.Tool, bool) {
 	if request.Method != wire.CallTool || len(s.Broker.Tools()) == 0 {

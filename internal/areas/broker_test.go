@@ -11,7 +11,9 @@ import (
 
 	"interlock/internal/broker"
 	"interlock/internal/capability"
+	"interlock/internal/catalog"
 	"interlock/internal/environment"
+	"interlock/internal/mcptest"
 	"interlock/internal/policy"
 	"interlock/internal/settings"
 	. "interlock/internal/station/stationtest"
@@ -28,6 +30,12 @@ func TestOperationsAreToolsOfTheBrokerArea(t *testing.T) {
 	v := visit(t)
 	app := v.inProject("app")
 	Must(t, v.Environment.Set(t.Context(), Admin, environment.Setting{Ref: environment.Ref{Name: "TOKEN"}, Kind: environment.UseOnly, Value: "a-planted-value"}))
+	namesake := mcptest.Quirky(t, mcptest.Quirks{Tools: []string{mcptest.Definition("broker_issue")}})
+	_, err := v.Catalog.AddServer(t.Context(), Admin, catalog.NewServer{Name: "bare", Server: namesake, NoPrefix: true})
+	Must(t, err)
+	v.approve(capability.MCP, "bare")
+	v.turn(true, capability.AreaConnectedActions)
+	v.hears("broker_issue", `{}`, "!error")
 	for name, project := range map[string]string{"issue": "", "own": "app"} {
 		_, err := v.Broker.SaveOperation(t.Context(), Admin, broker.Draft{
 			Name: name, Project: project, Method: "GET", URL: service.URL + "/issues/{n}", Parameters: "n: integer", Secret: "TOKEN", Decision: policy.Allow,
@@ -41,6 +49,7 @@ func TestOperationsAreToolsOfTheBrokerArea(t *testing.T) {
 		}
 	}
 	absent(v, "broker_issue")
+	v.hears("bare__broker_issue", `{}`, "!error")
 
 	v.turn(true, capability.AreaBroker)
 	absent(v, "broker_own")
@@ -51,9 +60,14 @@ func TestOperationsAreToolsOfTheBrokerArea(t *testing.T) {
 	v.hears("broker_issue", `{"n":7}`, "HTTP 200 OK\n\n/issues/7 for Bearer [secret]", "!error")
 	app.hears("broker_own", `{"n":404}`, "error: HTTP 404")
 	v.hears("broker_issue", `{"n":"7"}`, `error: The argument "n" must be of the type integer.`)
+	app.hears("catalog_decide", `{"action":"tool","target":"broker_own"}`, `"decision":"allow"`)
+	v.hears("catalog_decide", `{"action":"tool","target":"broker_own"}`, `!"decision":"allow"`)
+	if trial, err := v.Governance.Try(t.Context(), Admin, "", policy.MCP, "broker_issue"); err != nil || trial.Verdict.Decision != policy.Allow {
+		t.Errorf("the editor's trial gives %+v, %v", trial, err)
+	}
 
 	deny := policy.Grant{Category: policy.MCP, Rule: policy.Rule{Name: "broker_*", Decision: policy.Deny}}
-	_, err := v.Settings.EditPolicy(t.Context(), Admin, "app", settings.Granting([]policy.Grant{deny}))
+	_, err = v.Settings.EditPolicy(t.Context(), Admin, "app", settings.Granting([]policy.Grant{deny}))
 	Must(t, err)
 	app.hears("broker_issue", `{"n":7}`, "error: broker_issue is denied")
 	if slices.Contains(app.listed(), "broker_issue") {

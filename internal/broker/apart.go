@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -99,26 +100,32 @@ func (s *Service) Separation(ctx context.Context, actor account.Actor) (Separati
 		{journal.RouteHook, "A coding agent's hooks have reached the data folder, which only Interlock's user can open.", "Coding agents have run on another computer."},
 		{journal.RouteTask, "A Task has run on this computer, as Interlock's user.", "Tasks have run on another computer."},
 	} {
-		for _, host := range []string{s.Host, ""} {
-			page, err := s.Journal.Query(ctx, journal.Filter{Kind: journal.KindCall, Route: door.route, Host: host, Limit: 1})
-			if err != nil {
-				return Separation{}, err
-			}
-			if len(page.Entries) == 0 {
-				continue
-			}
-			if page.Entries[0].Host == s.Host {
-				shared = append(shared, door.here)
-			} else {
-				apart = append(apart, door.there)
-			}
-			break
+		here, err := s.hasCall(ctx, door.route, s.Host)
+		anywhere, anyErr := s.hasCall(ctx, door.route, "")
+		switch err = errors.Join(err, anyErr); {
+		case err != nil:
+			return Separation{}, err
+		case here:
+			shared = append(shared, door.here)
+		case anywhere:
+			apart = append(apart, door.there)
 		}
 	}
 	if s.Settings.View().Access.Opens(capability.AreaShell) {
 		shared = append(shared, "The Shell area is open, and runs agents' commands as Interlock's user.")
 	}
 	return weighUsers(os.Getuid(), s.peerUsers(), shared, apart), nil
+}
+
+func (s *Service) hasCall(ctx context.Context, route journal.Route, host string) (bool, error) {
+	filter := journal.Filter{Kind: journal.KindCall, Route: route, Host: host, Limit: 1}
+	for {
+		page, err := s.Journal.Query(ctx, filter)
+		if err != nil || len(page.Entries) > 0 || page.Next == 0 {
+			return len(page.Entries) > 0, err
+		}
+		filter.Before = page.Next
+	}
 }
 
 func weighUsers(own int, peers []int, shared, apart []string) Separation {

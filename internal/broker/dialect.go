@@ -70,6 +70,7 @@ var openAI = dialect{
 		"function_call", "function_call_output", "custom_tool_call", "custom_tool_call_output", "local_shell_call",
 		"local_shell_call_output", "apply_patch_call", "apply_patch_call_output", "tool_search_call", "tool_search_output",
 		"additional_tools", "namespace", "function", "custom", "local_shell", "apply_patch", "tool_search",
+		"agent_message", "encrypted_content", "configuration_update",
 	},
 	imageTypes:  []string{"input_image"},
 	storedTypes: []string{"input_file", "item_reference", "web_search_call"},

@@ -23,7 +23,7 @@ import (
 const (
 	// framing covers the API's own instructions, such as those on using tools.
 	framing = 2000
-	// imageTokens is above what either maker charges for its largest image.
+	// imageTokens is meant to be above what either maker charges for its largest image.
 	imageTokens = 50_000
 )
 
@@ -164,9 +164,9 @@ func (s *survey) part(under string) (kind string, err error) {
 		return "", err
 	case '{':
 		var p shape
-		start := s.decoder.InputOffset()
+		start, before := s.decoder.InputOffset(), s.input
 		if err = s.members(func(name string) error { return s.partMember(&p, name) }); err == nil && under != "source" {
-			s.weigh(p, under, s.decoder.InputOffset()-start)
+			s.weigh(p, under, s.decoder.InputOffset()-start, before)
 		}
 		return p.kind, err
 	default:
@@ -188,7 +188,7 @@ func (s *survey) partMember(p *shape, name string) (err error) {
 	case "source":
 		p.source, err = s.part(name)
 		return err
-	case "content", "output", "summary", "tools", "tool", "definition", "edits", "cache_control":
+	case "content", "output", "summary", "tools", "tool", "definition", "add", "replace", "edits", "cache_control":
 		_, err = s.part(name)
 		return err
 	}
@@ -197,6 +197,8 @@ func (s *survey) partMember(p *shape, name string) (err error) {
 	switch {
 	case text != nil:
 		*text = wire.Unquote(value)
+	case name == "reference":
+		s.stored = "a tool that it refers to"
 	case name == "id":
 		p.hasID = true
 	case name == "encrypted_content":
@@ -207,7 +209,8 @@ func (s *survey) partMember(p *shape, name string) (err error) {
 	return err
 }
 
-func (s *survey) weigh(p shape, under string, size int64) {
+// weigh takes a part of that size, before which the input was bounded at before.
+func (s *survey) weigh(p shape, under string, size, before int64) {
 	d := s.dialect
 	isIn := func(types []string) bool {
 		return slices.ContainsFunc(types, func(pattern string) bool { return policy.Wildcard(pattern, p.kind) })
@@ -226,7 +229,7 @@ func (s *survey) weigh(p shape, under string, size int64) {
 		s.references = append(s.references, p.name)
 	case p.kind == "", isIn(d.plainTypes):
 	case isIn(d.imageTypes):
-		s.input += imageTokens - size
+		s.input = before - size + imageTokens
 	case under != "tools" && isIn(d.storedTypes):
 		s.stored = "a part of the type " + p.kind
 	default:
@@ -252,7 +255,7 @@ func (s *survey) limitOutput(most int64) {
 // cost returns the most that the request can spend, at the model's price if it has one.
 func (s *survey) cost(price settings.Price, priced bool) gate.Cost {
 	input, why := s.input, ""
-	if price.Window > 0 && (s.stored != "" || input > price.Window) {
+	if s.stored != "" {
 		input = price.Window
 	}
 	switch {

@@ -150,6 +150,7 @@ func TestBrokerPage(t *testing.T) {
 
 	p.Type("[name=name]", "create_issue")
 	p.Set("[name=description]", "Open an issue in one of our repositories.")
+	p.Set("[name=secret]", "GITHUB_TOKEN")
 	p.Set("[name=verb]", "POST")
 	p.Set("[name=url]", "https://{host}/repos")
 	p.Set("[name=parameters]", "repo: app|site\ntitle # What is wrong\nlabels?: list")
@@ -173,10 +174,15 @@ func TestBrokerPage(t *testing.T) {
 	p.Press("Save operation")
 	p.WaitText("broker_create_issue is allowed")
 
+	p.Go("/catalog/mcp?name=broker_create_issue") // where an Ask and an event lead
+	p.WaitText("Open an issue in one of")
 	p.Go("/broker")
 	p.Press("Set up the route of Claude Code")
 	p.Review("broker-route")
 	p.Set("[name=url]", service)
+	p.Press("Save route")
+	p.WaitFor(`[name=secret][aria-invalid]`)
+	p.Set("[name=secret]", "GITHUB_TOKEN")
 	p.Press("Save route")
 	p.WaitText("Budgets are strict")
 	p.Press("Add price")

@@ -24,7 +24,9 @@ type Config struct {
 	Vault    *vault.Vault
 	Settings *settings.Settings
 	Catalog  *catalog.Catalog
-	Home     string // the home folder of the agents' user
+	// Operations, if set, lists the broker's, which rules name as they do servers.
+	Operations func() []catalog.Ref
+	Home       string // the home folder of the agents' user
 }
 
 // Service is safe for concurrent use. Its operations name a policy by a project's

@@ -53,6 +53,11 @@ func (s *Service) known(ctx context.Context, actor account.Actor, level Level) (
 			names[item.Name] = append(names[item.Name], item)
 		}
 	}
+	if s.config.Operations != nil {
+		for _, ref := range s.config.Operations() {
+			k[policy.MCP][ref.Name] = append(k[policy.MCP][ref.Name], catalog.Item{Place: catalog.Place{Ref: ref}, State: catalog.StateApproved})
+		}
+	}
 	return k, err
 }
 

@@ -6,6 +6,8 @@ import (
 
 	"interlock/internal/areas"
 	"interlock/internal/broker"
+	"interlock/internal/capability"
+	"interlock/internal/catalog"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
 	"interlock/internal/settings"
@@ -19,6 +21,13 @@ func (s *Station) newBroker() *broker.Service {
 		}
 	}})
 	return broker.New(broker.Config{Host: s.Store.Host, Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Environment: s.Environment})
+}
+
+func (s *Station) operations() (refs []catalog.Ref) {
+	for _, tool := range s.Broker.Tools() {
+		refs = append(refs, catalog.Ref{Kind: capability.MCP, Name: tool.Name, Digest: tool.Digest})
+	}
+	return refs
 }
 
 // ownsTool reports whether the name is that of one of the endpoint's own tools, which no connected server can have.

@@ -132,7 +132,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.onClose(s.Pool.Close)
 	s.Catalog = catalog.New(catalog.Config{Fleet: s.Fleet, Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Machine: s.Machine, Pool: s.Pool, Program: s.Installer(), SignIns: s.SignIns, Environment: s.Environment})
 	s.onClose(s.Catalog.Close)
-	s.Governance = governance.New(governance.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Home: s.Machine.Home})
+	s.Governance = governance.New(governance.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Home: s.Machine.Home, Operations: s.operations})
 	s.Relay = relay.New(relay.Config{
 		Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog, Pool: s.Pool,
 		Reserved: s.ownsTool,
