@@ -52,7 +52,11 @@ func (p EnvironmentPage) recipientOptions(project, none string) []Option {
 	list := []Option{{Label: none}}
 	for _, server := range p.Servers {
 		if project == "" || server.Project == project {
-			list = append(list, Option{Value: serverChoice(server), Label: "The server " + server.Name + p.onHost(server.Host)})
+			label := "The server " + server.Name
+			if server.Host != "" {
+				label += " on " + p.Names.host(server.Host)
+			}
+			list = append(list, Option{Value: serverChoice(server), Label: label})
 		}
 	}
 	if project == "" {
@@ -75,17 +79,7 @@ func taskProviderOptions() []Option {
 }
 
 func (p EnvironmentPage) hostOptions() []Option {
-	return []Option{{Label: "This computer"}, {Value: environment.EveryHost, Label: "Every host"}}
-}
-
-func (p EnvironmentPage) onHost(host string) string {
-	switch host {
-	case "":
-		return ""
-	case environment.EveryHost:
-		return " on every host"
-	}
-	return " on " + p.Names.host(host)
+	return append(slices.Clone(p.Names.Hosts), Option{Value: environment.EveryHost, Label: "Every host"})
 }
 
 func entryPath(e environment.Entry, part string, more ...string) string {

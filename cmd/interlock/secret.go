@@ -32,7 +32,7 @@ func recipientFlags(cmd *cobra.Command) func() ([]environment.Grant, error) {
 	tasks := flags.Bool("tasks", false, "Tasks: those of the project that it belongs to, or of every project")
 	projects := flags.StringArray("tasks-of", nil, "the Tasks of one project; repeatable")
 	provider := flags.String("provider", "", "only Tasks that claude, codex or gemini runs")
-	host := flags.String("host", "", "a joined host's id, or * for Tasks on every host (default: this computer)")
+	host := flags.String("host", "", "a joined host, or * for Tasks on every host (default: this computer)")
 	return func() (grants []environment.Grant, err error) {
 		if *tasks {
 			*projects = append(*projects, "")
@@ -79,10 +79,7 @@ func secretListCommand() *cobra.Command {
 func recipientList(e environment.Entry) string {
 	labels := make([]string, len(e.Recipients))
 	for i, r := range e.Recipients {
-		if labels[i] = r.Label; r.Host != "" {
-			labels[i] += " on " + r.Host
-		}
-		if r.Gone {
+		if labels[i] = r.Label; r.Gone {
 			labels[i] += " (gone)"
 		} else if r.Changed != "" {
 			labels[i] += " (changed: grant it again)"

@@ -154,7 +154,7 @@ func (c *Catalog) carryOver(ctx context.Context, d *draft, actor account.Actor, 
 		c.putApprovals(ctx, d, []*review{r})
 	}
 	// Another place has the earlier digest, or undoing a move would bring it back.
-	needed := len(was.Limits) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(d.places)), func(p *place) bool { return p.Digest == was.Digest })
+	needed := len(was.Limits) > 0 || slices.ContainsFunc(slices.Collect(d.everyPlace), func(p *place) bool { return p.Digest == was.Digest })
 	carry := carrying{from: was.Ref, to: next.Ref, approved: approved, keep: needed || !approved}
 	c.commitPolicy(ctx, d, actor, []Ref{next.Ref}, func(config *settings.Config) (string, error) {
 		config.Policy = carry.rules(config.Policy)

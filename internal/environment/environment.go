@@ -36,6 +36,8 @@ type Config struct {
 	Settings *settings.Settings
 	// Servers returns the servers behind the endpoint of each host. It must wait for no change.
 	Servers func() []Server
+	// Host finds a host that is not revoked, by its id or name.
+	Host func(idOrName string) (id, name string, err error)
 }
 
 // Service is one station's environment. It is safe for concurrent use. Only the

@@ -22,7 +22,7 @@ func TestAnExecutionGetsOnlyWhatNamesIt(t *testing.T) {
 	w.set("", "ALL", environment.Variable, "station", tasks("", "", ""))
 	w.set("shop", "ALL", environment.Variable, "shop", tasks("", "", ""))
 	w.set("", "CODEX", environment.Secret, planted, tasks("blog", capability.Codex, environment.EveryHost))
-	w.set("", "ELSEWHERE", environment.Variable, "x", tasks("", "", "laptop"))
+	refused(t, w.try("", "ELSEWHERE", environment.Variable, "x", tasks("", "", "laptop")), "laptop")
 	w.set("", "NOBODY", environment.Variable, "x")
 	w = w.restart()
 	w.wantExecution(shop, capability.Codex, "ALL=shop")
@@ -72,6 +72,7 @@ func TestRefusedValues(t *testing.T) {
 		refused(t, err, "letters, digits and underscores")
 		has(t, fmt.Sprint(err), "!"+name)
 	}
+	refused(t, w.try("", "REGION", "", "a/[secret]"), "Enter the whole value")
 	refused(t, w.try("", "region", environment.Variable, "x"), "has REGION already")
 	refused(t, w.try("", "A", environment.Secret, " "), "Give the secret's value")
 	refused(t, w.try("", "A", environment.UseOnly, "1234"), "at least 6")
@@ -136,7 +137,7 @@ func TestAHookMasksSecretsWithoutTheirKey(t *testing.T) {
 }
 
 func TestAJoinedHostKeepsOnlyWhatIsGrantedToIt(t *testing.T) {
-	w, host := newWorld(t), newWorld(t)
+	w, host := newWorld(t).withAnyHost(), newWorld(t)
 	shop := w.project("shop")
 	w.set("", "HERE", environment.Secret, "only at the station", tasks("", "", ""))
 	w.set("", "OTHER", environment.Secret, "only on the desktop", tasks("", "", "desktop"))
@@ -158,6 +159,7 @@ func TestAJoinedHostKeepsOnlyWhatIsGrantedToIt(t *testing.T) {
 	host.wantExecution(shop, capability.Codex, "REGION=north")
 	host.wantStoredNowhere(planted)
 
+	w.wantExecution(shop, capability.Claude, "HERE=only at the station REGION=north")
 	Must(t, os.Remove(filepath.Join(w.Data, vault.SecretKeyFile)))
 	w = w.restart()
 	keep()

@@ -12,6 +12,7 @@ import (
 	"interlock/internal/mcptest"
 	"interlock/internal/station"
 	. "interlock/internal/station/stationtest"
+	"interlock/internal/vault"
 	"interlock/internal/wire"
 	"interlock/web/endpoint"
 )
@@ -34,6 +35,17 @@ func (w world) restart() world {
 		return !strings.Contains(key.Problem, "not been read yet")
 	})
 	return again
+}
+
+// withAnyHost takes every name for that of a joined host.
+func (w world) withAnyHost() world {
+	safe := vault.NewSafe(w.Data, false)
+	safe.Unlock()
+	w.Environment = environment.New(environment.Config{
+		Store: w.Store, Journal: w.Journal, Vault: w.Vault, Safe: safe, Settings: w.Settings,
+		Host: func(name string) (string, string, error) { return name, name, nil },
+	})
+	return w
 }
 
 func (w world) project(name string) string {

@@ -52,8 +52,10 @@ func (s *Service) Revoke(ctx context.Context, actor account.Actor, ref Ref, gran
 	return s.revoke(ctx, actor, ref, func(had Grant) bool {
 		return slices.ContainsFunc(grants, func(g Grant) bool {
 			project, _ := s.projectID(g.Project)
+			host, err := s.hostID(g.Host)
+			onHost := g.Host == "" || g.Host == had.Host || err == nil && host == had.Host
 			return g.Tasks == had.Tasks && g.Name == had.Name && fits(g.Digest, had.Digest) &&
-				fits(cmp.Or(project, g.Project), had.Project) && fits(g.Host, had.Host) && fits(g.Provider, had.Provider)
+				fits(cmp.Or(project, g.Project), had.Project) && onHost && fits(g.Provider, had.Provider)
 		})
 	})
 }
@@ -108,8 +110,8 @@ func (g Grant) replaces(other Grant) bool {
 
 // complete checks a grant, and spells out what was left to be understood.
 func (s *Service) complete(of Ref, g Grant) (_ Grant, err error) {
-	if g.Host == s.config.Store.Host {
-		g.Host = ""
+	if g.Host, err = s.hostID(g.Host); err != nil {
+		return g, err
 	}
 	if g.Tasks == (g.Name != "") {
 		return g, fault.Field("to", "A grant is either to one server or to Tasks.")
@@ -148,28 +150,45 @@ func (s *Service) server(named Server) (Server, bool) {
 	return Server{}, false
 }
 
-// describe words a grant, but for its host.
+// hostID spells a host as grants do.
+func (s *Service) hostID(idOrName string) (string, error) {
+	if idOrName == "" || idOrName == EveryHost {
+		return idOrName, nil
+	}
+	id, _, err := s.config.Host(idOrName)
+	if err != nil {
+		return "", fault.Field("host", "%s", err)
+	}
+	if id == s.config.Store.Host {
+		return "", nil
+	}
+	return id, nil
+}
+
 func (s *Service) describe(g Grant) string {
-	if !g.Tasks {
-		return g.Name + "@" + g.Digest.Short()
-	}
 	who := strings.TrimSpace(g.Provider.Title() + " Tasks")
-	if g.Project == "" {
-		return who + " of every project"
+	switch {
+	case !g.Tasks:
+		who = g.Name
+	case g.Project == "":
+		who += " of every project"
+	default:
+		who += " of " + s.projectName(g.Project)
 	}
-	return who + " of " + s.projectName(g.Project)
+	switch g.Host {
+	case "":
+		return who
+	case EveryHost:
+		return who + " on every host"
+	}
+	_, name, _ := s.config.Host(g.Host) // a revoked one still has its name
+	return who + " on " + cmp.Or(name, g.Host)
 }
 
 func (s *Service) describeAll(grants []Grant) string {
 	parts := make([]string, len(grants))
 	for i, g := range grants {
-		switch parts[i] = s.describe(g); g.Host {
-		case "":
-		case EveryHost:
-			parts[i] += " on every host"
-		default:
-			parts[i] += " on the host " + g.Host
-		}
+		parts[i] = s.describe(g)
 	}
 	return strings.Join(parts, ", ")
 }

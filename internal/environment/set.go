@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"interlock/internal/account"
+	"interlock/internal/capability"
 	"interlock/internal/fault"
 )
 
@@ -36,6 +37,9 @@ func (d *draft) set(in Setting) (err error) {
 	if was := d.namesake(in.Ref); was != nil {
 		if in.New || was.Name != in.Name {
 			return fault.Field("name", "%s has %s already. Change that one, or choose another name.", d.scopeName(in.Project), was.Name)
+		}
+		if was.Kind == Variable && strings.Contains(in.Value, capability.Mask) && !strings.Contains(was.value, capability.Mask) {
+			return fault.Field("value", "%s stands for a secret that was not shown. Enter the whole value.", capability.Mask)
 		}
 		r.Kind, r.Grants, summary = cmp.Or(in.Kind, was.Kind), was.Grants, "Replaced the value of the "
 	}

@@ -2,6 +2,7 @@ package station
 
 import (
 	"interlock/internal/environment"
+	"interlock/internal/fault"
 	"interlock/internal/vault"
 )
 
@@ -24,5 +25,12 @@ func (s *Station) newEnvironment() *environment.Service {
 	return environment.New(environment.Config{
 		Store: s.Store, Journal: s.Journal, Vault: s.Vault, Safe: vault.NewSafe(s.Data, s.hasKeyring()), Settings: s.Settings,
 		Servers: func() []environment.Server { return s.Catalog.Recipients() },
+		Host: func(idOrName string) (id, name string, err error) {
+			host, err := s.Fleet.Host(idOrName)
+			if err == nil && !host.Revoked.IsZero() {
+				err = fault.New(fault.NotFound, "The host %s was revoked.", host.Name)
+			}
+			return host.ID, host.Name, err
+		},
 	})
 }
