@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"interlock/internal/catalog"
+	"interlock/internal/journal"
 	"interlock/internal/task"
 	"interlock/views"
 )
@@ -28,6 +29,11 @@ func (h *Handlers) Chat(c echo.Context) error {
 	}
 	if project, err := h.station.Settings.View().Project(page.Task.Project); err == nil {
 		page.Folder = project.Folders[page.Task.Host]
+	}
+	for work, total := range map[journal.Work]*journal.Tally{journal.Calls: &page.CallTotal, journal.Runs: &page.RunTotal} {
+		if *total, err = h.station.Journal.Sum(ctx(c), journal.Slice{Work: work, Period: journal.AllTime, Scope: journal.Scope{Task: page.Task.ID}}); err != nil {
+			return err
+		}
 	}
 	if len(page.Asks) > 0 {
 		page.Changed = h.changedCards(c, page.Asks[0])

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"interlock/internal/journal"
 	"interlock/internal/policy"
 	"interlock/internal/task"
+	"interlock/internal/usage"
 )
 
 const (
@@ -28,10 +28,11 @@ type ChatPage struct {
 	task.Conversation
 	Before int64 // 0 on the newest page
 	// HeldFrom and HeldTo are the ids of the first and the last turn that the browser has, and needs no more of.
-	HeldFrom, HeldTo string
-	Changed          []catalog.Card // what the first Ask uses that differs from its approved copy
-	Folder           string         // the project's, on the Task's host
-	Names            Names
+	HeldFrom, HeldTo    string
+	Changed             []catalog.Card // what the first Ask uses that differs from its approved copy
+	CallTotal, RunTotal journal.Tally  // the Task's totals
+	Folder              string         // the project's, on the Task's host
+	Names               Names
 }
 
 func (p ChatPage) path(part string, pairs ...string) string {
@@ -71,6 +72,12 @@ func (p ChatPage) terminal() bool { return p.Task.Origin == task.FromTerminal }
 func (p ChatPage) state() Option { return taskState(p.Task, len(p.Asks) > 0) }
 
 func (p ChatPage) eventsURL() string { return Link("/events", "task", p.Task.ID) }
+
+func (p ChatPage) usageURL() string {
+	q := usage.Query{}
+	q.Task = p.Task.ID
+	return UsageURL(q)
+}
 
 // execution returns where a message ran. One that has not left the station will run where the Task is.
 func (p ChatPage) execution(id string) task.Execution {
@@ -228,12 +235,12 @@ func spending(m task.Message) string {
 		parts = append(parts, m.Ended.Sub(m.Started).Round(100*time.Millisecond).String())
 	}
 	if tokens := m.Spent.Tokens.Total(); tokens > 0 {
-		parts = append(parts, Plural(tokens, "token"))
+		parts = append(parts, counted(tokens)+" tokens")
 	} else {
 		parts = append(parts, "tokens not reported")
 	}
 	if m.Spent.CostMicros > 0 {
-		parts = append(parts, "$"+strconv.FormatFloat(float64(m.Spent.CostMicros)/1e6, 'f', 4, 64))
+		parts = append(parts, roundedDollars(m.Spent.CostMicros))
 	}
 	return strings.Join(parts, " · ")
 }

@@ -126,7 +126,7 @@ func readCodexLine(data []byte) (u Update, known bool) {
 		case !u.Hooked:
 			u.Note = l.Item.Message
 		case l.Type == "item.completed" && l.Item.Type == "agent_message":
-			u.Break, u.Text = true, l.Item.Text
+			u.Whole, u.Text = true, l.Item.Text
 		}
 	case "error":
 		u.Failure = l.Message

@@ -19,6 +19,7 @@ type Update struct {
 	// Hooked is true if the provider has by now run its hooks for the session's start, or never will.
 	Hooked bool
 	Break  bool   // the text that follows is a new stretch of the reply
+	Whole  bool   // Text is a complete message: no more of it follows
 	Text   string // more of the reply
 	Note   string // a remark of the program
 	Ended  bool   // the turn is over; with a Failure, it failed

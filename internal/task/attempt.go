@@ -150,7 +150,9 @@ func (a *attempt) take(u provider.Update) {
 	if u.Break {
 		a.reply.pause()
 	}
-	a.reply.add(u.Text)
+	if a.reply.add(u.Text); u.Whole {
+		a.reply.pause()
+	}
 	a.reply.note(u.Note)
 	a.changed = a.changed || u.Break || u.Text != "" || u.Note != ""
 	if u.Ended || u.Failure != "" {
