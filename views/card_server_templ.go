@@ -350,7 +350,7 @@ func inspectDialog(p CardPage) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Form(p.path("/inspect")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Form(p.onHost(p.Nearest, "/inspect")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -26,11 +26,15 @@ func hostCommand() *cobra.Command {
 			}
 			return say(cmd, "Revoked %s", args[0])
 		}}
-	cmd := parent("host", "Invite, list and revoke hosts, or make this computer one")
+	cmd := parent("host", "Invite, compare and revoke hosts, send to them, or make this computer one")
 	addGroup(cmd, "At the station, under your role:",
 		invite,
 		hostListCommand(),
 		revoke,
+		compareCommand(),
+		sendCommand(),
+		transfersCommand(),
+		cancelTransferCommand(),
 	)
 	addGroup(cmd, "On the host, with its server stopped and without signing in:", hostJoinCommand(), hostSetCommand(), hostLeaveCommand())
 	return cmd

@@ -13,11 +13,6 @@ import (
 	"interlock/internal/fault"
 )
 
-// transferCommands are those of `host` that concern what hosts have.
-func transferCommands() []*cobra.Command {
-	return []*cobra.Command{compareCommand(), sendCommand(), transfersCommand(), cancelTransferCommand()}
-}
-
 func hostFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("host", "", "on the host with this `NAME` (default: the nearest that has it)")
 }

@@ -185,11 +185,8 @@ func (e *entry) fingerprints() []string {
 // server's as they were last inspected, if they were.
 func (c *Catalog) pinTools(ctx context.Context, actor account.Actor, x *index, e *entry, r *review) (err error) {
 	last, listedOn := x.receipt(e.Ref), ""
-	if e.connected() != nil {
-		p, err := c.nearest(x, e)
-		if err != nil {
-			return err
-		}
+	if x.behindEndpoint(e) {
+		p := c.nearest(x, e)
 		now, tools, err := c.lookAt(ctx, p, look{e.Ref, actor.Label(), true})
 		switch {
 		case err != nil:
@@ -229,6 +226,9 @@ func (a *approval) keepTools(before *approval, x *index, e *entry, listedOn stri
 		r := x.receipts[receiptKey{e.Ref, p.Host}]
 		if !p.Connected() || p.Host == listedOn || r == nil {
 			continue
+		}
+		if before.Listed && !a.Listed {
+			a.Listed, a.Info = true, before.Info
 		}
 		for _, tool := range before.Tools {
 			if slices.Contains(r.Tools, tool.Digest) && !a.hasTool(tool.Digest) {

@@ -186,8 +186,8 @@ func (c *Catalog) identityCard(ctx context.Context, x *index, ref Ref, used usag
 	if !card.Gone && len(c.fleet.Hosts()) > 1 {
 		card.Hosts = c.compare(x, e)
 	}
-	if p, err := c.nearest(x, e); err == nil {
-		card.Nearest = p.Host
+	if !card.Gone {
+		card.Nearest = c.nearest(x, e).Host
 	}
 	if card.Host = x.picked; x.picked != "" {
 		card.Places = slices.DeleteFunc(card.Places, func(p Place) bool { return p.Host != x.picked })

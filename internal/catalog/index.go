@@ -280,12 +280,27 @@ func (x *index) toolDrift(p *place) string {
 	return ""
 }
 
+// pickIn returns the picked host if it has the identity, or else "".
+func (x *index) pickIn(e *entry) string {
+	if x.picked != "" && slices.ContainsFunc(e.places, func(p *place) bool { return p.Host == x.picked }) {
+		return x.picked
+	}
+	return ""
+}
+
+// behindEndpoint reports whether reviewing an identity takes a list of its tools: it is behind the picked host's endpoint, or any.
+func (x *index) behindEndpoint(e *entry) bool {
+	pick := x.pickIn(e)
+	return slices.ContainsFunc(e.places, func(p *place) bool { return p.Connected() && (pick == "" || p.Host == pick) })
+}
+
 // starting returns the places that an identity can be started from, those behind an endpoint first, on the picked host or on any.
 func (x *index) starting(e *entry) []*place {
+	pick := x.pickIn(e)
 	var served, native []*place
 	for _, p := range e.places {
 		switch {
-		case x.picked != "" && p.Host != x.picked:
+		case pick != "" && p.Host != pick:
 		case p.Connected():
 			served = append(served, p)
 		default:

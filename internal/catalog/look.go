@@ -47,27 +47,24 @@ func (c *Catalog) lookOn(ctx context.Context, host string, l look) (Receipt, err
 	if err != nil {
 		return Receipt{}, err
 	}
-	l.Ref = e.Ref
-	p, err := c.nearest(x, e)
-	if err != nil {
-		return Receipt{}, err
+	if x.pickIn(e) != x.picked {
+		return Receipt{}, fault.New(fault.NotFound, "%s does not have this version of %s.", c.fleet.Name(x.picked), e.Name)
 	}
-	r, _, err := c.lookAt(ctx, p, l)
+	l.Ref = e.Ref
+	r, _, err := c.lookAt(ctx, c.nearest(x, e), l)
 	return r.Receipt, err
 }
 
-// nearest returns the place to start an identity from: on the picked host, or else on the first that can be reached.
-func (c *Catalog) nearest(x *index, e *entry) (*place, error) {
-	places := x.starting(e)
-	if len(places) == 0 {
-		return nil, fault.New(fault.NotFound, "%s does not have this version of %s.", c.fleet.Name(x.picked), e.Name)
+// nearest returns the place to start a present identity from: on the host whose tools are shown, or else on the first
+// that can start it.
+func (c *Catalog) nearest(x *index, e *entry) *place {
+	places, idle := x.starting(e), c.fleet.Link().RunsNothing
+	able := slices.DeleteFunc(slices.Clone(places), func(p *place) bool { return !c.online(p.Host) || idle && p.Host == x.host })
+	if len(able) == 0 {
+		return places[0]
 	}
-	if r := x.receipt(e.Ref); r != nil && r.Listed && c.online(r.Host) {
-		if i := slices.IndexFunc(places, func(p *place) bool { return p.Host == r.Host }); i >= 0 {
-			return places[i], nil
-		}
-	}
-	return places[max(0, slices.IndexFunc(places, func(p *place) bool { return c.online(p.Host) }))], nil
+	shown := x.receipt(e.Ref)
+	return able[max(0, slices.IndexFunc(able, func(p *place) bool { return shown != nil && shown.Listed && p.Host == shown.Host }))]
 }
 
 func (c *Catalog) online(host string) bool { return host == c.store.Host || c.fleet.Online(host) }

@@ -58,8 +58,8 @@ func (r *receipt) key() receiptKey { return receiptKey{r.Ref, r.Host} }
 // tools to review, or else the first that has listed any.
 func (x *index) receipt(ref Ref) *receipt {
 	e := x.present(ref)
-	if x.picked != "" || len(x.others) == 0 || e == nil {
-		return x.receipts[receiptKey{ref, cmp.Or(x.picked, x.host)}]
+	if len(x.others) == 0 || e == nil {
+		return x.receipts[receiptKey{ref, x.host}]
 	}
 	var listed, first *receipt
 	for _, p := range x.starting(e) {
@@ -77,7 +77,7 @@ func (x *index) receipt(ref Ref) *receipt {
 
 func (x *index) needsInspection(e *entry) bool {
 	r := x.receipt(e.Ref)
-	return e.connected() != nil && (r == nil || !r.Listed)
+	return x.behindEndpoint(e) && (r == nil || !r.Listed)
 }
 
 // Inspect starts a server that need not be approved, lists its tools and stops

@@ -227,16 +227,16 @@ func (c *Catalog) Installed(ctx context.Context, actor account.Actor, p capabili
 	if err := c.Refresh(ctx, actor); err != nil {
 		return nil, err
 	}
-	x, err := c.indexed(ctx)
+	x, err := c.everywhere(ctx, c.store.Host)
 	if err != nil {
 		return nil, err
 	}
 	var approvals []Approval
 	for _, e := range x.entries {
 		section := x.view.Policy.Sections[e.category()]
-		if e.state.Waiting() && e.Digest != "" && e.connected() == nil && (section.Custom || section.Default != policy.Deny) && e.nameError() == nil &&
+		if x.on(e, x.host).state.Waiting() && e.Digest != "" && !x.behindEndpoint(e) && (section.Custom || section.Default != policy.Deny) && e.nameError() == nil &&
 			slices.ContainsFunc(e.places, func(at *place) bool { return at.Provider == p && at.Host == x.host && at.Off == "" }) {
-			approvals = append(approvals, Approval{Ref: e.Ref, Seen: c.seen(x, e), KeepAsk: true})
+			approvals = append(approvals, Approval{Ref: e.Ref, Seen: c.seen(x, e), KeepAsk: true, Host: x.host})
 		}
 	}
 	return approvals, nil

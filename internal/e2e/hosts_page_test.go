@@ -128,6 +128,5 @@ func TestHostsAreInvitedComparedAndSentTo(t *testing.T) {
 	p.WaitText("Cancel the transfer")
 	p.Review("host-offline")
 	p.Press("Revoke")
-	p.Click("dialog[open] .primary, dialog[open] .danger")
 	p.WaitText("The host was revoked.")
 }
