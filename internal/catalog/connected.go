@@ -122,6 +122,7 @@ func (c *Catalog) publish() {
 		return
 	}
 	c.connected.Store(&Connected{servers})
+	c.follower.nudge()
 	for _, changed := range c.subscribers {
 		changed()
 	}

@@ -82,15 +82,19 @@ func (c *Catalog) adoptApproval(ctx context.Context, d *draft, a approval) {
 	c.putApprovals(ctx, d, []*review{adopted})
 }
 
-// listUnlisted starts each approved server behind this host's endpoint whose tools it has never tried to list, since
-// agents are offered only those that were both approved and listed here.
+// listUnlisted starts each approved server behind this host's endpoint that has never listed its tools, since agents are
+// offered only those that were both approved and listed here. It tries once, and again when the server is given other values.
 func (c *Catalog) listUnlisted(ctx context.Context) error {
-	for _, server := range c.Connected().Servers {
-		if r := c.state.Load().receipts[receiptKey{server.place.Ref, c.store.Host}]; r == nil || r.Layer == capability.LayerPolicy {
-			if _, err := c.CheckNow(ctx, account.System, server.place.Ref); err != nil {
-				return err
-			}
+	servers := c.Connected().Servers
+	for _, server := range servers {
+		r := c.state.Load().receipts[receiptKey{server.place.Ref, c.store.Host}]
+		if r != nil && r.Listed || slices.Contains(c.follower.tried, server) {
+			continue
+		}
+		if _, err := c.CheckNow(ctx, account.System, server.place.Ref); err != nil {
+			return err
 		}
 	}
+	c.follower.tried = servers
 	return nil
 }

@@ -21,12 +21,14 @@ type follower struct {
 	cancel  func()
 	running sync.WaitGroup
 
+	tried   []*Server                // those whose tools it has tried to list
 	ordered atomic.Pointer[[]string] // on a joined host, the ids of the transfers that wait for it
 }
 
 // follow has the follower look at the present state.
 func (c *Catalog) follow() {
 	f := &c.follower
+	defer f.nudge()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.wake == nil && !f.closed {
@@ -39,6 +41,12 @@ func (c *Catalog) follow() {
 			c.keepUp(ctx, changes)
 		})
 	}
+}
+
+// nudge is follow, but starts none.
+func (f *follower) nudge() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	select {
 	case f.wake <- struct{}{}:
 	default:
@@ -56,10 +64,9 @@ func (f *follower) close() {
 
 // keepUp forgets at the station what revoked hosts had. On a joined host it takes in transfers, and lists the tools of approved servers.
 func (c *Catalog) keepUp(ctx context.Context, changes *store.Listener) {
-	round, topics := c.forgetRevoked, []store.Topic{store.TopicHosts}
+	round := c.forgetRevoked
 	if c.fleet.Joined() {
 		round = func(ctx context.Context) error { return errors.Join(c.receiveOrdered(ctx), c.listUnlisted(ctx)) }
-		topics = append(topics, store.TopicSettings)
 	}
 	var again <-chan time.Time
 	for {
@@ -69,7 +76,7 @@ func (c *Catalog) keepUp(ctx context.Context, changes *store.Listener) {
 		case <-c.follower.wake:
 		case <-again:
 		case <-changes.Ready:
-			if !slices.ContainsFunc(changes.Take(), func(topic store.Topic) bool { return slices.Contains(topics, topic) }) {
+			if !slices.Contains(changes.Take(), store.TopicHosts) {
 				continue
 			}
 		}

@@ -46,7 +46,6 @@ func TestHostsAreInvitedComparedAndSentTo(t *testing.T) {
 	p.Type("[name=listen]", "no port")
 	p.Press("Turn on")
 	p.WaitFor(`[name=listen][aria-invalid="true"]`)
-	p.Review("hosts-turn-on")
 	p.Type("[name=listen]", fmt.Sprint("127.0.0.1:", stationtest.FreePort(t), "\r"))
 	invite := func() string {
 		p.Press("Invite a host")
@@ -85,7 +84,6 @@ func TestHostsAreInvitedComparedAndSentTo(t *testing.T) {
 	// A skill replaces another version only when the person says so.
 	p.Go("/catalog?kind=skill")
 	p.WaitText("Claude Code on laptop")
-	p.Review("catalog-hosts")
 	p.Press("release-notes")
 	if !strings.Contains(p.Text(".description"), "merged changes") {
 		p.Press("Open that version")
@@ -123,7 +121,6 @@ func TestHostsAreInvitedComparedAndSentTo(t *testing.T) {
 	p.Review("host")
 	p.Press("Its events")
 	p.WaitText("on laptop")
-	p.Review("events-host")
 	p.Go("/hosts/builder")
 	p.WaitText("Cancel the transfer")
 	p.Review("host-offline")
