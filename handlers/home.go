@@ -28,5 +28,6 @@ func (h *Handlers) Home(c echo.Context) error {
 	}
 	return h.page(c, "Home", views.Home(views.HomePage{
 		Progress: progress, Agent: h.access(), Asks: s.Asks.Count(), Changed: changed, Servers: servers, Budgets: budgets, Environment: values, Proposals: proposals, Calls: calls.Entries, Storage: storage,
+		Link: s.Fleet.Link(), Hosts: s.Fleet.Hosts(),
 	}))
 }

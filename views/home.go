@@ -10,6 +10,7 @@ import (
 	"interlock/internal/budget"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
+	"interlock/internal/fleet"
 	"interlock/internal/governance"
 	"interlock/internal/hook"
 	"interlock/internal/journal"
@@ -29,6 +30,8 @@ type HomePage struct {
 	Proposals   []governance.Proposal
 	Calls       []journal.Entry
 	Storage     journal.Storage
+	Link        fleet.Link
+	Hosts       []fleet.Host
 }
 
 // concern is something that needs a person, with its next step.
@@ -53,7 +56,7 @@ func (c concern) whose() string {
 
 // concerns returns, the most urgent first, what the person can settle and what waits for another role.
 func (p HomePage) concerns(ctx context.Context) (mine, others []concern) {
-	for _, c := range slices.Concat(p.agentConcerns(), p.budgetConcerns(), p.Environment.concerns(), p.journalConcerns(), p.changeConcerns(), p.hookConcerns(), p.decisionConcerns(), p.setupConcerns()) {
+	for _, c := range slices.Concat(p.agentConcerns(), p.budgetConcerns(), p.Environment.concerns(), p.journalConcerns(), p.changeConcerns(), p.hookConcerns(), p.hostConcerns(), p.decisionConcerns(), p.setupConcerns()) {
 		if Can(ctx, c.need) {
 			mine = append(mine, c)
 		} else {
@@ -124,6 +127,19 @@ func (p HomePage) hookConcerns() []concern {
 		all = append(all, c)
 	}
 	return all
+}
+
+func (p HomePage) hostConcerns() []concern {
+	if p.Link.Problem != "" {
+		return []concern{{Bad, IconHost, "The link is not working", p.Link.Problem, Step{"See Hosts", "/hosts"}, account.Administer}}
+	}
+	troubled := slices.DeleteFunc(slices.Clone(p.Hosts), func(host fleet.Host) bool { return len(host.Problems) == 0 || !host.Revoked.IsZero() })
+	if len(troubled) == 0 {
+		return nil
+	}
+	first := troubled[0]
+	return []concern{{Warn, IconHost, Plural(len(troubled), "host") + " with a problem",
+		first.Name + ": " + first.Problems[0].Message, Step{"See Hosts", "/hosts"}, account.Administer}}
 }
 
 func (p HomePage) decisionConcerns() []concern {

@@ -419,7 +419,7 @@ func Home(p HomePage) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Live("home", store.TopicAsks, environment.Topic, store.TopicCatalog, store.TopicSettings, store.TopicEvents).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Live("home", store.TopicAsks, environment.Topic, store.TopicCatalog, store.TopicSettings, store.TopicEvents, store.TopicHosts).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
