@@ -144,8 +144,10 @@ func indented(margin, text string) string {
 	return margin + strings.ReplaceAll(spaced(strings.TrimRight(text, "\n")), "\n", "\n"+margin)
 }
 
-// spaced keeps the tabs of code from being spelled out.
-func spaced(text string) string { return strings.ReplaceAll(text, "\t", "    ") }
+// spaced keeps tabs and fixed spaces from being spelled out.
+func spaced(text string) string {
+	return strings.NewReplacer("\t", "    ", "\u00a0", " ").Replace(text)
+}
 
 func callLine(call *journal.Entry) string {
 	return "* " + printable(call.Name+": "+string(call.Result)+", "+shorten(call.Preview, 80))

@@ -76,7 +76,7 @@ func (s *Service) Handoff(ctx context.Context, actor account.Actor, task string,
 	if err != nil || !ready.Ready() {
 		return ready, err
 	}
-	_, err = s.change(ctx, task, func(tx *store.Tx, t *Task) error {
+	err = s.change(ctx, task, func(tx *store.Tx, t *Task) error {
 		if t.Host == ready.Host && t.Provider == ready.Provider {
 			return nil
 		}

@@ -34,7 +34,7 @@ func (s *Service) Send(ctx context.Context, actor account.Actor, out Outgoing) (
 	if err != nil {
 		return Message{}, err
 	}
-	_, err = s.change(ctx, out.Task, func(tx *store.Tx, t *Task) error {
+	err = s.change(ctx, out.Task, func(tx *store.Tx, t *Task) error {
 		switch earlier, err := readMessage(ctx, tx.Queries, m.ID); {
 		case fault.Is(err, fault.NotFound):
 		case err != nil:
@@ -68,7 +68,7 @@ func (s *Service) Send(ctx context.Context, actor account.Actor, out Outgoing) (
 func (s *Service) compose(actor account.Actor, out Outgoing, status Status) (stored, error) {
 	id := cmp.Or(out.ID, NewID())
 	// A browser sends each line's end as CR LF, and an editor may begin a file with a byte order mark.
-	text := strings.ReplaceAll(strings.TrimPrefix(out.Text, "\ufeff"), "\r\n", "\n")
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(out.Text, "\ufeff"))
 	switch {
 	case strings.TrimSpace(text) == "":
 		return stored{}, fault.Field("text", "Write a message.")
@@ -131,7 +131,7 @@ func (s *Service) Draft(ctx context.Context, actor account.Actor, task, text str
 	if err := cmp.Or(need(actor), err); err != nil {
 		return Message{}, err
 	}
-	_, err = s.change(ctx, task, func(tx *store.Tx, t *Task) error {
+	err = s.change(ctx, task, func(tx *store.Tx, t *Task) error {
 		if err := cmp.Or(t.visibleTo(actor), t.takesMessages()); err != nil {
 			return err
 		}
@@ -150,7 +150,7 @@ func (s *Service) Discard(ctx context.Context, actor account.Actor, task, draft 
 	if err := actor.Need(account.ManageAgent); err != nil {
 		return err
 	}
-	_, err := s.change(ctx, task, func(tx *store.Tx, t *Task) error {
+	return s.change(ctx, task, func(tx *store.Tx, t *Task) error {
 		m, err := readMessage(ctx, tx.Queries, draft)
 		if err != nil || m.Task != t.ID || m.Status != Draft {
 			return cmp.Or(err, fault.New(fault.Conflict, "That message is not a draft of this Task."))
@@ -158,7 +158,6 @@ func (s *Service) Discard(ctx context.Context, actor account.Actor, task, draft 
 		t.Drafts--
 		return cmp.Or(tx.DeleteMessage(ctx, draft), s.note(tx, actor, t, "Discarded a draft"))
 	})
-	return err
 }
 
 // Stop ends a Task's run, and withdraws the messages behind it. It does not wait
@@ -167,7 +166,7 @@ func (s *Service) Stop(ctx context.Context, actor account.Actor, task string) er
 	if err := actor.Need(account.ManageAgent); err != nil {
 		return err
 	}
-	_, err := s.change(ctx, task, func(tx *store.Tx, t *Task) error {
+	err := s.change(ctx, task, func(tx *store.Tx, t *Task) error {
 		open, err := messagesOf(tx.OpenMessages(ctx, t.ID))
 		if err != nil || len(open) == 0 {
 			return err

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -69,7 +70,7 @@ func (r *reply) maskParts(mask func(string) string) {
 // held back, since half a secret is not recognised.
 func (r *reply) shown(mask func(string) string) []Part {
 	r.maskParts(mask)
-	parts := r.parts[:len(r.parts):len(r.parts)]
+	parts := slices.Clip(r.parts)
 	if text := wholeWords(r.open.String()); strings.TrimSpace(text) != "" {
 		parts = append(parts, Part{Time: r.began, Text: mask(text)})
 	}

@@ -20,7 +20,7 @@ import (
 	"interlock/store/db"
 )
 
-// RunsFolder, in the data folder, holds the files of the runs that are under way.
+// RunsFolder holds, in the data folder, the files of the runs that are under way.
 const RunsFolder = "task-runs"
 
 // Lease is a run's way to its model through Interlock.

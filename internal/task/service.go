@@ -170,10 +170,11 @@ func (s *Service) note(tx *store.Tx, actor account.Actor, t *Task, summary strin
 	})
 }
 
-// change edits a Task in one commit, and returns it as saved.
-func (s *Service) change(ctx context.Context, id string, edit func(*store.Tx, *Task) error) (t Task, err error) {
-	err = s.Store.Write(ctx, func(tx *store.Tx) error {
-		if t, err = readTask(ctx, tx.Queries, id); err != nil {
+// change edits a Task in one commit.
+func (s *Service) change(ctx context.Context, id string, edit func(*store.Tx, *Task) error) error {
+	return s.Store.Write(ctx, func(tx *store.Tx) error {
+		t, err := readTask(ctx, tx.Queries, id)
+		if err != nil {
 			return err
 		}
 		if err := edit(tx, &t); err != nil {
@@ -181,7 +182,6 @@ func (s *Service) change(ctx context.Context, id string, edit func(*store.Tx, *T
 		}
 		return putTask(ctx, tx, &t)
 	})
-	return t, err
 }
 
 // Get returns one Task.
@@ -253,11 +253,10 @@ func (s *Service) Rename(ctx context.Context, actor account.Actor, id, title str
 	if title == "" {
 		return fault.Field("title", "Give it a title.")
 	}
-	_, err = s.change(ctx, id, func(tx *store.Tx, t *Task) error {
+	return s.change(ctx, id, func(tx *store.Tx, t *Task) error {
 		t.Title = title
 		return s.note(tx, actor, t, "Renamed a Task")
 	})
-	return err
 }
 
 // Delete removes a Task and its conversation. Its events and totals stay.

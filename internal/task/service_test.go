@@ -118,10 +118,10 @@ func TestAMessageWaitsForAHostThatIsOffline(t *testing.T) {
 	f := newFixture(t)
 	h := f.join()
 	h.down = true
-	m := f.send(task.Outgoing{Task: f.create(task.New{Host: far}).ID, Text: "one\r\ntwo"})
+	m := f.send(task.Outgoing{Task: f.create(task.New{Host: far}).ID, Text: "one\r\ntwo\r"})
 	wantCause(t, m, task.Sent, task.CauseOffline, "It is offline.")
 	_ = h.do(func() { h.down, h.delivered = false, nil })
-	if f.Tasks.Resume(t.Context()); h.last().Text != "one\ntwo" {
+	if f.Tasks.Resume(t.Context()); h.last().Text != "one\ntwo\n" {
 		t.Errorf("it got %+v", h.last())
 	}
 	_ = h.do(func() { h.revoked = true })

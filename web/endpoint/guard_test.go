@@ -9,6 +9,7 @@ import (
 	"interlock/internal/journal"
 	"interlock/internal/mcptest"
 	"interlock/internal/policy"
+	"interlock/internal/provider"
 	"interlock/internal/wire"
 )
 
@@ -46,6 +47,17 @@ func TestOnlyLocalHostsAndOriginsPass(t *testing.T) {
 	}
 	if counted != refused || len(events) >= refused {
 		t.Errorf("%d events count %d of %d refusals", len(events), counted, refused)
+	}
+}
+
+func TestATokenOfNoRunNeverFallsBackToTheStationsPolicy(t *testing.T) {
+	t.Parallel()
+	c := newRig(t).dial(wire.Modern)
+	clear(c.Header)
+	for _, token := range []string{"ilx_ENDED", ""} {
+		if response := c.Send(t.Context(), http.MethodPost, initialize, http.Header{provider.ExecutionHeader: {token}}); response.Status != http.StatusForbidden {
+			t.Errorf("%q: status %d", token, response.Status)
+		}
 	}
 }
 
