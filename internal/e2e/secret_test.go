@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"interlock/internal/agenttest"
 	"interlock/internal/mcptest"
 	"interlock/internal/wire"
 )
@@ -108,4 +109,21 @@ func TestAPlantedSecretIsFoundNowhere(t *testing.T) {
 	s.Stop()
 	s.wantNoSecretInFiles()
 	wantNoSecret(t, "the log", s.log.String())
+}
+
+func TestARealAgentGetsOnlyWhatIsGrantedToItsTask(t *testing.T) {
+	eachRunner(t, func(t *testing.T, r tasked) {
+		other := agenttest.Names()[(slices.Index(agenttest.Names(), r.agent.Name)+1)%3]
+		r.Feed(entrusted, "secret", "set", "PHRASE", "--tasks-of", "project", "--provider", r.agent.Name)
+		r.Feed("for another provider", "secret", "set", "OTHER", "--tasks", "--provider", other)
+		r.send("Show it.", nil, r.agent.Shell(`echo "$PHRASE,$OTHER" > seen`), agenttest.Step{Say: "It is " + entrusted + "."})
+		r.ended()
+		if seen, err := os.ReadFile(r.file("seen")); string(seen) != entrusted+",\n" {
+			t.Errorf("its shell had %q, %v", seen, err)
+		}
+		if shown := r.Run("task", "show", r.task); !strings.Contains(shown, "It is [secret]") || strings.Contains(shown, "lantern") {
+			t.Errorf("the conversation reads:\n%s", shown)
+		}
+		r.wantNoSecretInFiles()
+	})
 }
