@@ -110,25 +110,25 @@ func broken(ctx context.Context, host string, err error, clean scrubber) journal
 }
 
 // checkAddress refuses an address to which a secret must not go, or that clients could read in two ways.
-func checkAddress(address string) (*url.URL, error) {
+func checkAddress(address string) error {
 	if strings.ContainsFunc(address, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("\"#<>\\^`{|}", r) }) {
-		return nil, fault.Field("url", "The URL has a space, a #, a stray brace or another character that must be percent-encoded.")
+		return fault.Field("url", "The URL has a space, a #, a stray brace or another character that must be percent-encoded.")
 	}
 	u, err := url.Parse(address)
 	switch {
 	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
-		return nil, fault.Field("url", "Give a whole URL, which starts with https:// and a host.")
+		return fault.Field("url", "Give a whole URL, which starts with https:// and a host.")
 	case u.User != nil:
-		return nil, fault.Field("url", "The URL must not hold a name or a password.")
+		return fault.Field("url", "The URL must not hold a name or a password.")
 	case u.Scheme == "http" && !loopback.IsHost(u.Host):
-		return nil, fault.Field("url", "Over http:// the secret would cross the network in clear. Use https://, or an address on this computer.")
+		return fault.Field("url", "Over http:// the secret would cross the network in clear. Use https://, or an address on this computer.")
 	}
 	for segment := range strings.SplitSeq(u.Path, "/") {
 		if segment != "" && strings.Trim(segment, ". ") == "" {
-			return nil, fault.Field("url", "No part of the path may be only dots.")
+			return fault.Field("url", "No part of the path may be only dots.")
 		}
 	}
-	return u, nil
+	return nil
 }
 
 func isControl(r rune) bool { return r < ' ' || r == 0x7f }

@@ -138,7 +138,7 @@ func readURL(template string) (inPath, inQuery, names []string, err error) {
 	if host, _, _ := strings.Cut(rest, "/"); strings.Contains(host, "{") {
 		return nil, nil, nil, fault.Field("url", "The origin is fixed: a parameter can stand only in the path or the query.")
 	}
-	if _, err := checkAddress(expand(template, func(string) string { return "x" })); err != nil {
+	if err := checkAddress(expand(template, func(string) string { return "x" })); err != nil {
 		return nil, nil, nil, err
 	}
 	for pair := range strings.SplitSeq(query, "&") {

@@ -133,7 +133,7 @@ func TestTheRouteAddsTheKeyAndSettlesFromTheUsage(t *testing.T) {
 
 func TestOnlyARunningExecutionGetsThrough(t *testing.T) {
 	r := newRig(t).run(settings.Anthropic)
-	other := r.rig.run(settings.Anthropic)
+	other := r.run(settings.Anthropic)
 	for want, changes := range map[int][]func(*http.Request){
 		401: {func(q *http.Request) { q.Header.Del("Authorization") }, func(q *http.Request) { q.Header.Set("Authorization", "Bearer "+other.Token) }},
 		403: {func(q *http.Request) { q.Header.Set("Origin", "null") }, func(q *http.Request) { q.Host = "example.test" }},
@@ -159,7 +159,7 @@ func TestOnlyARunningExecutionGetsThrough(t *testing.T) {
 	r.Lease.ServeHTTP(recorder, huge)
 	expect(t, "the status past the limit", recorder.Code, 413)
 
-	r.Lease.Close()
+	r.Close()
 	late := httptest.NewRecorder()
 	r.Lease.ServeHTTP(late, r.request(t.Context(), message))
 	expect(t, "the status after its end", late.Code, 401)
@@ -195,7 +195,7 @@ func TestAnEventArrivesBeforeTheNextIsWritten(t *testing.T) {
 	held := budget.Tally{Reserved: int64(len(message)) + 2000 + 1000}
 	expect(t, "the budget in flight", r.tally(amount.Tokens), held)
 
-	r.Lease.Close()
+	r.Close()
 	call := r.latestCall()
 	holds(t, call.Detail, "its run ended first")
 	expect(t, "the budget after a stop", r.tally(amount.Tokens), held)

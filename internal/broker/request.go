@@ -59,7 +59,7 @@ func newRequest(ctx context.Context, o settings.Operation, arguments wire.Object
 		name, value, _ := parseHeader(line) // likewise
 		header.Set(name, value)
 	}
-	if _, err := checkAddress(address); err != nil {
+	if err := checkAddress(address); err != nil {
 		return nil, fault.New(fault.Invalid, "These arguments would change the operation's path.")
 	}
 	request, err := http.NewRequestWithContext(ctx, o.Method, address, bytes.NewReader(body))

@@ -59,7 +59,7 @@ func (s *Service) SetRoute(ctx context.Context, actor account.Actor, draft Route
 		return route, err
 	}
 	route.URL = cmp.Or(strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(draft.URL), "/"), "/v1"), dialectOf(draft.API).url)
-	if _, err := checkAddress(route.URL); err != nil {
+	if err := checkAddress(route.URL); err != nil {
 		return route, err
 	}
 	switch {
