@@ -35,7 +35,7 @@ func TestAnExecutionGetsOnlyWhatNamesIt(t *testing.T) {
 	Must(t, w.Environment.Remove(t.Context(), Admin, environment.Ref{Project: "shop", Name: "ALL"}))
 	w.wantExecution(blog, capability.Codex, "ALL=station")
 	w.wantExecution(shop, capability.Codex, "ALL=station")
-	w.wantStoredNowhere(planted)
+	w.wantStoredNowhere()
 }
 
 func TestAUseOnlySecretReachesOnlyTheBroker(t *testing.T) {
@@ -133,7 +133,7 @@ func TestAHookMasksSecretsWithoutTheirKey(t *testing.T) {
 	Must(t, err)
 	Must(t, hook.Close())
 	has(t, entry.Preview, "echo postgres [secret]")
-	w.wantStoredNowhere(planted)
+	w.wantStoredNowhere()
 }
 
 func TestAJoinedHostKeepsOnlyWhatIsGrantedToIt(t *testing.T) {
@@ -157,7 +157,7 @@ func TestAJoinedHostKeepsOnlyWhatIsGrantedToIt(t *testing.T) {
 	host = host.restart()
 	host.wantExecution(shop, capability.Claude, "REGION=north TOKEN="+planted)
 	host.wantExecution(shop, capability.Codex, "REGION=north")
-	host.wantStoredNowhere(planted)
+	host.wantStoredNowhere()
 
 	w.wantExecution(shop, capability.Claude, "HERE=only at the station REGION=north")
 	Must(t, os.Remove(filepath.Join(w.Data, vault.SecretKeyFile)))
@@ -251,5 +251,5 @@ MODE=fast
 	in.Replace = true
 	wantReport(strings.ReplaceAll(fresh, "added", "unchanged") + ", PORT variable replaced, MODE secret replaced")
 	w.wantExecution(shop, capability.Claude, "DB_PASSWORD="+planted+" DSN=db/"+planted+" MAPS=Zx81kQp0 MODE=fast PORT=3000 REGION=https://s3.us-east-1.example.com/v2")
-	w.wantStoredNowhere(planted)
+	w.wantStoredNowhere()
 }

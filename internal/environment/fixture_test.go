@@ -116,12 +116,12 @@ func (w world) client() *mcptest.Client {
 	return mcptest.Dial(w.t, access.URL(), wire.Modern)
 }
 
-// wantStoredNowhere reads every file of the data folder.
-func (w world) wantStoredNowhere(secret string) {
+// wantStoredNowhere looks for the planted secret in every file of the data folder.
+func (w world) wantStoredNowhere() {
 	w.t.Helper()
 	files, _ := filepath.Glob(filepath.Join(w.Data, "*"))
 	for _, file := range files {
-		if content, _ := os.ReadFile(file); strings.Contains(string(content), secret) {
+		if content, _ := os.ReadFile(file); strings.Contains(string(content), planted) {
 			w.t.Errorf("%s holds the secret", filepath.Base(file))
 		}
 	}

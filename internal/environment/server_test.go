@@ -124,7 +124,7 @@ func TestMovingASecretKeepsTheApprovalAndItsRules(t *testing.T) {
 	_, err = w.Catalog.MoveSecrets(t.Context(), Admin, "docs")
 	refused(t, err, "has no secret")
 	w.wantState(moved.Ref, catalog.StateApproved)
-	w.wantStoredNowhere(planted)
+	w.wantStoredNowhere()
 }
 
 func TestMovingASecretApprovesNothingNew(t *testing.T) {
