@@ -13,8 +13,8 @@ import (
 	"interlock/views"
 )
 
-// searchTime keeps the page quick. A search that needs longer goes on from where it stopped.
-const searchTime = 35 * time.Millisecond
+// How long a search may take: at first, as somebody types, and when they ask for older events.
+const searchTime, longSearchTime = 35 * time.Millisecond, time.Second
 
 // Events lists the events that the URL's filters select.
 func (h *Handlers) Events(c echo.Context) error {
@@ -29,6 +29,7 @@ func (h *Handlers) Events(c echo.Context) error {
 	}
 	var err error
 	if before := query.Get("before"); before != "" {
+		filter.Within = longSearchTime
 		if filter.Before, err = strconv.ParseInt(before, 10, 64); err != nil {
 			return fault.Field("before", "This address does not name a place in the journal.")
 		}

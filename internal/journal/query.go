@@ -27,6 +27,9 @@ const (
 // searchTime is how long a query goes on, unless it says otherwise.
 const searchTime = 200 * time.Millisecond
 
+// leastSteps are taken however slow they are, so that a short journal is always searched whole.
+const leastSteps = 64
+
 // Filter selects events. An empty field selects all.
 type Filter struct {
 	Area      Area
@@ -122,7 +125,7 @@ func (j *Journal) Query(ctx context.Context, f Filter) (Page, error) {
 	var page Page
 	matches, pattern := newMatches(j.store.Read, f.terms()), likePattern(f.Text)
 	deadline := time.Now().Add(cmp.Or(f.Within, searchTime))
-	for block := (f.Before - 1) / blockSize; block >= 0; block-- {
+	for block, steps := (f.Before-1)/blockSize, 0; block >= 0; block, steps = block-1, steps+1 {
 		var word uint64
 		var err error
 		if block, word, err = matches.step(ctx, block); err != nil {
@@ -135,7 +138,7 @@ func (j *Journal) Query(ctx context.Context, f Filter) (Page, error) {
 			return page, err
 		}
 		// Decisions rest on the search for a key, so it is never cut short.
-		if block > 0 && f.Key == "" && time.Now().After(deadline) {
+		if block > 0 && steps >= leastSteps && f.Key == "" && time.Now().After(deadline) {
 			page.Next = block * blockSize
 			break
 		}

@@ -161,3 +161,6 @@ func (r row) tally(shared bool) Tally {
 	}
 	return t
 }
+
+// Tally is what the entry's outcome adds to the totals.
+func (e *Entry) Tally() Tally { return row{entry: e, outcome: &e.Outcome}.tally(false) }
