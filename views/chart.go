@@ -154,7 +154,7 @@ func (c chart) label(i int) string {
 	case c.bars[i].period.IsDay() && i%7 == 0:
 		return start.Format("2 Jan")
 	case !c.bars[i].period.IsDay() && (len(c.bars)-1-i)%((len(c.bars)+3)/4) == 0:
-		return start.Format("Jan 06")
+		return start.Format("Jan 2006")
 	}
 	return ""
 }

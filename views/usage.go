@@ -233,11 +233,17 @@ func (p UsagePage) share(line usage.Line) string {
 
 func (p UsagePage) headings() []string {
 	headings := []string{Capital(p.By), p.words().count, "~Errors", "~No outcome", "~Asks", "~Refusals"}
-	for _, g := range reportedGauges(p.sum()) {
-		headings = append(headings, "~"+g.title)
+	for i, g := range reportedGauges(p.sum()) {
+		if !p.onPhone(i) {
+			g.title = "~" + g.title
+		}
+		headings = append(headings, g.title)
 	}
 	return headings
 }
+
+// onPhone reports whether that column of measures stays at phone width.
+func (p UsagePage) onPhone(column int) bool { return column == 0 && p.Work != journal.Calls }
 
 // outcomes counts the ends that a tally's actions came to, leaving out those that none did.
 func outcomes(t *journal.Tally) (parts []string) {
@@ -252,9 +258,13 @@ func outcomes(t *journal.Tally) (parts []string) {
 	return parts
 }
 
-// unconfirmed counts the admitted actions that are not use.
-func unconfirmed(t *journal.Tally) string {
-	return fmt.Sprintf("%s failed, %s cancelled, %s unknown", counted(t.Failed), counted(t.Cancelled), counted(t.Unknown()))
+// summary says which lines are shown, and how many admitted actions are not use.
+func (p UsagePage) summary() string {
+	text := fmt.Sprintf("%s of %s.", counted(int64(len(p.Lines))), counted(int64(p.Total)))
+	if t := p.sum(); t.Failed+t.Cancelled+t.Unknown() > 0 {
+		text += fmt.Sprintf(" Admitted but not confirmed: %s failed, %s cancelled, %s with no outcome.", counted(t.Failed), counted(t.Cancelled), counted(t.Unknown()))
+	}
+	return text
 }
 
 // earlyExpiry is news for a few days.

@@ -231,7 +231,7 @@ func (p *Page) Click(selector string) {
 func (p *Page) Press(label string) {
 	p.t.Helper()
 	p.do(chromedp.MouseClickXY(p.point(label, `((all, label) => {
-		const words = (e) => e.getAttribute("aria-label") ?? e.innerText.trim();
+		const words = (e) => e.getAttribute("aria-label") ?? e.innerText?.trim() ?? "";
 		return all.find((e) => words(e) === label) ?? all.find((e) => words(e).startsWith(label));
 	})(`+visible("button, a, label, summary")+script(`, %s)`, label))))
 }

@@ -16,7 +16,8 @@ import (
 // sums in which each count has a random weight, so its memory follows the number of days alone.
 type audit struct {
 	seed         maphash.Seed
-	terms        uint64 // of the rows, less that of the index
+	weights      [tallyNumbers]uint64 // zero for the highest values, which do not add up
+	terms        uint64               // of the rows, less that of the index
 	rows, stored map[sheet]*digest
 }
 
@@ -32,7 +33,11 @@ type digest struct {
 }
 
 func newAudit() *audit {
-	return &audit{seed: maphash.MakeSeed(), rows: map[sheet]*digest{}, stored: map[sheet]*digest{}}
+	a := &audit{seed: maphash.MakeSeed(), rows: map[sheet]*digest{}, stored: map[sheet]*digest{}}
+	for i := peaks; i < tallyNumbers; i++ {
+		a.weights[i] = maphash.Comparable(a.seed, i) | 1
+	}
+	return a
 }
 
 // expect takes in some indexed rows.
@@ -47,8 +52,10 @@ func (a *audit) expect(rows []row) {
 	for at, word := range bits {
 		a.terms += a.weighTerm(at.String(), at.block, word)
 	}
-	for at, tally := range sums.spread() {
-		a.weighTally(a.rows, at, tally)
+	for at, tally := range sums {
+		for place := range at.places {
+			a.weighTally(a.rows, place, tally)
+		}
 	}
 }
 
@@ -63,11 +70,9 @@ func (a *audit) weighTerm(name string, block, word int64) uint64 {
 func (a *audit) weighTally(into map[sheet]*digest, at db.TallyParams, tally *Tally) {
 	d := digestOf(into, sheet{at.Cube, Period(at.Period)})
 	d.sum.Add(tally)
-	cell := maphash.String(a.seed, at.Cell)
+	cell := maphash.String(a.seed, at.Cell) | 1
 	for i, n := range tally.numbers() {
-		if i >= peaks && *n != 0 {
-			d.weighed += (maphash.Comparable(a.seed, [2]uint64{cell, uint64(i)}) | 1) * uint64(*n)
-		}
+		d.weighed += cell * a.weights[i] * uint64(*n)
 	}
 }
 

@@ -1,7 +1,9 @@
 package journal
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -110,29 +112,41 @@ func addTo[Key comparable](into map[Key]*Tally, key Key, tally *Tally) {
 // tallies are sums as the cubes keep them.
 type tallies map[db.TallyParams]*Tally
 
+// places yields each place at which the cubes keep the cell.
+func (at *dayCell) places(yield func(db.TallyParams) bool) {
+	for number, c := range cubes {
+		if !c.takes(&at.cell) {
+			continue
+		}
+		key := c.key(&at.cell)
+		for _, period := range [...]Period{at.day, at.day.Month(), AllTime} {
+			if !yield(db.TallyParams{Cube: int64(number), Period: string(period), Cell: key}) {
+				return
+			}
+		}
+	}
+}
+
 func (s sums) spread() tallies {
 	spread := tallies{}
 	for at, tally := range s {
-		for number, c := range cubes {
-			if !c.takes(&at.cell) {
-				continue
-			}
-			key := c.key(&at.cell)
-			for _, period := range [...]Period{at.day, at.day.Month(), AllTime} {
-				addTo(spread, db.TallyParams{Cube: int64(number), Period: string(period), Cell: key}, tally)
-			}
+		for place := range at.places {
+			addTo(spread, place, tally)
 		}
 	}
 	return spread
 }
 
+// save goes in the table's order, so that it visits each page once.
 func (t tallies) save(ctx context.Context, tx *store.Tx) error {
-	for at, added := range t {
+	for _, at := range slices.SortedFunc(maps.Keys(t), func(a, b db.TallyParams) int {
+		return cmp.Or(cmp.Compare(a.Cube, b.Cube), strings.Compare(a.Period, b.Period), strings.Compare(a.Cell, b.Cell))
+	}) {
 		stored, err := tx.Tally(ctx, at)
 		if unlessAbsent(err) != nil {
 			return err
 		}
-		sum := *added
+		sum := *t[at]
 		sum.addStored(stored)
 		if err := tx.PutTally(ctx, db.PutTallyParams{Cube: at.Cube, Period: at.Period, Cell: at.Cell, Tally: sum.encode()}); err != nil {
 			return err

@@ -128,7 +128,7 @@ func (s *sweep) step(ctx context.Context) (more bool, err error) {
 		old, early := written.Before(s.keep.Detail), s.crowded && each.ID <= progress.ID-sparedRows
 		misdated := time.Until(written) > time.Hour // it must not stand in the way of the rows after it
 		// The last row stays, so that no id is used twice.
-		if each.ID >= progress.ID || !each.Received.Valid && each.Seq >= held.From || !old && !early && !misdated {
+		if each.ID >= progress.ID || !each.Received.Valid && each.Seq >= held.From {
 			more = false
 			break
 		}
@@ -136,9 +136,14 @@ func (s *sweep) step(ctx context.Context) (more bool, err error) {
 		if err != nil {
 			return false, err
 		}
+		lasts := r.outcome == nil && !r.entry.expires()
+		if !lasts && !old && !early && !misdated {
+			more = false
+			break
+		}
 		_, isHeld := slices.BinarySearch(held.Events, each.ID)
 		switch {
-		case r.outcome == nil && !r.entry.expires():
+		case lasts:
 		case isHeld || !old && !early || r.outcome != nil && r.entry != nil && !gone.has(r.entry.ID):
 			s.skipping = true
 		default:

@@ -1,7 +1,10 @@
 package journal
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"interlock/internal/policy"
 	"interlock/store"
@@ -136,6 +139,18 @@ func (w words) set(id int64, terms []term) {
 	}
 }
 
+// sorted puts the words in the table's order, so that writing them visits each page once.
+func (w words) sorted() []db.AddTermParams {
+	sorted := make([]db.AddTermParams, 0, len(w))
+	for at, word := range w {
+		sorted = append(sorted, db.AddTermParams{Term: at.String(), Block: at.block, Bits: word})
+	}
+	slices.SortFunc(sorted, func(a, b db.AddTermParams) int {
+		return cmp.Or(strings.Compare(a.Term, b.Term), cmp.Compare(a.Block, b.Block))
+	})
+	return sorted
+}
+
 // index adds the rows, which follow the row done, to the terms and the totals. It
 // leaves those that would take it past maxCells.
 func (j *Journal) index(ctx context.Context, done int64, rows []row, maxCells int) error {
@@ -153,13 +168,13 @@ func (j *Journal) index(ctx context.Context, done int64, rows []row, maxCells in
 			sums.add(r)
 		}
 	}
-	tallies := sums.spread()
+	sorted, tallies := bits.sorted(), sums.spread()
 	return j.store.Write(ctx, func(tx *store.Tx) error {
 		if stored, err := tx.JournalProgress(ctx); err != nil || stored.ID != done {
 			return err // another process has indexed them
 		}
-		for at, word := range bits {
-			if err := tx.AddTerm(ctx, db.AddTermParams{Term: at.String(), Block: at.block, Bits: word}); err != nil {
+		for _, word := range sorted {
+			if err := tx.AddTerm(ctx, word); err != nil {
 				return err
 			}
 		}

@@ -72,7 +72,7 @@ func (t *Tally) Used() time.Time { return optionalTime(t.LastUsed) }
 
 // numbers lists the fields as they are stored: the highest values, and then the sums.
 // The order is part of the database's format.
-func (t *Tally) numbers() [32]*int64 {
+func (t *Tally) numbers() [tallyNumbers]*int64 {
 	d, c, m, cost, k := &t.Duration, &t.CPU, &t.Memory, &t.Cost, &t.Tokens
 	return [...]*int64{
 		&t.LastUsed, &m.Value,
@@ -83,8 +83,8 @@ func (t *Tally) numbers() [32]*int64 {
 	}
 }
 
-// peaks is how many of the numbers are highest values.
-const peaks = 2
+// How many numbers a tally has, and how many of them are highest values.
+const tallyNumbers, peaks = 32, 2
 
 func combine(i int, into *int64, n int64) {
 	if i < peaks {

@@ -109,25 +109,23 @@ type Group struct {
 	Tally
 }
 
-// Groups breaks the slice down, in no particular order. By Task, it leaves out what belongs to none.
+// Groups breaks the slice down, in an order that the same totals always have. By Task, it leaves out what belongs to none.
 func (j *Journal) Groups(ctx context.Context, s Slice, by Dimension) ([]*Group, error) {
 	if err := cmp.Or(s.check(), oneOf("breakdown", cmp.Or(by, " "), Dimensions)); err != nil {
 		return nil, err
 	}
 	j.flushToRead(ctx)
-	return j.groups(ctx, s, fieldsOf[by])
-}
-
-func (j *Journal) groups(ctx context.Context, s Slice, by []int) (groups []*Group, err error) {
-	found := map[cell]*Group{}
-	err = j.scan(ctx, s.Period, s.cell(s.Work), by, func(at *cell, stored string) {
-		var key cell
-		for _, field := range by {
-			key[field] = at[field]
+	var groups []*Group
+	wanted, found := fieldsOf[by], map[[3]string]*Group{}
+	err := j.scan(ctx, s.Period, s.cell(s.Work), wanted, func(at *cell, stored string) {
+		var key [3]string
+		var values cell
+		for i, field := range wanted {
+			key[i], values[field] = at[field], at[field]
 		}
 		group := found[key]
 		if group == nil {
-			group = &Group{Scope: key.scope()}
+			group = &Group{Scope: values.scope()}
 			found[key], groups = group, append(groups, group)
 		}
 		group.addStored(stored)

@@ -114,13 +114,24 @@ func (s *Service) Report(ctx context.Context, actor account.Actor, q Query, offs
 // groups puts the most used first: by calls or, where those are runs and requests, by tokens.
 func (s *Service) groups(ctx context.Context, q Query) ([]*journal.Group, error) {
 	groups, err := s.Journal.Groups(ctx, q.Slice, q.By)
-	slices.SortStableFunc(groups, func(a, b *journal.Group) int {
-		if q.Work != journal.Calls && a.Tokens.Value != b.Tokens.Value {
-			return cmp.Compare(b.Tokens.Value, a.Tokens.Value)
+	type rank struct {
+		tokens, calls, stopped int64
+		at                     int
+	}
+	ranks := make([]rank, len(groups))
+	for i, g := range groups {
+		if ranks[i] = (rank{0, g.Calls, g.Asks + g.Refusals, i}); q.Work != journal.Calls {
+			ranks[i].tokens = g.Tokens.Value
 		}
-		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(b.Asks+b.Refusals, a.Asks+a.Refusals))
+	}
+	slices.SortFunc(ranks, func(a, b rank) int {
+		return cmp.Or(cmp.Compare(b.tokens, a.tokens), cmp.Compare(b.calls, a.calls), cmp.Compare(b.stopped, a.stopped), a.at-b.at)
 	})
-	return groups, err
+	sorted := make([]*journal.Group, len(groups))
+	for i, r := range ranks {
+		sorted[i] = groups[r.at]
+	}
+	return sorted, err
 }
 
 // Title names the scope's value of one dimension for people. It is empty if the scope has none.

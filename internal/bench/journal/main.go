@@ -32,7 +32,7 @@ type options struct {
 
 func main() {
 	o := options{history: rig.History{Days: 90}}
-	flag.IntVar(&o.history.Calls, "calls", 10_000_000, "calls in the journal; a million take about 700 MB")
+	flag.IntVar(&o.history.Calls, "calls", 10_000_000, "calls in the journal; a million take about 900 MB")
 	flag.IntVar(&o.history.Identities, "identities", 10_000, "servers and skills that they use")
 	flag.IntVar(&o.runs, "n", 11, "runs of each case")
 	flag.StringVar(&o.dir, "keep", "", "keep the station in this folder, and use it again if it is there")
