@@ -2,6 +2,7 @@ package environment
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"interlock/internal/configfile"
@@ -121,8 +122,7 @@ func (p *dotenv) readBare() (err error) {
 
 func (p *dotenv) readQuoted() (err error) {
 	quote, body := p.rest[0], p.rest[1:]
-	// In "C:\new\", backslashes are meant as they stand.
-	escapes := quote == '"' && (len(body) < 4 || body[1:3] != `:\` || body[3] == '\\')
+	escapes := quote == '"' && !startsWindowsPath(body)
 	end := 0
 	for ; end < len(body) && body[end] != quote; end++ {
 		if escapes && body[end] == '\\' {
@@ -141,6 +141,11 @@ func (p *dotenv) readQuoted() (err error) {
 		p.now.value, err = p.interpolate(p.now.value, escapes)
 	}
 	return err
+}
+
+// startsWindowsPath reports whether text starts as C:\new does, whose backslashes are meant as they stand.
+func startsWindowsPath(text string) bool {
+	return len(text) > 3 && unicode.IsLetter(rune(text[0])) && text[1:3] == `:\` && text[3] != '\\'
 }
 
 // interpolate fills in ${NAME} and ${NAME:-default} from the lines above, and $NAME if they

@@ -38,6 +38,7 @@ func TestDotenvValues(t *testing.T) {
 		"A=`a \"b\" 'c'`":                `a "b" 'c'`,
 		"A=\"one\n# two\n\nB=three\"":    "one\n# two\n\nB=three",
 		`A="C:\new\tools\"`:              `C:\new\tools\`,
+		`A="1:\n2"`:                      "1:\n2",
 		`A="C:\\new"`:                    `C:\new`,
 		`A=C:\new\tools`:                 `C:\new\tools`,
 		"A=$2b$10$abc$$":                 "$2b$10$abc$$",
@@ -76,9 +77,10 @@ func TestDotenvRefusalsNameTheLineAndQuoteNothing(t *testing.T) {
 }
 
 func TestDotenvReadsTheSameHoweverItIsSaved(t *testing.T) {
+	noDrive := func(value string) bool { return len(value) < 2 || value[1] != ':' || value[0] < 'A' }
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\r", `\r`)
 	rapid.Check(t, func(t *rapid.T) {
-		want := rapid.MapOfN(rapid.StringMatching(`[A-Z][A-Z_0-9]{0,5}`), rapid.StringMatching(`[ -~é\n\r\t]{0,12}`), 1, 5).Draw(t, "values")
+		want := rapid.MapOfN(rapid.StringMatching(`[A-Z][A-Z_0-9]{0,5}`), rapid.StringMatching(`[ -~é\n\r\t]{0,12}`).Filter(noDrive), 1, 5).Draw(t, "values")
 		var text strings.Builder
 		for _, name := range slices.Sorted(maps.Keys(want)) {
 			text.WriteString(rapid.SampledFrom([]string{"", "export ", "\n# a comment\n", "\t"}).Draw(t, "before") + name)
