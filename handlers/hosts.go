@@ -77,9 +77,14 @@ func (h *Handlers) HostRevoke(c echo.Context) error {
 	return outcome(c, h.station.Fleet.Revoke(ctx(c), actor(c), c.Param("host")), "Revoked.")
 }
 
-// HostFolder says where a project is on a host.
+// HostFolder says where a project is on a host, or makes a new one of a folder there.
 func (h *Handlers) HostFolder(c echo.Context) error {
-	return outcome(c, h.station.Catalog.SetFolder(ctx(c), actor(c), c.FormValue("project"), settings.HostFolder{Host: c.Param("host"), Path: c.FormValue("folder")}), "Saved.")
+	at := settings.HostFolder{Host: c.Param("host"), Path: c.FormValue("folder")}
+	if project := c.FormValue("project"); project != "" {
+		return outcome(c, h.station.Catalog.SetFolder(ctx(c), actor(c), project, at), "Saved.")
+	}
+	_, err := h.station.Catalog.AddProject(ctx(c), actor(c), "", at)
+	return outcome(c, err, "Project added.")
 }
 
 // LinkOn opens the link.

@@ -44,12 +44,15 @@ func projectListCommand() *cobra.Command {
 func projectAddCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "add DIR", Short: "Make a project of a folder", Args: arguments(1, 1)}
 	name := cmd.Flags().String("name", "", "its name (default: the folder's)")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		folder, err := filepath.Abs(args[0])
-		if err != nil {
-			return err
+	host := cmd.Flags().String("host", "", "a joined host, on which DIR is a full path (default: this computer)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		folder := args[0]
+		if *host == "" {
+			if folder, err = filepath.Abs(folder); err != nil {
+				return err
+			}
 		}
-		project, err := call(cmd, api.AddProject, api.Project{Name: *name, Folder: folder})
+		project, err := call(cmd, api.AddProject, api.Project{Name: *name, Folder: folder, Host: *host})
 		if err != nil {
 			return err
 		}

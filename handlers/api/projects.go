@@ -15,10 +15,11 @@ type Project struct {
 	ID     string `json:"id,omitzero"`
 	Name   string `json:"name"`
 	Folder string `json:"folder"`
+	Host   string `json:"host,omitzero"` // when adding: the id or name of another that has the folder
 }
 
 func projectOf(view *settings.View, p *settings.Project) Project {
-	return Project{p.ID, p.Name, view.Folder(p)}
+	return Project{ID: p.ID, Name: p.Name, Folder: view.Folder(p)}
 }
 
 // ListProjects returns the projects.
@@ -35,11 +36,15 @@ var ListProjects = Operation[None, []Project]{"/api/projects",
 // AddProject makes a project of a folder.
 var AddProject = Operation[Project, Project]{"/api/projects/add",
 	func(ctx context.Context, s *station.Station, actor account.Actor, in Project) (Project, error) {
-		added, err := s.Settings.AddProject(ctx, actor, in.Name, in.Folder)
+		added, err := s.Catalog.AddProject(ctx, actor, in.Name, settings.HostFolder{Host: in.Host, Path: in.Folder})
 		if err != nil {
 			return Project{}, err
 		}
-		return projectOf(s.Settings.View(), added), nil
+		out := Project{ID: added.ID, Name: added.Name}
+		for _, only := range added.Folders {
+			out.Folder = only
+		}
+		return out, nil
 	}}
 
 // ProjectURL returns the endpoint address, a secret, of the project with that name.

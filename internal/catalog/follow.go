@@ -93,10 +93,12 @@ func (c *Catalog) receiveOrdered(ctx context.Context) error {
 	if ordered == nil {
 		return nil
 	}
+	var errs []error
 	for _, id := range *ordered {
-		if err := c.receive(ctx, id); err != nil {
-			return err
-		}
+		errs = append(errs, c.receive(ctx, id))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
 	}
 	c.follower.ordered.CompareAndSwap(ordered, nil)
 	return nil

@@ -307,6 +307,14 @@ func TestAProjectsFolderIsCheckedByItsHost(t *testing.T) {
 	if places := e.card(e.published(laptop, mcp("docs"))).Places; places[0].Project != project.ID {
 		t.Fatalf("its places are %+v", places)
 	}
+
+	only := filepath.Dir(e.on(laptop).write("work/blog/README", ""))
+	added, err := e.Catalog.AddProject(t.Context(), manager, "", settings.HostFolder{Host: "laptop", Path: only})
+	must(t, err)
+	laptop.Sync()
+	if there := laptop.Settings.View().ProjectAt(only); there == nil || there.Name != "blog" || e.Settings.View().Folder(added) != "" {
+		t.Fatalf("the host has %+v, and the station %+v", there, added)
+	}
 }
 
 // claim publishes a catalog as a faulty host might.

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -52,26 +51,6 @@ func (c *Catalog) link() {
 	askFolder.Handle(f, func(_ context.Context, path string) (string, error) { return settings.ProjectFolder(path) })
 	fetchParcel.Handle(f, c.handOver)
 	fetchPiece.Handle(f, c.pieceForHost)
-}
-
-// SetFolder says where a project is on a host, named by its id or name, which checks the folder and resolves its
-// symbolic links. An empty path takes the project off that host.
-func (c *Catalog) SetFolder(ctx context.Context, actor account.Actor, project string, at settings.HostFolder) error {
-	if err := actor.Need(account.Administer); err != nil {
-		return err
-	}
-	host, err := c.fleet.Host(at.Host)
-	if err != nil {
-		return err
-	}
-	if at.Host, at.Path = host.ID, strings.TrimSpace(at.Path); at.Path != "" {
-		waiting, cancel := context.WithTimeout(ctx, readingTime)
-		defer cancel()
-		if at.Path, err = askFolder.Call(waiting, c.fleet, host.ID, at.Path); err != nil {
-			return err
-		}
-	}
-	return c.settings.SetProjectFolder(ctx, actor, project, at, host.Name)
 }
 
 // RemoveServerOn is RemoveServer on the host with that id, which must accept installs and still have that version.

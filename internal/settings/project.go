@@ -99,15 +99,20 @@ func (s *Settings) AddProject(ctx context.Context, actor account.Actor, name, fo
 	if err != nil {
 		return nil, err
 	}
+	return s.AddProjectAt(ctx, actor, name, HostFolder{s.store.Host, folder})
+}
+
+// AddProjectAt is AddProject for a path that [ProjectFolder] returned on that host. The caller has checked the actor's permission.
+func (s *Settings) AddProjectAt(ctx context.Context, actor account.Actor, name string, at HostFolder) (*Project, error) {
 	view, err := s.Commit(ctx, actor, Change{Area: journal.AreaStation, Name: "Projects", Edit: func(c *Config) (string, error) {
-		if err := c.claimFolder(HostFolder{s.store.Host, folder}, nil); err != nil {
+		if err := c.claimFolder(at, nil); err != nil {
 			return "", err
 		}
 		name, err := c.freeName(name, nil)
 		if err != nil {
 			return "", err
 		}
-		return "Added " + c.addProject(s.store.Host, name, folder), nil
+		return "Added " + c.addProject(at.Host, name, at.Path), nil
 	}})
 	if err != nil {
 		return nil, err
@@ -160,7 +165,7 @@ func (c *Config) projectIn(host, folder string) *Project {
 // addProject numbers a name that is taken, and returns the name that it gave.
 func (c *Config) addProject(host, name, folder string) string {
 	if name == "" {
-		name = strings.ToValidUTF8(filepath.Base(folder), "?")
+		name = strings.ToValidUTF8(folder[strings.LastIndexAny(folder, `/\`)+1:], "?") // the host may run another system
 	}
 	free := name
 	for n := 2; ; n++ {
