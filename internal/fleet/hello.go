@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"time"
 
@@ -140,7 +141,20 @@ func (h *hub) noteClock(m *member, in beat) {
 		if skew < 0 {
 			way = "behind"
 		}
-		problem = fault.New(fault.Conflict, "Its clock is %s %s the station's, so the times of its events are off. Set its clock.", skew.Abs().Round(time.Minute), way)
+		problem = fault.New(fault.Conflict, "Its clock is %s %s the station's, so the times of its events are off. Set its clock.", roughly(skew.Abs()), way)
 	}
 	h.trouble(m, ProblemClock, problem)
+}
+
+func roughly(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d >= 2*day:
+		return fmt.Sprintf("%.0f days", d.Hours()/24)
+	case d >= 2*time.Hour:
+		return fmt.Sprintf("%.0f hours", d.Hours())
+	case d >= 2*time.Minute:
+		return fmt.Sprintf("%.0f minutes", d.Minutes())
+	}
+	return "over a minute"
 }

@@ -89,7 +89,7 @@ func (h *hub) connect(start func(ServerConfig) (Server, error)) (err error) {
 	}
 	if h.options.URL != "" {
 		h.conn, err = h.route().dial(h.secret.user(), handlers...)
-		if refused(err) {
+		if refused(err) || errors.Is(err, nats.ErrNkeysNotSupported) {
 			return fault.Field("url", "That NATS server does not know this station. Add the output of `interlock link config` to every server's configuration, and restart them.")
 		} else if err != nil {
 			return h.route().unreachable(err)

@@ -110,7 +110,7 @@ func (s *session) exchange(ctx context.Context, request *nats.Msg) (*nats.Msg, e
 		return nil, s.interrupted()
 	case reply.Header.Get(headerStale) != "":
 		s.end()
-		return nil, offline(s.name)
+		return nil, s.interrupted()
 	}
 	return reply, failure(reply)
 }

@@ -128,6 +128,7 @@ func (s *spoke) converse() error {
 	s.setProblem(nil)
 	current.startDuties()
 	for sendBeat(current) && sleep(current.ctx, beatEvery) {
+		current.wake(opEvidence) // nothing signals the rows of another process
 	}
 	return nil
 }
