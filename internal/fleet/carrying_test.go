@@ -14,6 +14,7 @@ import (
 	"interlock/internal/fault"
 	"interlock/internal/fleet"
 	"interlock/internal/fleet/fleettest"
+	"interlock/internal/journal"
 	"interlock/internal/station"
 )
 
@@ -151,6 +152,9 @@ func TestTheLatestStateArrivesBothWays(t *testing.T) {
 		feed.Changed(f.Fleet)
 	}
 	reported.await(t, "laptop 100")
+	eventually(t, "the refusal was an event, and is over", func() bool {
+		return len(events(t, f.Station, journal.Filter{Name: "laptop", Text: "Not now."})) == 1 && len(host.Seen().Problems) == 0
+	})
 	fed.await(t, "laptop 100")
 
 	host.Stop()

@@ -263,6 +263,9 @@ func TestAServerThatIsNotSetUpIsRefused(t *testing.T) {
 			return !fault.Is(err, fault.Unavailable)
 		})
 		wantFault(t, err, fault.Invalid, words)
+		if config != withoutCallout {
+			continue
+		}
 		options.CA = writeCertificate(t, t.TempDir())
 		_, err = s.Fleet.TurnOn(t.Context(), admin, options)
 		if wantFault(t, err, fault.Unavailable, "certificate"); s.Fleet.Link().On {

@@ -15,7 +15,7 @@ type duty struct {
 	name    string
 	topics  []store.Topic // which say that it may have changed
 	rest    time.Duration // after each round, in which changes gather
-	problem ProblemKind   // that its failure is
+	problem concern       // that its failure is
 	// prepare returns one round's work for a session.
 	prepare func(*session) func(context.Context) error
 }
@@ -28,14 +28,12 @@ func (s *session) startDuties() {
 
 func (s *session) perform(d duty) {
 	round := d.prepare(s)
-	for failures, first := 0, true; ; first = false {
+	for failures := 0; ; {
 		err := round(s.ctx)
 		if s.ctx.Err() != nil {
 			return
 		}
-		if err != nil || failures > 0 || first && d.problem != ProblemState {
-			s.trouble(d.problem, err)
-		}
+		s.trouble(d.problem, err)
 		var retry <-chan time.Time
 		if failures++; err == nil {
 			failures = 0

@@ -36,7 +36,7 @@ func (f *Fleet) carryEvidence() {
 	}
 	f.atStation.handlers[opEvidence] = f.oneAtATime(opEvidence, typed(f.takeEvidence))
 	f.atHost.duties = append(f.atHost.duties, duty{
-		name: opEvidence, topics: []store.Topic{store.TopicEvents}, rest: evidenceRest, problem: ProblemEvidence,
+		name: opEvidence, topics: []store.Topic{store.TopicEvents}, rest: evidenceRest, problem: concern{kind: ProblemEvidence},
 		prepare: func(s *session) func(context.Context) error {
 			known := false
 			return func(ctx context.Context) error {

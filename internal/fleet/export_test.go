@@ -39,8 +39,8 @@ type Greeting struct {
 	Skew     time.Duration
 }
 
-// NewPuppet takes the invitation and connects. apply gets each revision of the settings.
-func NewPuppet(ctx context.Context, invitation, name string, apply func(settings.Shared) error) (*Puppet, error) {
+// NewPuppet takes the invitation and connects. apply gets each revision of the settings, and other feeds are dropped.
+func (f *Fleet) NewPuppet(ctx context.Context, invitation, name string, apply func(settings.Shared) error) (*Puppet, error) {
 	t, err := readInvitation(invitation)
 	if err != nil {
 		return nil, err
@@ -48,9 +48,11 @@ func NewPuppet(ctx context.Context, invitation, name string, apply func(settings
 	p := &Puppet{ID: hex.EncodeToString(newSecret()[:8]), Errors: make(chan error, 16), crew: newCrew()}
 	p.joined, p.Hello = membership{Route: t.Route, Secret: newSecret(), Name: name}, Greeting{Protocol: protocol, Version: ownTraits(Accepts{}).Version}
 	p.Key = p.joined.Secret.user().public
-	p.side.handlers = map[string]handler{
-		opSettings: typed(func(_ context.Context, _ string, shared settings.Shared) (none, error) { return none{}, apply(shared) }),
+	p.side.handlers = map[string]handler{}
+	for _, feed := range f.atStation.duties {
+		p.side.handlers[feed.name] = func(context.Context, string, []byte) ([]byte, error) { return encode(none{}) }
 	}
+	p.side.handlers[opSettings] = typed(func(_ context.Context, _ string, shared settings.Shared) (none, error) { return none{}, apply(shared) })
 	if _, err := t.take(ctx, p.joined, p.ID); err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func newPuppet(t testing.TB, f *fleettest.Fleet, name string, apply func(setting
 	if apply == nil {
 		apply = func(settings.Shared) error { return nil }
 	}
-	p, err := fleet.NewPuppet(t.Context(), f.Invite(t), name, apply)
+	p, err := f.Fleet.NewPuppet(t.Context(), f.Invite(t), name, apply)
 	must(t, err)
 	t.Cleanup(p.Close)
 	return p

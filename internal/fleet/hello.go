@@ -62,7 +62,7 @@ func (h *hub) hello(_ context.Context, key string, in hello) (welcome, error) {
 		return welcome{}, err
 	}
 	s := (&session{id: in.Session, peer: m.ID, name: m.Name, subject: subjectTo + key, conn: h.conn, side: &h.atStation, crew: h.crew}).
-		open(MaxToStation, func(kind ProblemKind, err error) { h.trouble(m, kind, err) })
+		open(MaxToStation, func(c concern, err error) { h.troubleWith(m, c, err) })
 	if err := h.begin(m, s, in); err != nil {
 		s.end()
 		return welcome{}, err

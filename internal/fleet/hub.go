@@ -110,7 +110,10 @@ func (h *hub) connect(start func(ServerConfig) (Server, error)) (err error) {
 }
 
 func (h *hub) subscribe() error {
-	_, err := h.conn.Subscribe(subjectFrom+"*", h.receive)
+	hosts, err := h.conn.Subscribe(subjectFrom+"*", h.receive)
+	if err == nil {
+		err = hosts.SetPendingLimits(nats.DefaultSubPendingMsgsLimit, MaxPending)
+	}
 	if err == nil {
 		_, err = h.conn.Subscribe(subjectAdmit, h.admit)
 	}

@@ -29,7 +29,11 @@ func (r Report[T]) Provide(f *Fleet, provide func(context.Context) (T, error)) {
 // Handle says what the station does with the state of the host with that id.
 func (r Report[T]) Handle(f *Fleet, handle func(ctx context.Context, from string, state T) error) {
 	f.atStation.handlers[r.Name] = f.oneAtATime(r.Name, typed(func(ctx context.Context, from string, state T) (none, error) {
-		return none{}, handle(ctx, from, state)
+		err := handle(ctx, from, state)
+		if h, m, gone := f.hubAndMember(from); gone == nil && ctx.Err() == nil {
+			h.troubleWith(m, concern{ProblemState, r.Name}, err)
+		}
+		return none{}, err
 	}))
 }
 
@@ -59,7 +63,7 @@ func (d Feed[T]) Handle(f *Fleet, handle func(context.Context, T) error) {
 func (d Feed[T]) Changed(f *Fleet) { f.wake(d.Name) }
 
 func mirror[T any](name string, topics []store.Topic, provide func(ctx context.Context, peer string) (T, error)) duty {
-	return duty{name: name, topics: topics, rest: gather, problem: ProblemState, prepare: func(s *session) func(context.Context) error {
+	return duty{name: name, topics: topics, rest: gather, problem: concern{ProblemState, name}, prepare: func(s *session) func(context.Context) error {
 		var taken [sha256.Size]byte
 		return func(ctx context.Context) error {
 			state, err := provide(ctx, s.peer)

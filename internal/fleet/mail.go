@@ -107,7 +107,7 @@ func (m Mail[T]) Post(ctx context.Context, f *Fleet, host, id string, content T)
 
 func (f *Fleet) carryMail() {
 	f.atHost.handlers[opMail] = f.oneAtATime(opMail, typed(f.receiveMail))
-	f.atStation.duties = append(f.atStation.duties, duty{name: opMail, problem: ProblemMail, prepare: func(s *session) func(context.Context) error {
+	f.atStation.duties = append(f.atStation.duties, duty{name: opMail, problem: concern{kind: ProblemMail}, prepare: func(s *session) func(context.Context) error {
 		return func(ctx context.Context) error { return f.drainMail(ctx, s) }
 	}})
 }

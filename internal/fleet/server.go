@@ -9,6 +9,10 @@ import (
 // Folder holds the embedded server's files, inside the data folder. It needs no backup.
 const Folder = "link"
 
+// MaxPending is how many bytes may wait for one connection. The station's must hold
+// a batch of evidence from every host, when they all return at once.
+const MaxPending = 256 << 20
+
 // natsAccount is the NATS account of the station and its hosts.
 const natsAccount = "INTERLOCK"
 

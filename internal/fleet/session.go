@@ -34,15 +34,16 @@ type session struct {
 	calls   atomic.Int64
 	bodies  bodies
 	// trouble hears how something went that a person may need to know of. A nil error means well.
-	trouble func(ProblemKind, error)
+	trouble func(concern, error)
 	wakes   map[string]chan struct{} // by duty
 
 	mu      sync.Mutex
 	running map[string]context.CancelFunc // by call
+	busy    int                           // the bytes of their requests
 }
 
 // open completes a session whose first seven fields are set.
-func (s *session) open(maxIncoming int, trouble func(ProblemKind, error)) *session {
+func (s *session) open(maxIncoming int, trouble func(concern, error)) *session {
 	s.ctx, s.end = context.WithCancel(s.crew.ctx)
 	s.bodies.limit, s.trouble = maxIncoming, trouble
 	s.running, s.wakes = map[string]context.CancelFunc{}, map[string]chan struct{}{}
@@ -128,7 +129,7 @@ func (s *session) receive(request *nats.Msg) {
 	case opBye:
 		s.end()
 	case opCancel:
-		s.finish(id)
+		s.cancel(id)
 		s.bodies.drop(id)
 	case opPart:
 		s.respond(request, nil, s.bodies.add(id, request))
@@ -155,18 +156,19 @@ func (s *session) begin(operation, id string, request *nats.Msg) error {
 	if s.running[id] != nil {
 		return errMalformed
 	}
-	if len(s.running) >= maxRunning {
-		return fault.New(fault.Limit, "%d requests are being handled on this link already, which is the limit. Try again shortly.", maxRunning)
+	if len(s.running) >= maxRunning || s.busy+len(body) > 2*s.bodies.limit {
+		return fault.New(fault.Limit, "The link handles at most %d requests, or %d MiB, of one computer at once. Try again shortly.", maxRunning, 2*s.bodies.limit>>20)
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
-	s.running[id] = cancel
+	s.running[id], s.busy = cancel, s.busy+len(body)
 	s.crew.start(func() {
 		out, err := guarded(ctx, handle, s.peer, body)
 		size := len(out)
 		if err = cmp.Or(err, ctx.Err()); err == nil {
 			out, err = s.bodies.hold(id, out)
 		}
-		s.finish(id)
+		cancel()
+		s.finish(id, len(body))
 		s.respondSized(request, out, size, err)
 	})
 	return nil
@@ -189,13 +191,19 @@ func guarded(ctx context.Context, handle handler, from string, body []byte) (out
 	return handle(ctx, from, body)
 }
 
-func (s *session) finish(id string) {
+func (s *session) cancel(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if cancel := s.running[id]; cancel != nil {
 		cancel()
-		delete(s.running, id)
 	}
+}
+
+func (s *session) finish(id string, size int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.running, id)
+	s.busy -= size
 }
 
 func (s *session) respond(request *nats.Msg, body []byte, err error) {
@@ -204,7 +212,7 @@ func (s *session) respond(request *nats.Msg, body []byte, err error) {
 
 func (s *session) respondSized(request *nats.Msg, part []byte, size int, err error) {
 	if errors.Is(err, errMalformed) {
-		s.trouble(ProblemMessage, malformed(request))
+		s.trouble(concern{kind: ProblemMessage}, malformed(request))
 	}
 	if s.ctx.Err() != nil {
 		respondStale(request)

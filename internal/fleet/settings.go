@@ -55,7 +55,7 @@ func (f *Fleet) carrySettings() {
 		return none{}, f.Settings.Adopt(ctx, shared, f.Settings.View().Access.Port, nil)
 	}))
 	f.atStation.duties = append(f.atStation.duties, duty{
-		name: opSettings, topics: []store.Topic{store.TopicSettings}, problem: ProblemSettings,
+		name: opSettings, topics: []store.Topic{store.TopicSettings}, problem: concern{kind: ProblemSettings},
 		prepare: func(s *session) func(context.Context) error {
 			var applied *settings.View
 			return func(ctx context.Context) (err error) {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -156,15 +157,15 @@ func (s *spoke) receive(message *nats.Msg) {
 	}
 }
 
-// logTrouble returns a host's way to report trouble: its log, once for each kind in a session.
-func logTrouble() func(ProblemKind, error) {
+// logTrouble returns a host's way to report trouble: its log, once for each concern in a session.
+func logTrouble() func(concern, error) {
 	var logged sync.Map
-	return func(kind ProblemKind, err error) {
+	return func(c concern, err error) {
 		if err == nil {
 			return
 		}
-		if _, again := logged.LoadOrStore(kind, nil); !again {
-			slog.Error("trouble on the link", "with", kind, "error", err)
+		if _, again := logged.LoadOrStore(c, nil); !again {
+			slog.Error("trouble on the link", "with", cmp.Or(c.about, string(c.kind)), "error", err)
 		}
 	}
 }

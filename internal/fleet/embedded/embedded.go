@@ -16,11 +16,10 @@ import (
 )
 
 const (
-	maxStore       = 1 << 30
-	maxConnections = 10_000
-	// maxPending is how much may wait for a host that does not read, before it is cut off.
-	maxPending = 16 << 20
-	startWait  = time.Minute
+	maxStore         = 1 << 30
+	maxConnections   = 10_000
+	maxSubscriptions = 1000 // of one connection
+	startWait        = time.Minute
 )
 
 // Start implements [fleet.Runtime]'s StartServer.
@@ -65,7 +64,7 @@ func optionsOf(config fleet.ServerConfig) (*server.Options, error) {
 	options.ServerName, options.NoSigs = "interlock", true
 	options.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{config.Certificate}}
 	options.TLSTimeout = options.AuthTimeout
-	options.MaxConn, options.MaxPending, options.MaxSubs = maxConnections, maxPending, 1000
+	options.MaxConn, options.MaxPending, options.MaxSubs = maxConnections, fleet.MaxPending, maxSubscriptions
 	options.JetStream, options.StoreDir, options.JetStreamMaxStore, options.SyncAlways = true, config.Folder, maxStore, true
 	return options, err
 }
