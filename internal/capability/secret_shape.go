@@ -20,7 +20,7 @@ var (
 	tokenPrefixes = []string{"sk-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_",
 		"github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xoxc-", "xoxd-", "xapp-", "AKIA", "ASIA", "AIza", "ya29.",
 		"hf_", "npm_", "pypi-", "ntn_", "secret_", "lin_api_", "sbp_", "sntrys_", "sntryu_", "tvly-", "pplx-", "gsk_",
-		"xai-", "dop_v1_", "shpat_", "whsec_", "figd_", "glsa_", "ATATT", "SG.", "eyJ", "ilk_", "ilp_"}
+		"xai-", "dop_v1_", "shpat_", "whsec_", "figd_", "glsa_", "ATATT", "SG.", "eyJ", "ili_", "ilk_", "ilp_"}
 )
 
 // minToken is the length of the shortest value that is a secret by its looks alone.

@@ -77,6 +77,9 @@ func TestAnInvitationIsReadAsItWasPasted(t *testing.T) {
 		must(t, join(t, paste(f.Invite(t)), fmt.Sprint("host ", i)))
 	}
 	invitation := f.Invite(t)
+	if shown := f.Vault.Redact("interlock host join " + invitation); strings.Contains(shown, invitation[len(invitation)-40:]) {
+		t.Errorf("an event would show %s", shown)
+	}
 	wantFault(t, join(t, invitation[:len(invitation)-9], "a"), fault.Invalid, "cut short")
 	wantFault(t, join(t, "https://example.com", "a"), fault.Invalid, "not an invitation")
 	// A refusal does not use the invitation up.
