@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"interlock/internal/capability"
 	"interlock/store/db"
 )
 
@@ -44,11 +43,16 @@ func decode(stored db.Journal) (*Entry, error) {
 // distrust bounds an event of another host, whose stored body has to stay as it came.
 func (e *Event) distrust() {
 	e.bound(cut)
-	e.Preview, e.Project, e.Task, e.Execution = cut(e.Preview, 2*MaxPreview), cut(e.Project, maxLabel), cut(e.Task, maxLabel), cut(e.Execution, maxLabel)
-	e.Provider = capability.Provider(cut(string(e.Provider), maxLabel))
+	e.Preview = cut(e.Preview, 2*MaxPreview)
+	labels := []*string{
+		&e.Project, &e.Task, &e.Execution, &e.Message, (*string)(&e.Area), (*string)(&e.Route), (*string)(&e.Provider),
+		(*string)(&e.Category), (*string)(&e.Decision),
+	}
 	for i := range e.Uses {
-		used := &e.Uses[i]
-		used.Kind, used.Digest = capability.Kind(cut(string(used.Kind), maxLabel)), capability.Digest(cut(string(used.Digest), maxLabel))
+		labels = append(labels, (*string)(&e.Uses[i].Kind), (*string)(&e.Uses[i].Digest))
+	}
+	for _, label := range labels {
+		*label = cut(*label, maxLabel)
 	}
 	if e.Reservation != nil {
 		e.Reservation.Holds = nil // only the station takes from its budgets

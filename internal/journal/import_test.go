@@ -173,7 +173,8 @@ func TestAHostCannotHarmOthers(t *testing.T) {
 	event := call(policy.Allow)
 	event.Key = "shared"
 	own := succeed(t, j, event)
-	const body = `{"kind":"call","decision":"allow","key":"shared","reservation":{"id":"r","holds":[{"budget":"b","unit":"calls","amount":9}]}}`
+	longer := strings.Repeat("x", 2*maxLabel)
+	body := `{"kind":"call","decision":"allow","key":"shared","task":"` + longer + `","reservation":{"id":"r","holds":[{"budget":"b","unit":"calls","amount":9}]}}`
 	_, err := j.Import(t.Context(), "h", chained("h",
 		Row{Time: time.Now().AddDate(70, 0, 0).UnixMicro(), Body: body}, Row{Time: -5, Body: body},
 		Row{Action: 1, Body: `{"outcome":"success","duration_us":-10,"cost_micros":9223372036854775807}`}))
@@ -186,7 +187,7 @@ func TestAHostCannotHarmOthers(t *testing.T) {
 	page, err = j.Query(t.Context(), Filter{Host: "h"})
 	must(t, err)
 	for _, e := range page.Entries {
-		if time.Since(e.Time).Abs() > time.Hour || len(e.Reservation.Holds) > 0 {
+		if time.Since(e.Time).Abs() > time.Hour || len(e.Reservation.Holds) > 0 || len(e.Task) > maxLabel {
 			t.Errorf("an entry at %v holds %+v", e.Time, e.Reservation)
 		}
 	}
