@@ -68,10 +68,10 @@ func (e estate) readiness(ref catalog.Ref, host string) catalog.Readiness {
 	return all[slices.IndexFunc(all, func(r catalog.Readiness) bool { return r.Host == host })]
 }
 
-// hookAnswer is what a hook of Claude Code on that host would answer to a call of the server.
-func (w world) hookAnswer(server string) policy.Decision {
+// hookAnswer is what a hook of Claude Code on that host would answer to a call of the server docs.
+func (w world) hookAnswer() policy.Decision {
 	w.t.Helper()
-	resolved, err := w.Catalog.In(capability.Claude, w.Machine.Home).Server(w.t.Context(), server, "any")
+	resolved, err := w.Catalog.In(capability.Claude, w.Machine.Home).Server(w.t.Context(), "docs", "any")
 	must(w.t, err)
 	return w.Settings.View().Stack("").Decide(resolved.Action).Decision
 }
@@ -150,14 +150,14 @@ func TestAnApprovalCoversOnlyTheSecretsThatWereThere(t *testing.T) {
 		e.on(laptop).write(".claude.json", withToken(token))
 		ref := e.published(laptop, mcp("docs"))
 		e.until("the secret waits for review", func() bool { return strings.Contains(e.card(ref).Changed, "On laptop") })
-		if there, here := e.on(laptop).hookAnswer("docs"), e.hookAnswer("docs"); there != policy.Ask || here != policy.Allow {
+		if there, here := e.on(laptop).hookAnswer(), e.hookAnswer(); there != policy.Ask || here != policy.Allow {
 			t.Fatalf("the host answers %q and the station %q, want ask and allow", there, here)
 		}
 		if brief, err := e.Catalog.Describe(t.Context(), agent, ref); err != nil || brief.State != catalog.StateApproved {
 			t.Fatalf("another host's secret changed what the station's agents get: %+v, %v", brief, err)
 		}
 		must(t, e.tryApprove(catalog.Approval{Ref: ref, Seen: e.card(ref).Seen}))
-		e.until("the host allows it", func() bool { return e.on(laptop).hookAnswer("docs") == policy.Allow })
+		e.until("the host allows it", func() bool { return e.on(laptop).hookAnswer() == policy.Allow })
 	}
 }
 
@@ -169,7 +169,7 @@ func TestAnApprovalWithoutSecretsCoversAHostThatComesLater(t *testing.T) {
 	laptop := e.fleet.Join(t, "laptop")
 	e.on(laptop).write(".claude.json", config)
 	ref := e.published(laptop, mcp("docs"))
-	if state, there := e.card(ref).State, e.on(laptop).hookAnswer("docs"); state != catalog.StateApproved || there != policy.Allow {
+	if state, there := e.card(ref).State, e.on(laptop).hookAnswer(); state != catalog.StateApproved || there != policy.Allow {
 		t.Fatalf("it is %s, and the host answers %q", state, there)
 	}
 }

@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"bytes"
+	"context"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -201,4 +202,31 @@ func TestAServerIsInstalledOnlyWhereItHasItsDigest(t *testing.T) {
 
 	must(t, errOf(e.Catalog.Revoke(t.Context(), reviewer, ref)))
 	e.until("the host stops serving it", func() bool { return e.on(laptop).offered() == "" })
+}
+
+func TestATransferThatIsCutOffLeavesNothingAndIsFinishedLater(t *testing.T) {
+	e := newEstate(t)
+	laptop := e.fleet.Join(t, "laptop")
+	e.skill("notes", "Takes notes")
+	e.approve(skill("notes"))
+	laptop.Stop()
+	// Until it restarts, the station holds the bundle's bytes back.
+	must(t, e.Fleet.TurnOff(t.Context(), admin))
+	asked := make(chan struct{}, 1)
+	fleet.StationRequest[jsontext.Value, struct{}]{Name: "transfer-piece"}.Handle(e.Fleet, func(ctx context.Context, _ string, _ jsontext.Value) (struct{}, error) {
+		asked <- struct{}{}
+		<-ctx.Done()
+		return struct{}{}, ctx.Err()
+	})
+	must(t, errOf(e.Fleet.TurnOn(t.Context(), admin, fleet.Options{})))
+	laptop.Start()
+	id := e.send(catalog.Order{Ref: skill("notes"), Host: "laptop"})
+	<-asked
+	if _, err := os.Stat(filepath.Join(laptop.Machine.Home, ".claude/skills/notes")); err == nil || e.transfer(id).Progress != catalog.Sent {
+		t.Fatalf("before its bytes have arrived, the transfer is %+v and its folder gives %v", e.transfer(id), err)
+	}
+	e.fleet.Stop()
+	e.fleet.Start()
+	e.Station = e.fleet.Station
+	e.wantEnd(id, catalog.Applied, "Installed")
 }
