@@ -27,6 +27,11 @@ type dialect struct {
 	content []string // members whose parts have types
 	stored  []string // members that bring in what the API has stored
 
+	speed       string // the member that chooses a dearer speed
+	usualSpeed  string // its value for the listed price, if an account can choose another by default
+	hasRegions  bool   // an account can choose a dearer region by default
+	imageTokens int64  // above what the largest image costs
+
 	plainTypes  []string // a final * stands for a version
 	imageTypes  []string
 	storedTypes []string // parts that the model's window alone bounds
@@ -38,16 +43,18 @@ type dialect struct {
 var anthropic = dialect{
 	provider: capability.Claude, url: "https://api.anthropic.com", path: "/v1/messages", freePath: "/v1/messages/count_tokens",
 	keyHeader: "X-Api-Key", refusal: http.StatusPaymentRequired, refusalType: "billing_error",
-	limit: "max_tokens",
+	limit: "max_tokens", speed: "speed", hasRegions: true,
+	imageTokens: 10_000, // an image is scaled down to 4,784 tokens
 	plain: []string{
 		"model", "stream", "metadata", "thinking", "output_config", "output_format", "tool_choice", "stop_sequences",
-		"temperature", "top_p", "top_k", "diagnostics", "service_tier", "speed", "inference_geo",
+		"temperature", "top_p", "top_k", "diagnostics", "service_tier", "speed", "inference_geo", "fallback_credit_token",
 	},
 	content: []string{"messages", "system", "tools", "context_management", "cache_control"},
 	stored:  []string{"thread"},
 	plainTypes: []string{
 		"text", "thinking", "redacted_thinking", "tool_use", "tool_result", "search_result", "document", "compaction", "ephemeral",
 		"custom", "tool_reference", "tool_addition", "tool_removal", "tool_definition", "clear_thinking_*", "clear_tool_uses_*",
+		"mid_conv_system",
 	},
 	imageTypes:  []string{"image"},
 	storedTypes: []string{"server_tool_use", "web_search_*_result", "web_search_result", "web_fetch_*_result", "web_fetch_result"},
@@ -57,7 +64,8 @@ var anthropic = dialect{
 var openAI = dialect{
 	provider: capability.Codex, url: "https://api.openai.com", path: "/v1/responses",
 	keyHeader: "Authorization", keyPrefix: "Bearer ", refusal: http.StatusBadRequest, refusalType: "invalid_request_error",
-	limit: "max_output_tokens",
+	limit: "max_output_tokens", speed: "service_tier", usualSpeed: "default",
+	imageTokens: 50_000, // 30,000 patches at up to 1.62 tokens, or eight tiles of gpt-4o-mini
 	plain: []string{
 		"model", "stream", "stream_options", "instructions", "reasoning", "text", "tool_choice", "parallel_tool_calls", "store",
 		"include", "metadata", "client_metadata", "temperature", "top_p", "top_logprobs", "truncation", "user", "safety_identifier",

@@ -100,12 +100,14 @@ func (s *Service) Forward(ctx context.Context, request ModelRequest, reply Model
 
 	x := passage{dialect: d, reply: reply, clean: newScrubber(key), maskAll: len(key) >= minStreamSecret, free: request.Path == d.freePath}
 	if !x.free {
+		x.tariff = tariff{view.Broker.Prices, found.order}
 		if budget.Bounds(view, request.Caller) {
+			if _, priced := x.tariff.listed(); priced {
+				found.pinSpeed()
+			}
 			found.limitOutput(route.MaxOutput)
 		}
-		var priced bool
-		x.price, priced = priceOf(view.Broker.Prices, found.pricedAs())
-		action.Cost = found.cost(x.price, priced)
+		action.Cost = found.cost(x.tariff)
 	}
 	// The conversation stays out of the journal.
 	action.Name, action.Arguments = found.pricedAs(), describe(request, action.Cost)

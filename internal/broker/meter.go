@@ -2,6 +2,7 @@ package broker
 
 import (
 	"bytes"
+	"cmp"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +20,10 @@ type meter struct {
 	garbled  bool // a count was no whole number within bounds
 	failure  string
 
+	speed    string // at which it was served, if the reply says
+	inUS     bool
+	searches int64
+
 	iterations []jsontext.Value
 }
 
@@ -33,7 +38,6 @@ func (m *meter) feed(d *dialect, data []byte) {
 	case event.Text("type") == "error":
 		m.ended, m.failure = true, string(data)
 	case event.Text("type") != "ping":
-		m.began = true
 		d.observe(m, event)
 	}
 }
@@ -54,6 +58,7 @@ func (m *meter) count(n *int64, from wire.Object, name string) bool {
 }
 
 func observeAnthropic(m *meter, event wire.Object) {
+	m.began = true
 	switch kind := event.Text("type"); kind {
 	case "message_start":
 		m.countAnthropic(&m.usage, event.Object("message").Object("usage"))
@@ -79,6 +84,8 @@ func observeAnthropic(m *meter, event wire.Object) {
 }
 
 func (m *meter) countAnthropic(u *usage, counts wire.Object) (hasOutput bool) {
+	m.speed, m.inUS = cmp.Or(counts.Text("speed"), m.speed), m.inUS || counts.Text("inference_geo") == "us"
+	m.count(&m.searches, counts.Object("server_tool_use"), "web_search_requests")
 	m.count(&u.Input, counts, "input_tokens")
 	m.count(&u.CacheRead, counts, "cache_read_input_tokens")
 	m.count(&u.CacheWrite, counts, "cache_creation_input_tokens")
@@ -90,12 +97,15 @@ func (m *meter) countAnthropic(u *usage, counts wire.Object) (hasOutput bool) {
 func observeOpenAI(m *meter, event wire.Object) {
 	response := event.Object("response")
 	switch event.Text("type") {
+	case "response.created", "response.queued", "response.in_progress", "keepalive": // it may still be turned away
+		return
 	case "response.completed", "response.incomplete":
 	case "response.failed":
 		m.failure = string(response.Get("error"))
 	case "": // the reply is not a stream
 		response = event
 	default:
+		m.began = true
 		return
 	}
 	var t journal.Tokens
@@ -105,5 +115,5 @@ func observeOpenAI(m *meter, event wire.Object) {
 	m.ended, m.reported = true, m.count(&t.Input, counts, "input_tokens") && m.count(&t.Output, counts, "output_tokens")
 	// Here the input includes what the cache served and took.
 	t.Input = max(0, t.Input-t.CacheRead-t.CacheWrite)
-	m.Tokens = t
+	m.Tokens, m.speed = t, response.Text("service_tier")
 }

@@ -13,7 +13,6 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
-	"interlock/internal/settings"
 	"interlock/internal/wire"
 )
 
@@ -22,7 +21,7 @@ type passage struct {
 	dialect *dialect
 	reply   ModelReply
 	ticket  *gate.Ticket
-	price   settings.Price
+	tariff  tariff
 	clean   scrubber
 	maskAll bool // also in a reply that is no error
 	free    bool
@@ -108,9 +107,9 @@ func (x *passage) outcome() journal.Outcome {
 		outcome = journal.Outcome{Result: journal.Error, Layer: capability.LayerExecution, Detail: x.clean.text(m.failure)}
 	}
 	switch {
-	case x.free, m.failure != "" && !m.began:
+	case x.free, m.failure != "" && !m.began && !m.reported && !m.garbled:
 	case m.reported && !m.garbled:
-		outcome.Tokens, outcome.CostMicros = m.Tokens, m.cost(x.price)
+		outcome.Tokens, outcome.CostMicros = m.Tokens, x.tariff.charge(m)
 	default:
 		outcome.Result, outcome.Layer = journal.Unknown, capability.LayerExecution
 		outcome.Detail = strings.TrimSpace("The API did not report what the request spent. " + outcome.Detail)

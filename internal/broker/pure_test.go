@@ -94,9 +94,11 @@ func TestBounds(t *testing.T) {
 	}{
 		{&anthropic, said(`{"type":"tool_use","input":{"type":"web_search","content":[{"type":"x"}]}}`) + `,"container":null`, 0},
 		{&anthropic, `"context_management":{"edits":[{"type":"clear_thinking_20251015","keep":{"type":"thinking_turns"}}]}`, 0},
+		{&anthropic, said(`{"type":"mid_conv_system","content":[{"type":"text"}]}`) + `,"fallback_credit_token":"t"`, 0},
+		{&openAI, `"input":[{"type":"input_image"}]`, 50_000 - len(`{"type":"input_image"}`)},
 		{&anthropic, said(`{"type":"document","source":{"type":"text","data":"x"}}`), 0},
-		{&anthropic, said(`{"type":"tool_result","content":[` + image + `]}`), imageTokens - len(image)},
-		{&anthropic, said(`{"type":"image","content":[` + image + `]}`), imageTokens - len(`{"type":"image","content":[]}`+image)},
+		{&anthropic, said(`{"type":"tool_result","content":[` + image + `]}`), 10_000 - len(image)},
+		{&anthropic, said(`{"type":"image","content":[` + image + `]}`), 10_000 - len(`{"type":"image","content":[]}`+image)},
 		{&anthropic, said(reference+","+reference) + `,"tools":[` + tool + `]`, 2 * len(tool)},
 		{&anthropic, said(`{"type":"document","source":{"type":"base64","data":"x"}}`), byWindow},
 		{&anthropic, `"tools":[{"type":"web_search_20250305"}]`, none},
@@ -132,7 +134,7 @@ func TestBounds(t *testing.T) {
 			want[1] = 200_007
 		}
 		for i, window := range []int64{0, 200_000} {
-			if got := found.cost(settings.Price{Window: window}, true).Tokens; got.Most != want[i] || (got.Unknown == "") != (want[i] > 0) {
+			if got := found.cost(tariff{[]settings.Price{{Model: "m", Window: window}}, found.order}).Tokens; got.Most != want[i] || (got.Unknown == "") != (want[i] > 0) {
 				t.Errorf("%s with a window of %d: %+v; want %d", c.members, window, got, want[i])
 			}
 		}
@@ -143,6 +145,7 @@ func TestLimitOutput(t *testing.T) {
 	for body, want := range map[string]string{
 		`{"model":"m", "max_tokens" : 128000 }`:                                `{"model":"m", "max_tokens" : 32000 }`,
 		`{"model":"m","max_tokens":500}`:                                       `{"model":"m","max_tokens":500}`,
+		`{"model":"m","max_tokens":0}`:                                         `{"model":"m","max_tokens":0}`,
 		`{"max_tokens":null,"model":"m"}`:                                      `{"max_tokens":32000,"model":"m"}`,
 		` {"model":"m"}`:                                                       ` {"max_tokens":32000,"model":"m"}`,
 		`{"model":"m","max_tokens":128000,"thinking":{"budget_tokens":40000}}`: `{"model":"m","max_tokens":72000,"thinking":{"budget_tokens":40000}}`,

@@ -8,24 +8,20 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"interlock/internal/fault"
 	"interlock/internal/gate"
 	"interlock/internal/policy"
-	"interlock/internal/settings"
 	"interlock/internal/wire"
 )
 
-// What a request can make the model read beyond its own bytes, in tokens.
-const (
-	// framing covers the API's own instructions, such as those on using tools.
-	framing = 2000
-	// imageTokens is meant to be above what either maker charges for its largest image.
-	imageTokens = 50_000
-)
+// framing covers the API's own instructions, in tokens. Those on using tools have up to about 800.
+const framing = 2000
+
+// noLimit is the limit of a request that has none. A limit of 0 only fills the cache.
+const noLimit = -1
 
 // survey is what one pass over a request found. No token is shorter than a byte, so
 // the request's size bounds what it says itself; the rest is what it refers to.
@@ -34,11 +30,11 @@ type survey struct {
 	body    []byte
 	decoder *jsontext.Decoder
 
-	model     string
-	tiers     []string
-	limit     int64  // of the output; 0 if there is none
-	limitAt   [2]int // where its value is in body
-	thinking  int64  // the part of the limit that the request sets aside
+	order
+	anySpeed  bool             // it leaves the speed to the account
+	limit     int64            // of the output
+	places    map[string]*span // where the values that can be rewritten are in body
+	thinking  int64            // the part of the limit that the request sets aside
 	hourCache bool
 
 	input      int64
@@ -48,9 +44,13 @@ type survey struct {
 	open       string   // names something that has no bound at all
 }
 
+// span is a stretch of a request's bytes.
+type span struct{ start, end int }
+
 // surveyOf refuses a repeated name, since the API might read the other of the two.
 func surveyOf(d *dialect, body []byte) (*survey, error) {
 	s := &survey{dialect: d, body: body, input: int64(len(body)) + framing, toolSizes: map[string]int64{}}
+	s.limit, s.places, s.anySpeed, s.anyRegion = noLimit, map[string]*span{}, d.usualSpeed != "", d.hasRegions
 	s.decoder = jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true))
 	err := s.members(s.member)
 	if _, end := s.decoder.ReadToken(); err != nil || !errors.Is(end, io.EOF) {
@@ -59,8 +59,8 @@ func surveyOf(d *dialect, body []byte) (*survey, error) {
 	switch {
 	case !isModelName(s.model):
 		return nil, fault.New(fault.Invalid, "The request names no model.")
-	case s.limit < 0 || s.limit > maxTokens:
-		return nil, fault.New(fault.Invalid, "The request's %s must be a whole number from 1 to %d.", d.limit, maxTokens)
+	case s.limit > maxTokens:
+		return nil, fault.New(fault.Invalid, "The request's %s must be a whole number from 0 to %d.", d.limit, maxTokens)
 	}
 	for _, name := range s.references {
 		s.input += s.toolSizes[name]
@@ -94,16 +94,18 @@ func (s *survey) member(name string) error {
 		return err
 	}
 	value, err := s.decoder.ReadValue()
+	if end := int(s.decoder.InputOffset()); name == d.limit || name == d.speed {
+		s.places[name] = &span{end - len(value), end}
+	}
 	switch {
 	case err != nil:
 		return err
+	case value.Kind() == 'n':
 	case name == d.limit:
-		end := int(s.decoder.InputOffset())
-		s.limitAt = [2]int{end - len(value), end}
-		if s.limit, err = strconv.ParseInt(string(value), 10, 64); err != nil && value.Kind() != 'n' {
-			s.limit = -1
+		if s.limit, err = strconv.ParseInt(string(value), 10, 64); err != nil || s.limit < 0 {
+			s.limit = maxTokens + 1
 		}
-	case value.Kind() == 'n', value.Kind() == 'f':
+	case value.Kind() == 'f':
 	case slices.Contains(d.stored, name):
 		s.stored = "its " + name
 	case slices.Contains(d.plain, name):
@@ -128,21 +130,12 @@ func (s *survey) setting(name string, value jsontext.Value) {
 			s.open = fmt.Sprintf("the reasoning mode %.64q", mode)
 		}
 	case "prompt_cache_options":
-		s.addTier(object.Text("ttl"))
-	case "speed", "service_tier", "inference_geo":
-		s.addTier(text)
+		s.tiers = append(s.tiers, tierOf(object.Text("ttl")))
+	case s.dialect.speed:
+		s.speed, s.anySpeed = tierOf(text), s.anySpeed && text == "auto"
+	case "inference_geo":
+		s.tiers, s.anyRegion = append(s.tiers, tierOf(text)), text == ""
 	}
-}
-
-func (s *survey) addTier(word string) {
-	if !slices.Contains([]string{"", "auto", "default", "standard", "standard_only", "flex", "global", "30m"}, word) {
-		s.tiers = append(s.tiers, fmt.Sprintf("%.32s", word))
-	}
-}
-
-// pricedAs is the model's name with its tiers.
-func (s *survey) pricedAs() string {
-	return strings.Join(append([]string{s.model}, slices.Sorted(slices.Values(s.tiers))...), tierMark)
 }
 
 // shape is what the members of one part say about it.
@@ -229,7 +222,7 @@ func (s *survey) weigh(p shape, under string, size, before int64) {
 		s.references = append(s.references, p.name)
 	case p.kind == "", isIn(d.plainTypes):
 	case isIn(d.imageTypes):
-		s.input = before - size + imageTokens
+		s.input = before - size + d.imageTokens
 	case under != "tools" && isIn(d.storedTypes):
 		s.stored = "a part of the type " + p.kind
 	default:
@@ -241,19 +234,39 @@ func (s *survey) weigh(p shape, under string, size, before int64) {
 // What it has set aside for thinking must still fit, so that comes on top.
 func (s *survey) limitOutput(most int64) {
 	most += min(max(s.thinking, 0), maxTokens-most)
-	if s.limit != 0 && s.limit <= most {
-		return
+	if s.limit == noLimit || s.limit > most {
+		s.limit = most
+		s.set(s.dialect.limit, strconv.FormatInt(most, 10))
 	}
-	at, value := s.limitAt, strconv.FormatInt(most, 10)
-	if at[1] == 0 {
+}
+
+// pinSpeed asks for the usual speed where the account could choose a dearer one.
+func (s *survey) pinSpeed() {
+	if s.anySpeed {
+		s.set(s.dialect.speed, strconv.Quote(s.dialect.usualSpeed))
+	}
+}
+
+// set rewrites or adds a member of the request, which it does once for each.
+func (s *survey) set(name, value string) {
+	var at span
+	if place := s.places[name]; place != nil {
+		at = *place
+	} else {
 		start := bytes.IndexByte(s.body, '{') + 1
-		at, value = [2]int{start, start}, strconv.Quote(s.dialect.limit)+":"+value+","
+		at, value = span{start, start}, strconv.Quote(name)+":"+value+","
 	}
-	s.body, s.limit = slices.Concat(s.body[:at[0]], []byte(value), s.body[at[1]:]), most
+	s.body = slices.Concat(s.body[:at.start], []byte(value), s.body[at.end:])
+	for _, later := range s.places {
+		if shift := len(value) - (at.end - at.start); later.start > at.start {
+			later.start, later.end = later.start+shift, later.end+shift
+		}
+	}
 }
 
 // cost returns the most that the request can spend, at the model's price if it has one.
-func (s *survey) cost(price settings.Price, priced bool) gate.Cost {
+func (s *survey) cost(t tariff) gate.Cost {
+	price, priced := t.listed()
 	input, why := s.input, ""
 	if s.stored != "" {
 		input = price.Window
@@ -263,13 +276,13 @@ func (s *survey) cost(price settings.Price, priced bool) gate.Cost {
 		why = "Interlock knows no bound for " + s.open + "."
 	case s.stored != "" && price.Window == 0:
 		why = "The request does not show the size of " + s.stored + ". An admin can bound it by entering the window of " + s.pricedAs() + " on the Broker page."
-	case s.limit == 0:
+	case s.limit == noLimit:
 		why = "The request has no " + s.dialect.limit + "."
 	}
 	if why != "" {
 		return gate.Cost{Tokens: gate.Bound{Unknown: why}, Micros: gate.Bound{Unknown: why}}
 	}
-	cost := gate.Cost{Tokens: gate.Bound{Most: input + s.limit}, Micros: gate.Bound{Most: worstCost(price, input, s.limit, s.hourCache)}}
+	cost := gate.Cost{Tokens: gate.Bound{Most: input + s.limit}, Micros: gate.Bound{Most: t.worst(input, s.limit, s.hourCache)}}
 	if !priced {
 		cost.Micros.Unknown = s.pricedAs() + " has no price. An admin can enter one on the Broker page."
 	}
