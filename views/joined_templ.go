@@ -93,7 +93,7 @@ func Joined(state JoinedState) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = Text(cmp.Or(state.Link.Problem, "The station has not answered yet.")+" Until it does, whatever needs a person's answer is denied.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Text(cmp.Or(state.Link.Problem, "The station has not answered yet.")+" Meanwhile, whatever needs a person's answer is denied.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

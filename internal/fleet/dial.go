@@ -28,6 +28,21 @@ func (r route) dial(key keyPair, options ...nats.Option) (*nats.Conn, error) {
 	return connect(r.URLs, key, append(options, nats.Secure(config), nats.CustomInboxPrefix(subjectReply+key.public))...)
 }
 
+// visit is dial for a short errand. It tries each address by itself, so that the
+// station's refusal is not hidden behind another address's silence.
+func (r route) visit(ctx context.Context, key keyPair) (conn *nats.Conn, err error) {
+	var failures []error
+	for _, url := range r.URLs {
+		one := r
+		one.URLs = []string{url}
+		if conn, err = one.dial(key, nats.SetCustomDialer(dialer{ctx})); err == nil || refused(err) {
+			return conn, err
+		}
+		failures = append(failures, err)
+	}
+	return nil, failures[0]
+}
+
 func connect(urls []string, key keyPair, options ...nats.Option) (*nats.Conn, error) {
 	return nats.Connect(strings.Join(urls, ","), append([]nats.Option{
 		key.credential(), nats.Name("interlock"), nats.Timeout(silence / 2), nats.PingInterval(beatEvery),
@@ -46,6 +61,9 @@ func refused(err error) bool {
 func (r route) unreachable(err error) error {
 	if fault.Public(err).Kind != fault.Internal {
 		return err
+	}
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		err = network.Err // without the address again
 	}
 	return fault.New(fault.Unavailable, "Cannot reach the link at %s: %s.", strings.Join(r.URLs, " or "), strings.TrimPrefix(err.Error(), "nats: "))
 }

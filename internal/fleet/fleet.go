@@ -182,13 +182,13 @@ func (f *Fleet) setProblem(cause error) {
 		problem = fault.Public(cause).Message
 	}
 	f.mu.Lock()
-	changed := f.problem != problem
+	changed, began := f.problem != problem, f.problem == ""
 	f.problem = problem
 	f.mu.Unlock()
 	if !changed {
 		return
 	}
-	if cause != nil {
+	if began { // the cause may differ at each of the station's addresses
 		slog.Error("the link is not working", "cause", cause)
 	}
 	f.Store.Signal(store.TopicHosts)

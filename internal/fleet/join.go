@@ -66,7 +66,7 @@ func (f *Fleet) Join(ctx context.Context, how Joining) error {
 
 func (t ticket) take(ctx context.Context, joined membership, id string) (acceptance, error) {
 	invited, key := t.Secret.user(), joined.Secret.user()
-	conn, err := t.Route.dial(invited, nats.SetCustomDialer(dialer{ctx}))
+	conn, err := t.Route.visit(ctx, invited)
 	if refused(err) {
 		return acceptance{}, errInvitation
 	} else if err != nil {
@@ -87,7 +87,7 @@ func (t ticket) take(ctx context.Context, joined membership, id string) (accepta
 // fetchSettings holds a session of its own, which has no duties and does not make the host online.
 func (m membership) fetchSettings(ctx context.Context) (shared settings.Shared, err error) {
 	key := m.Secret.user()
-	conn, err := m.Route.dial(key, nats.SetCustomDialer(dialer{ctx}))
+	conn, err := m.Route.visit(ctx, key)
 	if err != nil {
 		return shared, m.Route.unreachable(err)
 	}
@@ -137,7 +137,7 @@ func (f *Fleet) Leave(ctx context.Context) (told bool, err error) {
 
 func (m membership) sayFarewell(ctx context.Context) (heard bool) {
 	key := m.Secret.user()
-	conn, err := m.Route.dial(key, nats.SetCustomDialer(dialer{ctx}))
+	conn, err := m.Route.visit(ctx, key)
 	if err == nil {
 		defer conn.Close()
 		_, err = invoke[none](ctx, outside(conn, key.public), opLeave, none{})

@@ -68,7 +68,10 @@ func (f *Fleet) TurnOn(ctx context.Context, actor account.Actor, options Options
 	}
 	previous := f.stored()
 	next := previous.withKeys()
-	if next.Options, err = cmp.Or(options, previous.Options).checked(); err != nil {
+	if options = cmp.Or(options, previous.Options); options.URL == "" {
+		options.Listen = cmp.Or(options.Listen, previous.Options.Listen) // a new name alone must not open more interfaces
+	}
+	if next.Options, err = options.checked(); err != nil {
 		return Link{}, err
 	}
 	if link := f.Link(); link.Working && link.Options == next.Options {

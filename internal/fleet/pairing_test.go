@@ -56,6 +56,20 @@ func TestAnInvitationIsTakenOnce(t *testing.T) {
 	wantFault(t, join(t, invitation, "late"), fault.Forbidden, "was withdrawn")
 }
 
+func TestAHostFindsTheStationAmongItsAddresses(t *testing.T) {
+	t.Parallel()
+	f, other := fleettest.New(t), fleettest.New(t)
+	listen := f.Fleet.Link().Listen
+	_, err := f.Fleet.TurnOn(t.Context(), admin, fleet.Options{Advertise: other.Fleet.Link().Listen + ", 127.0.0.1," + other.Fleet.Link().Listen})
+	if must(t, err); f.Fleet.Link().Listen != listen {
+		t.Errorf("the link moved to %s", f.Fleet.Link().Listen)
+	}
+	f.Join(t, "laptop")
+	invitation := f.Invite(t)
+	must(t, join(t, invitation, "desktop"))
+	wantFault(t, join(t, invitation, "late"), fault.Forbidden, "it was used")
+}
+
 func TestAnInvitationPinsTheStation(t *testing.T) {
 	t.Parallel()
 	f, other := fleettest.New(t), fleettest.New(t)
