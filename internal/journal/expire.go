@@ -118,39 +118,13 @@ func (s *sweep) step(ctx context.Context) (more bool, err error) {
 	before, gone, entries := progress, removal{open: map[string]int{}, bits: words{}}, map[int64]*Entry{}
 	more = len(stored) == expireRows
 	for _, each := range stored {
-		size := progress.Bytes - gone.bytes
-		s.crowded = size > s.keep.Bytes || s.crowded && size > s.keep.Bytes-s.keep.Bytes/20
-		// Another host's row is as old as its stay here, whatever that host's clock said.
-		written := time.UnixMicro(each.Time)
-		if each.Received.Valid {
-			written = time.UnixMicro(each.Received.Int64)
-		}
-		old, early := written.Before(s.keep.Detail), s.crowded && each.ID <= progress.ID-sparedRows
-		misdated := time.Until(written) > time.Hour // it must not stand in the way of the rows after it
-		// The last row stays, so that no id is used twice.
-		if each.ID >= progress.ID || !each.Received.Valid && each.Seq >= held.From {
-			more = false
-			break
-		}
 		r, err := decodeRow(ctx, s.store.Read, each, entries)
 		if err != nil {
 			return false, err
 		}
-		lasts := r.outcome == nil && !r.entry.expires()
-		if !lasts && !old && !early && !misdated {
+		if !s.consider(each, r, held, &gone, &progress) {
 			more = false
 			break
-		}
-		_, isHeld := slices.BinarySearch(held.Events, each.ID)
-		switch {
-		case lasts:
-		case isHeld || !old && !early || r.outcome != nil && r.entry != nil && !gone.has(r.entry.ID):
-			s.skipping = true
-		default:
-			gone.add(each, r)
-			if gone.early = gone.early || !old; r.outcome == nil {
-				progress.Expired = max(progress.Expired, r.entry.Time.UnixMicro())
-			}
 		}
 		if s.after = each.ID; !s.skipping {
 			progress.Swept = each.ID
@@ -160,6 +134,37 @@ func (s *sweep) step(ctx context.Context) (more bool, err error) {
 		return more, nil
 	}
 	return more, s.store.Write(ctx, func(tx *store.Tx) error { return s.remove(ctx, tx, &gone, progress) })
+}
+
+// consider adds the row to the removal or leaves it, and reports whether the sweep goes on past it.
+func (s *sweep) consider(stored db.Journal, r row, held Held, gone *removal, progress *db.JournalProgress) bool {
+	size := progress.Bytes - gone.bytes
+	s.crowded = size > s.keep.Bytes || s.crowded && size > s.keep.Bytes-s.keep.Bytes/20
+	// Another host's row is as old as its stay here, whatever that host's clock said.
+	written := time.UnixMicro(stored.Time)
+	if stored.Received.Valid {
+		written = time.UnixMicro(stored.Received.Int64)
+	}
+	old, early := written.Before(s.keep.Detail), s.crowded && r.id <= progress.ID-sparedRows
+	_, isHeld := slices.BinarySearch(held.Events, r.id)
+	switch {
+	case r.id >= progress.ID: // the last row stays, so that no id is used twice
+		return false
+	case !stored.Received.Valid && stored.Seq >= held.From:
+		return false
+	case r.outcome == nil && !r.entry.expires():
+	case !old && !early:
+		s.skipping = true
+		return time.Until(written) > time.Hour // a misdated row must not stand in the way of those after it
+	case isHeld, r.outcome != nil && r.entry != nil && !gone.has(r.entry.ID):
+		s.skipping = true
+	default:
+		gone.add(stored, r)
+		if gone.early = gone.early || !old; r.outcome == nil {
+			progress.Expired = max(progress.Expired, r.entry.Time.UnixMicro())
+		}
+	}
+	return true
 }
 
 // held joins what the holders name.

@@ -11,6 +11,12 @@ import (
 	"interlock/internal/policy"
 )
 
+func (s Slice) has(e *Entry) bool {
+	return e.Route != RouteTask && slices.Contains([]Period{AllTime, MonthOf(e.Time), DayOf(e.Time)}, s.Period) &&
+		(s.Name == "" || e.Uses[0].Name == s.Name) && (s.Project == "" || e.Project == s.Project) &&
+		(s.Task == "" || e.Task == s.Task) && (s.Provider == "" || e.Provider == s.Provider)
+}
+
 func TestEverySliceAgreesWithACount(t *testing.T) {
 	j := open(t, t.TempDir())
 	entries := past(500, 45)
@@ -27,20 +33,16 @@ func TestEverySliceAgreesWithACount(t *testing.T) {
 		var calls, micros, peak int64
 		byProject := map[string]int64{}
 		for _, e := range entries {
-			if e.Route != RouteTask && e.Result.Confirmed() && slices.Contains([]Period{AllTime, MonthOf(e.Time), DayOf(e.Time)}, s.Period) &&
-				(s.Name == "" || e.Uses[0].Name == s.Name) && (s.Project == "" || e.Project == s.Project) &&
-				(s.Task == "" || e.Task == s.Task) && (s.Provider == "" || e.Provider == s.Provider) {
-				calls++
-				byProject[e.Project]++
-			} else if e.Result != Failed || e.Route == RouteTask {
+			if !s.has(&e) {
 				continue
 			}
-			if s == (Slice{Work: Calls}) {
-				micros, peak = micros+e.Micros, max(peak, e.PeakMemory)
+			if micros, peak = micros+e.Micros, max(peak, e.PeakMemory); e.Result.Confirmed() {
+				calls++
+				byProject[e.Project]++
 			}
 		}
 		sum, err := j.Sum(t.Context(), s)
-		if must(rt, err); sum.Calls != calls || peak > 0 && (sum.Duration.Value != micros || sum.Memory.Value != peak) {
+		if must(rt, err); sum.Calls != calls || sum.Duration.Value != micros || sum.Memory.Value != peak {
 			rt.Fatalf("sum %+v, want %d calls", sum, calls)
 		}
 		groups, err := j.Groups(t.Context(), s, ByProject)
