@@ -260,7 +260,7 @@ func (p ChatPage) activity(m task.Message) string {
 	switch {
 	case m.StoppedBy != "":
 		return "Stopping…"
-	case m.Status == task.Sent:
+	case m.Status == task.Sent, m.Cause != nil: // nothing is known of a run whose host is away
 		return "Waiting for " + p.Names.host(p.execution(m.Execution).Host) + "…"
 	case len(p.Asks) > 0:
 		return "Waiting for your answer"

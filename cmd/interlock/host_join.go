@@ -110,7 +110,7 @@ func hostLeaveCommand() *cobra.Command {
 	return &cobra.Command{Use: "leave", Short: "Leave the station, and follow this computer's own settings again", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return asOwner(cmd, func(s *station.Station) error {
-				told, err := s.Fleet.Leave(cmd.Context())
+				told, err := s.Leave(cmd.Context())
 				if err != nil {
 					return err
 				}

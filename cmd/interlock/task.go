@@ -73,7 +73,7 @@ func taskNewCommand() *cobra.Command {
 	var in task.New
 	cmd.Flags().StringVar(&in.Title, "title", "", "its title (default: the start of its first message)")
 	cmd.Flags().StringVar(&in.Model, "model", "", "the model (default: the provider's)")
-	cmd.Flags().StringVar(&in.Host, "host", "", "the host that runs it (default: the station)")
+	cmd.Flags().StringVar(&in.Host, "host", "", "the name of the host that runs it (default: the station)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		in.Project, in.Provider = args[0], capability.Provider(args[1])
 		made, err := call(cmd, api.CreateTask, in)

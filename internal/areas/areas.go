@@ -171,6 +171,7 @@ type caller struct {
 	account.Actor
 	origin journal.Caller
 	folder string // its project's, on this host; empty on the bare URL
+	host   string // the joined host that it is on, if it is not on this computer
 }
 
 func (s *Service) identify(from wire.Caller) (caller, error) {

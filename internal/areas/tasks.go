@@ -33,7 +33,7 @@ func (s *Service) taskTools() []tool {
 			}),
 		define(capability.AreaTasks, "task_create", "Create a Task in this project. Nothing runs until a person sends a message in it.",
 			func(ctx context.Context, c caller, in creation) (taskSummary, error) {
-				made, err := s.Tasks.Create(ctx, c.Actor, task.New{Title: in.Title, Provider: in.Provider})
+				made, err := s.Tasks.Create(ctx, c.Actor, task.New{Title: in.Title, Host: c.host, Provider: in.Provider})
 				return summaryOfTask(made), err
 			}),
 		define(capability.AreaTasks, "task_draft", "Draft a message in a Task, for a person to read and send.",

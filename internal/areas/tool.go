@@ -70,7 +70,7 @@ func (s *Service) call(ctx context.Context, t tool, request *wire.Request) (wire
 		}
 		finish = ticket.Finish
 	}
-	text, err := t.run(ctx, c, arguments)
+	text, err := s.run(ctx, t, c, arguments)
 	if err != nil {
 		public := fault.Public(err)
 		if public.Kind == fault.Internal {

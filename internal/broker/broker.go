@@ -47,6 +47,7 @@ type Service struct {
 
 	tools atomic.Pointer[toolTable]
 	peers peers
+	link  *link // nil in a process that does not serve
 }
 
 // New returns the broker.

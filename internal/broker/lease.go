@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
@@ -49,14 +50,26 @@ type Lease struct {
 // Open returns a lease for a run, or nil if its provider has no model route. A
 // route that lacks its key is an error: the run must not fall back to another sign-in.
 func (s *Service) Open(ctx context.Context, caller journal.Caller) (*Lease, error) {
-	route, ok := RouteFor(s.Settings.View(), caller.Provider)
-	if !ok {
-		return nil, nil
+	if _, routed := RouteFor(s.Settings.View(), caller.Provider); routed && s.joined() {
+		return s.link.open(ctx, caller)
 	}
-	if _, err := s.routeKey(route); err != nil {
+	api, err := s.usableAPI(caller.Provider)
+	if api == "" {
 		return nil, err
 	}
-	return Listen(ctx, route.API, caller, s.Forward)
+	return Listen(ctx, api, caller, s.Forward)
+}
+
+// usableAPI returns the API of the provider's route, or none if it has no route or that has no key.
+func (s *Service) usableAPI(provider capability.Provider) (settings.ModelAPI, error) {
+	route, ok := RouteFor(s.Settings.View(), provider)
+	if !ok {
+		return "", nil
+	}
+	if _, err := s.routeKey(route); err != nil {
+		return "", err
+	}
+	return route.API, nil
 }
 
 // Listen returns a lease whose requests go to forward, which may be on another computer.

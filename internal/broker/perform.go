@@ -59,6 +59,9 @@ func (s *Service) Perform(ctx context.Context, call Call) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
+	if s.joined() {
+		return s.link.refer(ctx, t, call)
+	}
 	s.notePeers()
 	return s.perform(ctx, t, s.Action(t), call)
 }

@@ -84,7 +84,7 @@ func (s *Service) Decision(t Tool, project string) policy.Verdict {
 
 // Action returns what a call of the tool puts before the gate, less its caller and arguments.
 func (s *Service) Action(t Tool) gate.Action {
-	return gate.Action{Name: t.Name, Area: capability.AreaBroker, Subject: t.subject(), Recheck: func() (policy.Action, error) {
+	return gate.Action{Name: t.Name, Area: capability.AreaBroker, Subject: t.subject(), Referred: s.joined(), Recheck: func() (policy.Action, error) {
 		now, ok := s.Tool(t.Name)
 		if !ok {
 			return policy.Action{}, fault.New(fault.NotFound, "The operation was removed while it waited.")

@@ -38,6 +38,10 @@ type Action struct {
 	// HandOver marks a hook's action as a call to Interlock's own endpoint. The
 	// endpoint's action with the same Name and Arguments then takes over its ticket.
 	HandOver bool
+	// Referred marks, on a joined host, a call that the station admits and performs. Its hook records only a Deny.
+	Referred bool
+	// FromHost marks that call at the station, where it takes over no hook's ticket.
+	FromHost bool
 }
 
 // AllowedByArea is the Decide of a built-in tool, which only its area's switch governs.

@@ -108,6 +108,9 @@ func (g *Gate) Begin(ctx context.Context, action Action) (*Ticket, error) {
 		return ticket, nil
 	}
 	ruled := g.decide(&action)
+	if action.Referred && action.HandOver && ruled.Decision != policy.Deny {
+		return g.refer(&action, ruled), nil
+	}
 	if ruled.Decision == policy.Ask && !action.LeaveAsk {
 		ruled = g.ask(ctx, &action, ruled)
 	}
@@ -231,6 +234,8 @@ func (g *Gate) Report(ctx context.Context, action Action, outcome journal.Outcom
 		return err
 	}
 	switch {
+	case action.Referred:
+		return nil // the station has its outcome, and performs nothing that it has not admitted
 	case call == nil:
 		unchecked := g.decide(&action).become(policy.Inherit, "The provider ran it without asking Interlock.")
 		if call, err = g.record(ctx, &action, unchecked); err != nil {

@@ -107,7 +107,7 @@ func (h *handovers) follow(_, next *settings.View) {
 // takeOver returns the hook's ticket for an endpoint call, if it still holds. If it
 // no longer does, the call is decided anew, under the project that the hook saw.
 func (g *Gate) takeOver(action *Action) *Ticket {
-	if action.Route != journal.RouteEndpoint {
+	if action.Route != journal.RouteEndpoint || action.FromHost {
 		return nil
 	}
 	ticket := g.handovers.take(action)
@@ -115,8 +115,7 @@ func (g *Gate) takeOver(action *Action) *Ticket {
 		return nil
 	}
 	hooked := ticket.entry
-	action.Project, action.Provider = hooked.Project, hooked.Provider
-	action.Task, action.Execution, action.Message = hooked.Task, hooked.Execution, hooked.Message
+	action.inherit(hooked)
 	now := g.decide(action)
 	answered := hooked.Actor != "" || hooked.Decision == policy.Ask
 	reserved := slices.EqualFunc(ticket.budgets, g.settings.View().Budgets, func(a, b settings.Budget) bool { return a.ID == b.ID })

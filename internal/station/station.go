@@ -152,6 +152,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	if s.Asks != nil { // this process serves
 		s.Hooks.Endpoint, s.Hooks.Runner = s.Areas, s.Runner
 		s.Hooks.Link()
+		s.linkWork()
 		if err := s.Fleet.Load(ctx); err != nil {
 			return err
 		}

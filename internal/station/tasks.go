@@ -30,6 +30,8 @@ func (s *Station) wireTasks() {
 // that wait. The server calls it once hooks and endpoint listen, and stop before they close.
 func (s *Station) RunTasks(ctx context.Context) (stop func()) {
 	s.Runner.Recover(ctx)
-	s.Tasks.Resume(ctx)
+	if !s.Fleet.Joined() { // a host runs only what its station sends
+		s.Tasks.Resume(ctx)
+	}
 	return s.Runner.Close
 }

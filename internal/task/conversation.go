@@ -75,7 +75,9 @@ func (s *Service) Conversation(ctx context.Context, actor account.Actor, id stri
 	if c.Asks, err = s.Asks.List(actor); err != nil {
 		return Conversation{}, err
 	}
-	c.Asks = slices.DeleteFunc(c.Asks, func(ask gate.Ask) bool { return ask.Task != id })
+	c.Asks = slices.DeleteFunc(c.Asks, func(ask gate.Ask) bool {
+		return ask.Task != id || ask.Host != "" && ask.Host != s.Store.Host && ask.Host != t.Host
+	})
 	if t.Origin == FromTerminal {
 		page, err := s.Journal.Query(ctx, journal.Filter{
 			Kind: journal.KindCall, Host: t.Host, Provider: t.Provider, Session: t.Executions[0].Session.ID, Before: before, Limit: pageCalls,
@@ -102,7 +104,7 @@ func (s *Service) Conversation(ctx context.Context, actor account.Actor, id stri
 			c.Earlier = sent[i-1].seq
 			break
 		}
-		turn, err := s.turn(ctx, m.Message)
+		turn, err := s.turn(ctx, &t, m.Message)
 		if err != nil {
 			return Conversation{}, err
 		}
@@ -112,7 +114,7 @@ func (s *Service) Conversation(ctx context.Context, actor account.Actor, id stri
 	return c, nil
 }
 
-func (s *Service) turn(ctx context.Context, m Message) (Turn, error) {
+func (s *Service) turn(ctx context.Context, t *Task, m Message) (Turn, error) {
 	turn := Turn{Message: m}
 	if !m.Started.IsZero() {
 		page, err := s.Journal.Query(ctx, journal.Filter{Kind: journal.KindCall, Message: m.ID, Limit: pageCalls})
@@ -122,7 +124,7 @@ func (s *Service) turn(ctx context.Context, m Message) (Turn, error) {
 		turn.MoreCalls = page.Next != 0
 		for i, call := range slices.Backward(page.Entries) {
 			// The run is the turn itself, and of its model requests only a refusal is news.
-			if call.Route != journal.RouteTask && (call.Route != journal.RouteModel || call.Result == journal.NotRun) {
+			if s.concerns(t, m, call.Host) && call.Route != journal.RouteTask && (call.Route != journal.RouteModel || call.Result == journal.NotRun) {
 				turn.Items = append(turn.Items, Item{Call: &page.Entries[i]})
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"interlock/internal/capability"
@@ -43,7 +44,9 @@ func advance(ctx context.Context, tx *store.Tx, t *Task) error {
 // have heard before, so it is safe at any time. A failure is tried again later.
 func (s *Service) dispatch(ctx context.Context, task string) {
 	if err := s.tellHost(ctx, task); err != nil && ctx.Err() == nil {
-		slog.Warn("a Task's host was not reached", "task", task, "error", err)
+		if !fault.Is(err, fault.Unavailable) { // which the message itself shows
+			slog.Warn("a Task's host was not reached", "task", task, "error", err)
+		}
 		s.retry.later(s.Resume)
 	}
 }
@@ -66,6 +69,8 @@ func (s *Service) tellHost(ctx context.Context, task string) error {
 	defer cancel()
 	host, err := s.host(execution.Host)
 	switch {
+	case fault.Is(err, fault.NotFound) && m.Held:
+		return s.Report(ctx, execution.Host, lastWord(m.ID, Refused, cause(CauseOffline, capability.LayerTransport, "Its host has left this station, and never got the message. Hand the Task to another host.")))
 	case fault.Is(err, fault.NotFound):
 		return giveUp(cause(CauseOffline, capability.LayerTransport, "Its host has left this station, and what became of the message there is unknown. Hand the Task to another host."))
 	case err != nil:
@@ -80,31 +85,58 @@ func (s *Service) tellHost(ctx context.Context, task string) error {
 			Need: Need{t.Project, execution.Provider, m.Selections}, Task: t.ID, Execution: execution.ID, Message: m.ID,
 			Author: m.Author, Model: t.Model, Session: execution.Session, Text: string(text),
 		}
-		if delivery.History, err = s.history(ctx, m); err == nil {
-			err = host.Deliver(limited, delivery)
-		}
-	}
-	if err != nil {
-		return cmp.Or(s.holdUp(ctx, m.Message, err), err)
-	}
-	return nil
-}
-
-// holdUp shows why a message waits.
-func (s *Service) holdUp(ctx context.Context, was Message, failure error) error {
-	why := cause(CauseOffline, capability.LayerTransport, "%s Interlock keeps trying, and the message runs at most once.", fault.Public(failure).Message)
-	if was.Cause != nil && *was.Cause == *why {
-		return nil
-	}
-	return s.Store.Write(ctx, func(tx *store.Tx) error {
-		m, err := readMessage(ctx, tx.Queries, was.ID)
-		if err != nil || !m.Status.Open() {
+		if delivery.History, err = s.history(ctx, m); err != nil {
 			return err
 		}
-		m.Cause = why
+		if m.Held {
+			if m.Message, err = s.amend(ctx, m.ID, func(m *Message) { m.Held = false }); err != nil || !m.Status.Open() {
+				return err
+			}
+		}
+		err = host.Deliver(limited, delivery)
+	}
+	return cmp.Or(s.holdUp(ctx, m.Message, err), err)
+}
+
+// holdUp shows why a message waits or, after no failure, that it no longer does.
+func (s *Service) holdUp(ctx context.Context, was Message, failure error) error {
+	if why := was.waitsBecause(failure); why == was.Cause || why != nil && was.Cause != nil && *why == *was.Cause {
+		return nil
+	}
+	_, err := s.amend(ctx, was.ID, func(m *Message) { m.Cause = m.waitsBecause(failure) })
+	return err
+}
+
+// waitsBecause says what is known of a message whose host was not reached, and no more.
+func (m *Message) waitsBecause(failure error) *Cause {
+	var known string
+	switch {
+	case failure == nil:
+		return nil
+	case m.Held:
+		known = "The message has not left the station. It runs when the host is back, unless you stop it first."
+	case m.StoppedBy != "":
+		known = "The host has not confirmed the stop, so the run may be going on. Interlock keeps trying."
+	case m.Status == Running:
+		known = "The run may be going on there. The rest of its reply arrives when the host is back."
+	default:
+		known = "The message may have arrived. Interlock keeps trying, and it runs at most once."
+	}
+	return cause(CauseOffline, capability.LayerTransport, "%s %s", fault.Public(failure).Message, known)
+}
+
+// amend changes a message unless it has ended, and returns it.
+func (s *Service) amend(ctx context.Context, id string, edit func(*Message)) (Message, error) {
+	var m stored
+	err := s.Store.Write(ctx, func(tx *store.Tx) (err error) {
+		if m, err = readMessage(ctx, tx.Queries, id); err != nil || !m.Status.Open() {
+			return err
+		}
+		edit(&m.Message)
 		tx.Signal(Topic)
 		return updateMessage(ctx, tx, m)
 	})
+	return m.Message, err
 }
 
 // history returns the end of the conversation before a message, less what never reached a model.
@@ -132,17 +164,23 @@ func (s *Service) history(ctx context.Context, before stored) (string, error) {
 	return strings.Join(turns, "\n\n"), err
 }
 
-// Resume tells the hosts of every unfinished message again. Call it when the station
-// has started, and when a host has come back or has been revoked.
-func (s *Service) Resume(ctx context.Context) {
+// Resume tells the hosts of every unfinished message again. Call it when the station has started.
+func (s *Service) Resume(ctx context.Context) { s.resumeOn(ctx, "") }
+
+// resumeOn is Resume for one host that has come or gone, or for all. A slow host holds up no other.
+func (s *Service) resumeOn(ctx context.Context, host string) {
 	tasks, err := s.Store.Read.TasksWithOpenMessages(ctx)
 	if err != nil && ctx.Err() == nil {
 		slog.Error("cannot look for unfinished messages", "error", err)
 		s.retry.later(s.Resume)
 	}
+	var telling sync.WaitGroup
 	for _, task := range tasks {
-		s.dispatch(ctx, task)
+		if t, err := readTask(ctx, s.Store.Read, task); host == "" || err != nil || t.Host == host {
+			telling.Go(func() { s.dispatch(ctx, task) })
+		}
 	}
+	telling.Wait()
 }
 
 // Close ends the retries.

@@ -35,11 +35,17 @@ func (s *Service) Check(ctx context.Context, actor account.Actor, host string, n
 	if err := cmp.Or(actor.Need(account.ManageAgent), checkProvider(need.Provider)); err != nil {
 		return Readiness{}, err
 	}
-	ready := Readiness{Destination: Destination{cmp.Or(host, s.Store.Host), need.Provider}, Selections: need.Selections}
-	target, err := s.host(ready.Host)
+	host, _ = s.identify(host)
+	ready := Readiness{Destination: Destination{host, need.Provider}, Selections: need.Selections}
+	target, err := s.host(host)
 	if fault.Is(err, fault.NotFound) {
 		return Readiness{}, err
-	} else if err == nil {
+	}
+	if err := s.declines(host); err != nil {
+		ready.Missing = []Cause{*declined(err)}
+		return ready, nil
+	}
+	if err == nil {
 		ctx, cancel := context.WithTimeout(ctx, hostPatience)
 		defer cancel()
 		ready.Missing, err = target.Check(ctx, need)
@@ -47,6 +53,11 @@ func (s *Service) Check(ctx context.Context, actor account.Actor, host string, n
 	if err != nil {
 		ready.Missing = []Cause{*cause(CauseOffline, capability.LayerTransport, "The host did not answer, so what it has is unknown. %s", fault.Public(err).Message)}
 	}
+	var missing []Cause
+	for _, why := range ready.Missing[:min(len(ready.Missing), maxMissing)] {
+		missing = append(missing, s.heard(why))
+	}
+	ready.Missing = missing
 	return ready, nil
 }
 
@@ -76,6 +87,7 @@ func (s *Service) Handoff(ctx context.Context, actor account.Actor, task string,
 	if err != nil || !ready.Ready() {
 		return ready, err
 	}
+	_, name := s.identify(ready.Host)
 	err = s.change(ctx, task, func(tx *store.Tx, t *Task) error {
 		if t.Host == ready.Host && t.Provider == ready.Provider {
 			return nil
@@ -87,7 +99,7 @@ func (s *Service) Handoff(ctx context.Context, actor account.Actor, task string,
 			t.Model = ""
 		}
 		t.Host, t.Provider = ready.Host, ready.Provider
-		return s.note(tx, actor, t, "Handed a Task to "+t.Provider.Title()+" on the host "+t.Host)
+		return s.note(tx, actor, t, "Handed a Task to "+t.Provider.Title()+" on "+name)
 	})
 	return ready, err
 }

@@ -50,6 +50,10 @@ func (s *Service) Send(ctx context.Context, actor account.Actor, out Outgoing) (
 		if err := cmp.Or(err, t.takesMessages()); err != nil {
 			return err
 		}
+		if err := s.declines(t.Host); err != nil {
+			return fault.New(fault.Conflict, "%s You can hand the Task to another host.", err)
+		}
+		m.Held = t.Host != s.Store.Host
 		if len(open) >= MaxOpen {
 			return fault.New(fault.Limit, "%d messages of this Task have not ended. Wait for them, or stop them.", MaxOpen)
 		}
@@ -172,12 +176,15 @@ func (s *Service) Stop(ctx context.Context, actor account.Actor, task string) er
 			return err
 		}
 		for _, m := range open {
-			if m.StoppedBy = actor.Label(); m.Status == Queued {
-				m.Status = Stopped
+			if m.StoppedBy = actor.Label(); m.Status == Queued || m.Held {
+				m.Status, m.Cause = Stopped, nil
 			}
 			if err := updateMessage(ctx, tx, m); err != nil {
 				return err
 			}
+		}
+		if open[0].Held {
+			t.Status = Stopped
 		}
 		return s.note(tx, actor, t, "Stopped a run")
 	})

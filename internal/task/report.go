@@ -31,7 +31,7 @@ func (s *Service) Report(ctx context.Context, host string, p Progress) error {
 			p.Reply[i].Text = s.Vault.RedactKnown(p.Reply[i].Text)
 		}
 		if p.Cause != nil {
-			p.Cause = &Cause{p.Cause.Code, p.Cause.Layer, s.Vault.RedactKnown(p.Cause.Text)}
+			p.Cause = new(s.heard(*p.Cause))
 		}
 	}
 	var t Task
@@ -90,7 +90,7 @@ func (m *Message) take(next State) {
 		next.Started = m.Started
 	}
 	next.Used = slices.DeleteFunc(slices.Clone(m.Selections), func(ref catalog.Ref) bool { return !slices.Contains(next.Used, ref) })
-	m.State = next
+	m.State, m.Held = next, false
 }
 
 func (p *Progress) check() error {

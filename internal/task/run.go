@@ -87,6 +87,11 @@ func sentByAPerson(policy.Stack, policy.Action) policy.Verdict {
 
 // prepare checks all that can be checked before the provider starts.
 func (r *run) prepare(ctx context.Context) (err error) {
+	if r.Accepts != nil {
+		if err := r.Accepts(); err != nil {
+			return declined(err)
+		}
+	}
 	if r.crowded {
 		return cause(CauseDeclined, capability.LayerExecution, "%d runs are under way on this host, which is its limit. Send this again when one has ended.", MaxRuns)
 	}

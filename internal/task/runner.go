@@ -43,6 +43,8 @@ type Runner struct {
 
 	// Report takes progress to the station. A message's end is reported again until that has worked.
 	Report func(context.Context, Progress) error
+	// Accepts, if set, returns why this computer runs no Tasks, if it runs none.
+	Accepts func() error
 	// Environment, if set, returns the variables that are granted to a run, as NAME=value.
 	Environment func(context.Context, journal.Caller) ([]string, error)
 	// Models, if set, opens a model route for a run. With no lease, the provider uses its own sign-in.
@@ -156,7 +158,9 @@ func (r *Runner) settle(ctx context.Context) {
 		err = r.Store.Write(ctx, func(tx *store.Tx) error { return tx.SettleDelivery(ctx, p.Message) })
 	}
 	if err != nil && ctx.Err() == nil {
-		slog.Warn("the end of a run is not reported yet", "error", err)
+		if !fault.Is(err, fault.Unavailable) { // the link tells of that itself
+			slog.Warn("the end of a run is not reported yet", "error", err)
+		}
 		r.retry.later(r.settle)
 	}
 }

@@ -43,18 +43,12 @@ type Service struct {
 	Local    Host
 	// Remote, if set, reaches another host. A fault.NotFound says that it is gone for good.
 	Remote func(id string) (Host, error)
+	// Identify, if set, returns a host's id and name. What it does not know, it returns as both.
+	Identify func(idOrName string) (id, name string)
+	// Accepts, if set, returns a fault.Forbidden for a host that takes no Tasks.
+	Accepts func(id string) error
 
 	retry retrier
-}
-
-func (s *Service) host(id string) (Host, error) {
-	switch {
-	case id == s.Store.Host:
-		return s.Local, nil
-	case s.Remote == nil:
-		return nil, fault.New(fault.NotFound, "There is no host %q.", id)
-	}
-	return s.Remote(id)
 }
 
 // New describes a Task to create.
@@ -62,7 +56,7 @@ type New struct {
 	ID       string              `json:"id,omitzero"` // from [NewID]; if that Task exists, it is returned
 	Project  string              `json:"project"`     // its id or name; an agent's own counts instead
 	Title    string              `json:"title,omitzero"`
-	Host     string              `json:"host,omitzero"` // empty for this one
+	Host     string              `json:"host,omitzero"` // its id or name; empty for this one
 	Provider capability.Provider `json:"provider"`
 	Model    string              `json:"model,omitzero"`
 }
@@ -73,8 +67,9 @@ func (s *Service) Create(ctx context.Context, actor account.Actor, in New) (Task
 		return Task{}, err
 	}
 	now := time.Now()
+	host, _ := s.identify(in.Host)
 	t := Task{
-		ID: cmp.Or(in.ID, NewID()), Host: cmp.Or(in.Host, s.Store.Host), Provider: in.Provider, Model: strings.TrimSpace(in.Model),
+		ID: cmp.Or(in.ID, NewID()), Host: host, Provider: in.Provider, Model: strings.TrimSpace(in.Model),
 		Origin: FromPerson, Author: actor.Label(), Created: now, Updated: now,
 	}
 	if actor.IsAgent() {

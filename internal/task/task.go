@@ -104,6 +104,8 @@ type Message struct {
 	Time       time.Time     `json:"time"`
 	Execution  string        `json:"execution,omitzero"`  // from Sent on
 	StoppedBy  string        `json:"stopped_by,omitzero"` // set at once; the status follows when the host has stopped it
+	// Held is true while it is certain that the message has not left the station for its joined host.
+	Held bool `json:"held,omitzero"`
 	State
 }
 

@@ -1,0 +1,80 @@
+package task
+
+import (
+	"context"
+
+	"interlock/internal/fleet"
+)
+
+// A message waits in the station's database and its end in the host's, so each of these is sent once and no more.
+var (
+	checkOnHost = fleet.HostRequest[Need, []Cause]{Name: "task.check", Needs: fleet.Tasks}
+	// A host that takes no Tasks says so as the message's end: it alone knows whether it ran this one before.
+	deliverToHost   = fleet.HostRequest[Delivery, struct{}]{Name: "task.deliver"}
+	stopOnHost      = fleet.HostRequest[string, struct{}]{Name: "task.stop"}
+	reportAtStation = fleet.StationRequest[Progress, struct{}]{Name: "task.report"}
+)
+
+// Link lets a station's Tasks run on its hosts, and this host's runner serve its station.
+// A host calls catchUp before it takes a message, for whatever else a run must find up to date.
+func Link(f *fleet.Fleet, s *Service, r *Runner, catchUp func(context.Context) error) {
+	s.Remote = func(id string) (Host, error) { return joinedHost{f, id}, f.Reach(id) }
+	s.Accepts = func(id string) error { return f.Accepts(id, fleet.Tasks) }
+	s.Identify = func(idOrName string) (id, name string) {
+		if host, err := f.Host(idOrName); err == nil {
+			return host.ID, host.Name
+		}
+		return idOrName, idOrName
+	}
+	reportAtStation.Handle(f, func(ctx context.Context, from string, p Progress) (struct{}, error) {
+		return struct{}{}, s.Report(ctx, from, p)
+	})
+	f.FollowHosts("task.hosts", s.resumeOn)
+
+	r.Accepts = func() error { return f.Accepts(r.Store.Host, fleet.Tasks) }
+	ownReport := r.Report
+	r.Report = func(ctx context.Context, p Progress) error {
+		if !f.Joined() {
+			return ownReport(ctx, p)
+		}
+		_, err := reportAtStation.Call(ctx, f, p)
+		return err
+	}
+	checkOnHost.Handle(f, r.Check)
+	deliverToHost.Handle(f, func(ctx context.Context, d Delivery) (struct{}, error) {
+		if err := catchUp(ctx); err != nil {
+			return struct{}{}, err
+		}
+		return struct{}{}, r.Deliver(ctx, d)
+	})
+	stopOnHost.Handle(f, func(ctx context.Context, message string) (struct{}, error) {
+		return struct{}{}, r.Stop(ctx, message)
+	})
+	f.FollowStation("task.ends", r.Recover)
+}
+
+// joinedHost is a [Host] at the other end of the link. It judges nothing by older settings than the station's.
+type joinedHost struct {
+	fleet *fleet.Fleet
+	id    string
+}
+
+func (h joinedHost) Check(ctx context.Context, need Need) ([]Cause, error) {
+	if err := h.fleet.AwaitSettings(ctx, h.id); err != nil {
+		return nil, err
+	}
+	return checkOnHost.Call(ctx, h.fleet, h.id, need)
+}
+
+func (h joinedHost) Deliver(ctx context.Context, d Delivery) error {
+	if err := h.fleet.AwaitSettings(ctx, h.id); err != nil {
+		return err
+	}
+	_, err := deliverToHost.Call(ctx, h.fleet, h.id, d)
+	return err
+}
+
+func (h joinedHost) Stop(ctx context.Context, message string) error {
+	_, err := stopOnHost.Call(ctx, h.fleet, h.id, message)
+	return err
+}
