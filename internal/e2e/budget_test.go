@@ -67,13 +67,6 @@ func (m *metered) burst(n int) (wait func() (served, refused int64)) {
 	}
 }
 
-// crash ends the server with no chance to write anything.
-func (m *metered) crash() {
-	must(m.t, m.server.Process.Kill())
-	_ = m.server.Wait() // it reports the signal
-	m.server = nil
-}
-
 func (s *Station) budget(name string) (detail budget.Detail) {
 	s.t.Helper()
 	must(s.t, json.Unmarshal([]byte(s.Run("budget", "show", name, "--json")), &detail))
@@ -115,7 +108,7 @@ func TestABudgetHoldsThroughCrashes(t *testing.T) {
 			}
 		}
 		time.Sleep(time.Duration(random.Int64N(int64(8 * time.Millisecond))))
-		m.crash()
+		m.Kill()
 		<-over
 		m.Serve()
 		if b, reached := m.budget("cap"), m.reached.Load(); reached > b.Used() || b.Used() > 50 || b.InFlight() != 0 {

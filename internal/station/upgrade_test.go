@@ -56,6 +56,10 @@ func checkSavedJournal(t *testing.T, s *station.Station) {
 	if Must(t, err); len(page.Entries) != 4 {
 		t.Errorf("%d of 4 calls are found", len(page.Entries))
 	}
+	check, err := s.Journal.Verify(t.Context(), nil)
+	if Must(t, err); len(check.Problems) > 0 {
+		t.Errorf("the journal: %q", check.Problems)
+	}
 }
 
 func checkSavedSettings(t *testing.T, s *station.Station) {
