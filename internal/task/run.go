@@ -217,8 +217,9 @@ func (r *run) command(token string, endpoint bool) (proc.Command, error) {
 		return proc.Command{}, fault.New(fault.Unavailable, "The run's files cannot be written: %v.", err)
 	}
 	launch, err := r.Machine.PrepareRun(spec)
+	input, inputArgs := provider.Input(r.Provider, r.prompt())
 	return proc.Command{
-		Program: r.site.program, Args: launch.Args, Dir: r.site.folder, Stdin: strings.NewReader(r.prompt()),
+		Program: r.site.program, Args: append(launch.Args, inputArgs...), Dir: r.site.folder, Stdin: strings.NewReader(input),
 		Env: slices.Concat(proc.MinimalEnv(), r.Machine.RunEnv(r.Provider, r.granted, r.lease.URL == ""), launch.Env, []string{provider.ExecutionVariable + "=" + token}),
 	}, err
 }
