@@ -19,6 +19,8 @@ const (
 	LockFile = "database.lock"
 	// Replaced starts the name of a folder with the files that a restore took out of use.
 	Replaced = "replaced-"
+	// ReplacedPattern matches those names, and none that a person would choose.
+	ReplacedPattern = Replaced + "????????-??????.???"
 
 	// replacing holds the incoming files in its folder incoming, and takes in those that make way.
 	replacing = "replacing"

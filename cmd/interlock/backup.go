@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"time"
@@ -59,7 +60,7 @@ func restoreCommand() *cobra.Command {
 			return err
 		}
 		var passphrase *string
-		defer func() { err = errors.Join(err, archive.Close(), backup.Unstage(config, passphrase != nil)) }()
+		defer func() { err = errors.Join(err, archive.Close()) }()
 		switch {
 		case *withoutKeys:
 		case archive.HasKeys():
@@ -71,9 +72,11 @@ func restoreCommand() *cobra.Command {
 		case !archive.FitsKeys(config.Data):
 			return fault.New(fault.Conflict, "This backup has no keys, and those in %s are not its own. Put its keys there, or add --without-keys and enter every secret again.", config.Data)
 		}
-		if err := archive.Stage(cmd.Context(), config, passphrase); err != nil {
+		unstage, err := archive.Stage(cmd.Context(), config, passphrase)
+		if err != nil {
 			return err
 		}
+		defer func() { err = errors.Join(err, unstage()) }()
 		if config.HasData() {
 			err := say(cmd, "Everything in %s goes back to %s: settings, journal, spending, Tasks, secrets, hosts, and users with their passwords and tokens of then.",
 				config.Data, archive.Time.Local().Format(time.DateTime))
@@ -109,7 +112,7 @@ func replaceStopped(cmd *cobra.Command, config station.Config) (err error) {
 	if err := store.Replace(config.Staging()); err != nil {
 		return err
 	}
-	opened, err := store.Open(cmd.Context(), config.Data)
+	opened, err := store.Open(context.WithoutCancel(cmd.Context()), config.Data) // it is too late to turn back
 	if err != nil {
 		return err
 	}
@@ -127,6 +130,9 @@ func replaceServed(cmd *cobra.Command, config station.Config) error {
 		if _, err := station.Address(config.Data); err == nil {
 			return nil
 		}
+	}
+	if cmd.Context().Err() != nil {
+		return fault.New(fault.Conflict, "Interrupted too late: the server has the backup, and finishes the restore by itself.")
 	}
 	return fault.New(fault.Unavailable, "The server has not come back. Start it with `interlock serve`, which finishes the restore or says what stops it.")
 }

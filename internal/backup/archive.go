@@ -4,6 +4,7 @@ package backup
 import (
 	"archive/zip"
 	"compress/flate"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -33,7 +34,7 @@ type Manifest struct {
 // HasKeys reports whether the backup holds the keys, under a passphrase.
 func (m Manifest) HasKeys() bool { return m.Keys != nil }
 
-func writeArchive(to io.Writer, manifest Manifest, path string) error {
+func writeArchive(ctx context.Context, to io.Writer, manifest Manifest, path string) error {
 	database, err := os.Open(path)
 	if err != nil {
 		return err
@@ -54,9 +55,22 @@ func writeArchive(to io.Writer, manifest Manifest, path string) error {
 		member, err = add(store.File)
 	}
 	if err == nil {
-		_, err = io.Copy(member, database)
+		_, err = io.Copy(member, interruptible{ctx, database})
 	}
 	return errors.Join(err, archive.Close())
+}
+
+// interruptible ends a long copy with its context.
+type interruptible struct {
+	ctx  context.Context
+	from io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.from.Read(p)
 }
 
 // Archive is an open backup.
@@ -90,14 +104,18 @@ func Open(path string) (*Archive, error) {
 func (a *Archive) Close() error { return a.zip.Close() }
 
 func (a *Archive) unusable(cause error) error {
+	_, corrupt := errors.AsType[flate.CorruptInputError](cause)
+	if corrupt || errors.Is(cause, zip.ErrFormat) || errors.Is(cause, zip.ErrChecksum) || errors.Is(cause, io.ErrUnexpectedEOF) {
+		return fault.New(fault.Invalid, "Nothing was changed: %s is not a backup, or was cut short or damaged (%v). If it is a copy, compare it with the original.", a.path, cause)
+	}
 	return fault.New(fault.Invalid, "Nothing was changed: %s is not a backup that this Interlock can restore. %v", a.path, cause)
 }
 
 // unpack writes the database into dir.
-func (a *Archive) unpack(dir string) error {
+func (a *Archive) unpack(ctx context.Context, dir string) error {
 	member, err := a.zip.Open(store.File)
 	if err == nil {
-		err = writeNew(filepath.Join(dir, store.File), func(to *os.File) error { _, err := io.Copy(to, member); return err })
+		err = writeNew(filepath.Join(dir, store.File), func(to *os.File) error { _, err := io.Copy(to, interruptible{ctx, member}); return err })
 	}
 	if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && (!ofDisk || errors.Is(err, fs.ErrNotExist)) {
 		return a.unusable(err)

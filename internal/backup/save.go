@@ -17,6 +17,11 @@ import (
 // Save writes the data folder dir to a new file at path, while it is served or not. With a
 // passphrase the file holds the keys too, encrypted under it.
 func Save(ctx context.Context, dir, path string, passphrase *string) (err error) {
+	defer func() {
+		if err != nil && ctx.Err() != nil {
+			err = fault.New(fault.Conflict, "Interrupted. No backup was saved.")
+		}
+	}()
 	if _, err := os.Stat(filepath.Join(dir, store.File)); err != nil {
 		return fault.New(fault.NotFound, "There is no Interlock data in %s. If it is elsewhere, name it with --data.", dir)
 	}
@@ -46,7 +51,7 @@ func Save(ctx context.Context, dir, path string, passphrase *string) (err error)
 	if err := store.Copy(ctx, dir, database); err != nil {
 		return err
 	}
-	if err := writeNew(archive, func(to *os.File) error { return writeArchive(to, manifest, database) }); err != nil {
+	if err := writeNew(archive, func(to *os.File) error { return writeArchive(ctx, to, manifest, database) }); err != nil {
 		return err
 	}
 	return os.Rename(archive, path)

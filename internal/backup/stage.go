@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,7 +9,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"interlock/internal/account"
+	"interlock/internal/fault"
+	"interlock/internal/fleet"
 	"interlock/internal/journal"
 	"interlock/internal/station"
 	"interlock/internal/vault"
@@ -23,39 +28,68 @@ func (a *Archive) FitsKeys(dir string) bool {
 
 // Stage unpacks the backup inside the station's data folder, and proves that it is sound and that this
 // version opens it. Without a passphrase the folder's own keys stay. Nothing in use changes.
-func (a *Archive) Stage(ctx context.Context, config station.Config, passphrase *string) error {
+// No other backup can be staged until unstage, which removes whatever has not been put to use.
+func (a *Archive) Stage(ctx context.Context, config station.Config, passphrase *string) (unstage func() error, err error) {
 	if err := store.MakeFolder(config.Data); err != nil {
-		return err
+		return nil, err
 	}
-	home, dir := config.Data, store.Incoming(config.Staging())
-	if err := errors.Join(os.RemoveAll(config.Staging()), os.MkdirAll(dir, 0o700)); err != nil {
-		return err
+	lock := flock.New(filepath.Join(config.Data, station.RestoreLock))
+	if alone, err := lock.TryLock(); !alone {
+		return nil, cmp.Or[error](err, fault.New(fault.Conflict, "Another `interlock restore` is under way in %s. Finish or end that one first.", config.Data))
 	}
+	dir := store.Incoming(config.Staging())
+	if store.Replacing(config.Data) {
+		err = fault.New(fault.Conflict, "An earlier restore in %s was interrupted. Run `interlock serve` once, which finishes it.", config.Data)
+	} else {
+		err = errors.Join(os.RemoveAll(config.Staging()), os.MkdirAll(dir, 0o700))
+	}
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	unstage = func() (err error) {
+		if passphrase != nil { // or else its entries in the OS keyring are the data folder's own
+			err = vault.Discard(dir)
+		}
+		return errors.Join(err, os.RemoveAll(config.Staging()), lock.Close())
+	}
+	err = a.fill(ctx, config.Data, dir, passphrase)
+	if ctx.Err() != nil {
+		err = fault.New(fault.Conflict, "Interrupted. Nothing was changed.")
+	}
+	if err != nil {
+		return nil, errors.Join(err, unstage())
+	}
+	return unstage, nil
+}
+
+func (a *Archive) fill(ctx context.Context, home, dir string, passphrase *string) error {
 	if err := a.stageKeys(home, dir, passphrase); err != nil {
 		return err
 	}
-	if err := a.unpack(dir); err != nil {
+	if err := a.unpack(ctx, dir); err != nil {
 		return err
 	}
 	if err := a.prove(ctx, dir); err != nil {
 		return err
 	}
-	locks, _ := filepath.Glob(filepath.Join(dir, "*.lock")) // those in the data folder are in use, and must stay
-	var failures []error
+	locks, _ := fs.Glob(os.DirFS(dir), "*.lock") // those in the data folder are in use, and must stay
+	failures := []error{displace(home, dir)}
 	for _, lock := range locks {
-		failures = append(failures, os.Remove(lock))
+		failures = append(failures, os.Remove(filepath.Join(dir, lock)))
 	}
 	return errors.Join(failures...)
 }
 
-// Unstage removes what Stage made, unless it has been put to use.
-func Unstage(config station.Config, withKeys bool) (err error) {
-	if dir := store.Incoming(config.Staging()); withKeys {
-		if _, missing := os.Stat(filepath.Join(dir, vault.SecretKeyFile)); missing == nil {
-			err = vault.Discard(dir)
-		}
+// displace stages empty stand-ins for what must leave with the present database, even if the backup
+// has nothing in its place: the key to its secrets, and the link's mail, which would start its Tasks.
+func displace(home, dir string) (err error) {
+	if _, missing := os.Stat(filepath.Join(home, fleet.Folder)); missing == nil {
+		err = os.Mkdir(filepath.Join(dir, fleet.Folder), 0o700)
 	}
-	return errors.Join(err, os.RemoveAll(config.Staging()))
+	if vault.NewSafe(home, false).Used() && !vault.NewSafe(dir, false).Used() {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, vault.SecretKeyFile), nil, 0o600))
+	}
+	return err
 }
 
 func (a *Archive) stageKeys(home, dir string, passphrase *string) error {

@@ -59,6 +59,9 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, id int64, se
 }
 
 func (s *Service) open(ctx context.Context, id int64) (Snapshot, *settings.Config, error) {
+	if s.settings.View().Adopted {
+		return Snapshot{}, nil, errOnHost
+	}
 	snapshot, err := s.find(ctx, id)
 	if err != nil {
 		return snapshot, nil, err

@@ -29,6 +29,9 @@ const (
 // Topic is signalled when the list of snapshots changes.
 const Topic store.Topic = "snapshots"
 
+// A host's present revision is its station's, and names nothing in the host's own history.
+var errOnHost = fault.New(fault.Conflict, "This computer is a host, and follows its station's settings. Take and restore snapshots at the station.")
+
 // Snapshot is the settings at one moment.
 type Snapshot struct {
 	ID        int64     `json:"id"`
@@ -90,6 +93,9 @@ func missing(id int64, err error) error {
 func (s *Service) Take(ctx context.Context, actor account.Actor, name string) (taken Snapshot, err error) {
 	if err := actor.Need(account.Administer); err != nil {
 		return taken, err
+	}
+	if s.settings.View().Adopted {
+		return taken, errOnHost
 	}
 	if name = s.tidy(name); name == "" || utf8.RuneCountInString(name) > MaxName {
 		return taken, fault.Field("name", "Give the snapshot a name of 1 to %d characters.", MaxName)

@@ -234,3 +234,13 @@ func TestAfterARestoreNothingIsLeftToRestore(t *testing.T) {
 		}
 	})
 }
+
+func TestAHostHasNoSnapshots(t *testing.T) {
+	f := open(t)
+	id := f.take()
+	Must(t, f.Settings.Adopt(t.Context(), f.Settings.View().Shared(), FreePort(t), nil))
+	_, taking := f.Snapshots.Take(t.Context(), Admin, "another")
+	if _, looking := f.Snapshots.Preview(t.Context(), Admin, id); !fault.Is(taking, fault.Conflict) || !fault.Is(looking, fault.Conflict) {
+		t.Errorf("taking one: %v; comparing one: %v", taking, looking)
+	}
+}

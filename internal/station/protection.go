@@ -2,8 +2,6 @@ package station
 
 import (
 	"cmp"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,7 +9,6 @@ import (
 	"interlock/internal/policy"
 	"interlock/internal/settings"
 	"interlock/internal/vault"
-	"interlock/store"
 )
 
 // DefaultWebPort is where `serve` puts the pages unless told otherwise.
@@ -41,10 +38,9 @@ func (c Config) Protection(current *settings.Config) policy.Protection {
 
 // keyFiles includes those that a restore has set aside, which are often the same keys.
 func (c Config) keyFiles() (files []string) {
-	replaced, _ := fs.Glob(os.DirFS(c.Data), store.Replaced+"*") // the pattern is sound
-	for _, folder := range append(replaced, "") {
+	for _, folder := range append(c.replaced(), c.Data) {
 		for _, name := range vault.Files {
-			files = append(files, filepath.ToSlash(filepath.Join(c.Data, folder, name)))
+			files = append(files, filepath.ToSlash(filepath.Join(folder, name)))
 		}
 	}
 	return files

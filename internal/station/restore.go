@@ -2,6 +2,7 @@ package station
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -10,6 +11,18 @@ import (
 	"interlock/internal/journal"
 	"interlock/store"
 )
+
+// RestoreLock, in the data folder, is held by the one command that stages a backup.
+const RestoreLock = "restore.lock"
+
+// replaced returns the folders with what restores have taken out of use.
+func (c Config) replaced() []string {
+	folders, _ := fs.Glob(os.DirFS(c.Data), store.ReplacedPattern) // the pattern is sound
+	for i, name := range folders {
+		folders[i] = filepath.Join(c.Data, name)
+	}
+	return folders
+}
 
 // Staging returns the folder in which a backup is unpacked and checked.
 func (c Config) Staging() string { return filepath.Join(c.Data, "restore-staging") }

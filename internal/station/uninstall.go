@@ -115,8 +115,10 @@ func (c Config) Uninstall(ctx context.Context, purge bool) (notes []string, err 
 		return notes, fmt.Errorf("%w\nThe other steps were taken, and the data was kept. Mend this, and uninstall again", err)
 	}
 	if purge && c.HasData() {
-		if err := vault.Discard(c.Data); err != nil {
-			notes = append(notes, err.Error())
+		for _, folder := range append(c.replaced(), c.Data) {
+			if err := vault.Discard(folder); err != nil {
+				notes = append(notes, err.Error())
+			}
 		}
 		if err := c.deleteData(); err != nil {
 			return notes, err
@@ -157,13 +159,16 @@ func (s *Station) undoMove(ctx context.Context, move catalog.Move, mayDisconnect
 func (c Config) deleteData() error {
 	files := append(c.Installer().ProgramFiles(), c.Background().Traces()...)
 	for _, name := range slices.Concat(store.SideFiles, []string{
-		lockFile, addressFile, presenceFile, presenceFile + ".new", "hook.lock", "hook.sock", "migrate.lock", "tray.lock",
+		lockFile, addressFile, presenceFile, presenceFile + ".new", "hook.lock", "hook.sock", "migrate.lock", "tray.lock", RestoreLock,
 		store.LockFile, store.File, vault.KeyFile + ".lock", vault.KeyFile + ".new", vault.KeyFile,
 		vault.SecretKeyFile + ".new", vault.SecretKeyFile,
 	}) {
 		files = append(files, filepath.Join(c.Data, name))
 	}
-	failures := []error{os.RemoveAll(filepath.Join(c.Data, task.RunsFolder))}
+	var failures []error
+	for _, folder := range append(c.replaced(), c.Staging(), filepath.Join(c.Data, task.RunsFolder)) {
+		failures = append(failures, os.RemoveAll(folder))
+	}
 	for _, file := range files {
 		if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
 			failures = append(failures, err)

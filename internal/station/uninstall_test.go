@@ -26,8 +26,8 @@ func create(t *testing.T, config station.Config, names ...string) {
 }
 
 func TestDeletingTheDataKeepsWhatIsNotInterlocks(t *testing.T) {
-	config, kept := stationtest.Config(t), []string{"interlock.db-backup", "service.json", "service.log", "vault.key.saved"}
-	create(t, config, append([]string{"bin/.interlock-1", "vault.key.new", "serve.presence.new"}, kept...)...)
+	config, kept := stationtest.Config(t), []string{"interlock.db-backup", "replaced-by-hand", "service.json", "service.log", "vault.key.saved"}
+	create(t, config, append([]string{"bin/.interlock-1", "vault.key.new", "serve.presence.new", "restore.lock", "restore-staging/incoming/vault.key", "replaced-20270104-123805.445/secrets.key"}, kept...)...)
 	_, err := config.Uninstall(t.Context(), true)
 	stationtest.Must(t, err)
 	entries, _ := os.ReadDir(config.Data)
