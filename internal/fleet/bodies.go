@@ -9,10 +9,11 @@ import (
 	"interlock/internal/fault"
 )
 
+// partSize fits the 1 MiB that a NATS server allows a message by default.
+const partSize = 768 << 10
+
+// The largest request or answer in each direction, in bytes of JSON.
 const (
-	// partSize fits the 1 MiB that a NATS server allows a message by default.
-	partSize = 768 << 10
-	// MaxToStation and MaxToHost bound a request or an answer, in bytes of JSON.
 	MaxToStation = 64 << 20
 	MaxToHost    = 384 << 20
 )

@@ -116,7 +116,7 @@ func (c *chaos) settle() {
 		patiently(t, "a process is idle", func() bool { return len(at.lines(idleFile)) > 0 })
 		s, err := station.OpenExisting(t.Context(), at.config())
 		must(t, err)
-		defer s.Close()
+		defer func() { must(t, s.Close()) }()
 		opened = append(opened, s)
 	}
 	patiently(t, "every message is settled", func() bool {

@@ -76,7 +76,7 @@ func TestAHostEnforcesTheLastPolicyThatItAccepted(t *testing.T) {
 		t.Errorf("a change for an offline host is %s", stage)
 	}
 	f.Stop()
-	alone, err := station.OpenExisting(t.Context(), host.Station.Config)
+	alone, err := station.OpenExisting(t.Context(), host.Config)
 	must(t, err)
 	if act(t, alone, "make") == nil || act(t, alone, "ls") != nil {
 		t.Error("the host does not decide by the revision that it accepted")
@@ -108,7 +108,7 @@ func TestATakenPortKeepsNoPolicyOut(t *testing.T) {
 	port := host.Settings.View().Access.Port
 	taken, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 	must(t, err)
-	defer taken.Close()
+	defer func() { must(t, taken.Close()) }()
 	door := endpoint.Start(host.Settings, host.Journal, host.Areas)
 	defer door.Close()
 	_, err = f.Settings.OpenAt(t.Context(), admin, stationtest.FreePort(t))

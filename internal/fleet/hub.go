@@ -187,7 +187,7 @@ func (h *hub) endSessions() {
 	defer h.mu.Unlock()
 	for _, m := range h.members {
 		if m.inSession() {
-			m.session.tell(opBye, "", nil)
+			m.session.tell(opBye, "")
 			m.session.end()
 		}
 	}

@@ -98,7 +98,7 @@ func (m membership) fetchSettings(ctx context.Context) (shared settings.Shared, 
 	if err := m.greet(ctx, s, key); err != nil {
 		return shared, err
 	}
-	defer s.tell(opBye, "", nil)
+	defer s.tell(opBye, "")
 	return invoke[settings.Shared](ctx, s.call, opFirstSettings, none{})
 }
 

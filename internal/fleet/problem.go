@@ -79,7 +79,7 @@ func (h *hub) troubleWith(m *member, c concern, cause error) {
 	}
 	m.reported[c.kind] = now
 	h.crew.start(func() {
-		told(cause)
+		_ = told(cause) // which logs a private one
 		_, err := h.Journal.Append(h.crew.ctx, journal.Event{Area: journal.AreaHosts, Kind: journal.KindObservation, Name: m.Name, Preview: message})
 		if err != nil && h.crew.ctx.Err() == nil {
 			slog.Error("cannot record a host's problem", "error", err)

@@ -84,7 +84,7 @@ func (f *Fleet) cutOff(m *member, revoked time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if m.Revoked, m.Problems = revoked, nil; m.inSession() {
-		m.session.tell(opBye, "", nil)
+		m.session.tell(opBye, "")
 		m.session.end()
 	}
 }

@@ -76,7 +76,7 @@ func (s *session) call(ctx context.Context, operation string, body []byte) ([]by
 		return nil, err
 	}
 	if size, err = s.bodies.sizeOf(reply); err != nil {
-		s.tell(opCancel, id, nil)
+		s.tell(opCancel, id)
 		return nil, err
 	}
 	for body = reply.Data; len(body) < size; body = append(body, reply.Data...) {
@@ -107,7 +107,7 @@ func (s *session) exchange(ctx context.Context, request *nats.Msg) (*nats.Msg, e
 		s.end()
 		return nil, offline(s.name)
 	case err != nil:
-		s.tell(opCancel, request.Header.Get(headerCall), nil)
+		s.tell(opCancel, request.Header.Get(headerCall))
 		return nil, s.interrupted()
 	case reply.Header.Get(headerStale) != "":
 		s.end()
@@ -117,8 +117,8 @@ func (s *session) exchange(ctx context.Context, request *nats.Msg) (*nats.Msg, e
 }
 
 // tell sends what needs no answer. If it is lost, the session's end has the same effect.
-func (s *session) tell(operation, call string, data []byte) {
-	_ = s.conn.PublishMsg(s.message(operation, call, len(data), data))
+func (s *session) tell(operation, call string) {
+	_ = s.conn.PublishMsg(s.message(operation, call, 0, nil))
 }
 
 // receive takes a message of this session. It never waits, since the station has

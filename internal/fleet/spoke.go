@@ -49,7 +49,7 @@ func (f *Fleet) dialStation(joined membership) (stop func()) {
 	})
 	return func() {
 		if current := s.current.Load(); current != nil {
-			current.tell(opBye, "", nil)
+			current.tell(opBye, "")
 		}
 		if s.crew.dismiss(); s.conn != nil {
 			s.conn.Close()
