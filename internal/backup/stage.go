@@ -69,7 +69,7 @@ func (a *Archive) fill(ctx context.Context, home, dir string, passphrase *string
 	if err := a.unpack(ctx, dir); err != nil {
 		return err
 	}
-	if err := a.prove(ctx, dir); err != nil {
+	if err := a.prove(ctx, home, dir); err != nil {
 		return err
 	}
 	locks, _ := fs.Glob(os.DirFS(dir), "*.lock") // those in the data folder are in use, and must stay
@@ -113,7 +113,7 @@ func (a *Archive) stageKeys(home, dir string, passphrase *string) error {
 }
 
 // prove also upgrades the copy, and leaves word of the restore in its journal.
-func (a *Archive) prove(ctx context.Context, dir string) (err error) {
+func (a *Archive) prove(ctx context.Context, home, dir string) (err error) {
 	opened, err := store.Open(ctx, dir)
 	if err != nil {
 		return a.unusable(err)
@@ -121,6 +121,9 @@ func (a *Archive) prove(ctx context.Context, dir string) (err error) {
 	defer func() { err = errors.Join(err, opened.Close()) }()
 	if err := opened.Check(ctx); err != nil {
 		return a.unusable(err)
+	}
+	if err := keepRevoked(ctx, opened, home); err != nil {
+		return err
 	}
 	keys, err := vault.Open(dir)
 	if err != nil {
