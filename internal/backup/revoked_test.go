@@ -1,11 +1,16 @@
 package backup_test
 
 import (
+	"bytes"
 	"path/filepath"
 	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"interlock/internal/account"
 	"interlock/internal/backup"
+	"interlock/internal/fleet"
 	. "interlock/internal/station/stationtest"
 	"interlock/store"
 	"interlock/store/db"
@@ -20,15 +25,18 @@ func TestWhatWasRevokedSinceABackupStaysRevoked(t *testing.T) {
 		tokens[label], err = s.Accounts.NewToken(ctx, admin, label)
 		Must(t, err)
 	}
-	putHost := func(facts string) {
+	putHost := func(revoked time.Time) []byte {
+		facts, err := json.Marshal(fleet.Host{ID: "laptop", Revoked: revoked})
+		Must(t, err)
 		Must(t, s.Store.Write(ctx, func(tx *store.Tx) error {
-			return tx.PutHost(ctx, db.PutHostParams{ID: "0123456789abcdef", PublicKey: "key", Facts: []byte(facts)})
+			return tx.PutHost(ctx, db.PutHostParams{ID: "laptop", PublicKey: "key", Facts: facts})
 		}))
+		return facts
 	}
-	putHost(`{"id":"0123456789abcdef","name":"laptop"}`)
+	putHost(time.Time{})
 	Must(t, backup.Save(ctx, s.Data, file, nil))
 
-	putHost(`{"id":"0123456789abcdef","name":"laptop","revoked":"2026-01-02T03:04:05Z"}`)
+	revoked := putHost(time.Now())
 	credentials, err := s.Accounts.Credentials(ctx, admin)
 	Must(t, err)
 	for _, credential := range credentials {
@@ -50,7 +58,7 @@ func TestWhatWasRevokedSinceABackupStaysRevoked(t *testing.T) {
 			t.Errorf("the token %q gives %v", label, err)
 		}
 	}
-	if host, err := s.Fleet.Host("0123456789abcdef"); err != nil || host.Revoked.IsZero() {
-		t.Errorf("the host is %+v, %v", host, err)
+	if hosts, err := s.Store.Read.Hosts(ctx); err != nil || len(hosts) != 1 || !bytes.Equal(hosts[0].Facts, revoked) {
+		t.Errorf("the hosts are %s, %v", hosts, err)
 	}
 }
