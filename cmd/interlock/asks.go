@@ -10,24 +10,14 @@ import (
 )
 
 func asksCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "asks", Short: "List the actions that wait for an answer", Args: arguments(0, 0)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		asks, err := call(cmd, api.ListAsks, api.None{})
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, asks)
-		}
-		rows := make([][]string, len(asks))
-		for i, ask := range asks {
+	return listCommand("asks", "List the actions that wait for an answer", api.ListAsks, table[gate.Ask]{
+		empty:   "Nothing is waiting.",
+		heading: []string{"ID", "NAME", "HOST", "PROJECT", "ARGUMENTS"},
+		row: func(ask gate.Ask) []string {
 			// Uncut: this is what the person decides on.
-			rows[i] = []string{ask.ID, ask.Name, cmp.Or(ask.HostName, "here"), ask.ProjectName, ask.Preview}
-		}
-		return printTable(cmd, "Nothing is waiting.", []string{"ID", "NAME", "HOST", "PROJECT", "ARGUMENTS"}, rows)
-	}
-	return cmd
+			return []string{ask.ID, ask.Name, cmp.Or(ask.HostName, "here"), ask.ProjectName, ask.Preview}
+		},
+	})
 }
 
 func answerCommand() *cobra.Command {

@@ -79,7 +79,7 @@ func restoreCommand() *cobra.Command {
 		defer func() { err = errors.Join(err, unstage()) }()
 		if config.HasData() {
 			err := say(cmd, "Everything in %s goes back to %s: settings, journal, spending, Tasks, secrets, hosts, and users with their passwords of then.",
-				config.Data, archive.Time.Local().Format(time.DateTime))
+				config.Data, localTime(archive.Time))
 			if err = errors.Join(err, confirm()); err != nil {
 				return err
 			}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -92,23 +91,13 @@ func resets(b budget.Status) string {
 }
 
 func budgetListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the budgets with what is left", Args: arguments(0, 0)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		budgets, err := call(cmd, api.ListBudgets, api.None{})
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, budgets)
-		}
-		rows := make([][]string, len(budgets))
-		for i, b := range budgets {
-			rows[i] = []string{b.Name, b.Unit.Number(b.Left), b.Unit.Number(b.Reserved), resets(b), b.Description}
-		}
-		return printTable(cmd, "No budgets. Add one with `interlock budget set NAME --calls N`.", []string{"NAME", "LEFT", "RESERVED", "RESETS", "ALLOWS"}, rows)
-	}
-	return cmd
+	return listCommand("list", "List the budgets with what is left", api.ListBudgets, table[budget.Status]{
+		empty:   "No budgets. Add one with `interlock budget set NAME --calls N`.",
+		heading: []string{"NAME", "LEFT", "RESERVED", "RESETS", "ALLOWS"},
+		row: func(b budget.Status) []string {
+			return []string{b.Name, b.Unit.Number(b.Left), b.Unit.Number(b.Reserved), resets(b), b.Description}
+		},
+	})
 }
 
 func budgetShowCommand() *cobra.Command {
@@ -126,7 +115,7 @@ func budgetShowCommand() *cobra.Command {
 		used := fmt.Sprintf("Spent %s, observed %s, in flight %s, unknown %s.", n(b.Spent), n(b.Observed), n(b.InFlight()), n(b.Unknown))
 		rows := make([][]string, len(b.Outcomes))
 		for i, u := range b.Outcomes {
-			rows[i] = []string{u.ID, u.Time.Local().Format(time.DateTime), n(u.Reserved), shorten(u.Name, 60)}
+			rows[i] = []string{u.ID, localTime(u.Time), n(u.Reserved), shorten(u.Name, 60)}
 		}
 		return errors.Join(say(cmd, "%s: %s\n%s\n%s\n", b.Name, b.Description, used, standing(b.Status)),
 			printTable(cmd, "No outcome is unknown.", []string{"UNKNOWN OUTCOME", "TIME", "RESERVED", "ACTION"}, rows))

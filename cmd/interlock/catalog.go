@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"interlock/handlers/api"
-	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/provider"
 )
@@ -45,10 +44,6 @@ func printProblems(cmd *cobra.Command, problems []provider.Problem) (err error) 
 	return err
 }
 
-func digestFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("digest", "", "only this identity; its first digits are enough")
-}
-
 func approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve mcp|skill NAME",
@@ -57,12 +52,12 @@ func approveCommand() *cobra.Command {
 		Args:  arguments(2, 2),
 	}
 	var approval catalog.Approval
-	digest, host, asJSON := digestFlag(cmd), hostFlag(cmd), jsonFlag(cmd)
+	refOf, host, asJSON := digestFlag(cmd), hostFlag(cmd), jsonFlag(cmd)
 	cmd.Flags().BoolVar(&approval.Ask, "ask", false, "ask a person before each use")
 	cmd.Flags().StringSliceVar(&approval.ReadOnly, "read-only", nil, "the `TOOL,...` that only read (default: unchanged tools keep their marks)")
 	cmd.Flags().StringVar(&approval.Note, "note", "", "a note for whoever asked")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		approval.Ref = catalog.Ref{Kind: capability.Kind(args[0]), Name: args[1], Digest: capability.Digest(*digest)}
+		approval.Ref = refOf(args[0], args[1])
 		approval.Host = *host
 		for i, name := range approval.ReadOnly {
 			approval.ReadOnly[i] = strings.TrimSpace(name)
@@ -102,9 +97,9 @@ func printPinned(cmd *cobra.Command, pinned catalog.Pinned) error {
 
 func revokeCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "revoke mcp|skill NAME", Short: "Take back an approval, and stop the server", Args: arguments(2, 2)}
-	digest := digestFlag(cmd)
+	refOf := digestFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		revoked, err := call(cmd, api.Revoke, catalog.Ref{Kind: capability.Kind(args[0]), Name: args[1], Digest: capability.Digest(*digest)})
+		revoked, err := call(cmd, api.Revoke, refOf(args[0], args[1]))
 		for _, ref := range revoked {
 			err = cmp.Or(err, say(cmd, "Revoked %s: %s", printable(ref.Name), ref.Digest))
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,10 +17,9 @@ import (
 
 // connecting is one run of connect or disconnect.
 type connecting struct {
-	cmd         *cobra.Command
-	provider    capability.Provider
-	dryRun, yes bool
-	approve     bool
+	*consent
+	provider capability.Provider
+	approve  bool
 	hook.Options
 }
 
@@ -30,9 +28,7 @@ func newConnecting(use, short string, run func(*connecting, station.Config) erro
 	for _, p := range provider.Hooked() {
 		cmd.ValidArgs = append(cmd.ValidArgs, string(p))
 	}
-	c := &connecting{cmd: cmd}
-	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the changes, and make none")
-	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "make the changes without asking; offers are taken only by their flags")
+	c := &connecting{consent: consentFlags(cmd, "make the changes without asking; offers are taken only by their flags")}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c.provider = capability.Provider(args[0])
 		config, err := stationConfig(cmd)
@@ -136,39 +132,4 @@ func (c *connecting) disconnect(config station.Config) error {
 		_ = errors.Join(s.Hooks.Record(c.cmd.Context(), account.System, "Disconnected", preview), s.Close())
 	}
 	return say(c.cmd, "%s is disconnected. Sessions that are open may keep the hooks until they end.", c.provider.Title())
-}
-
-// agree shows the changes and reports whether to make them.
-func (c *connecting) agree(preview hook.Preview) (bool, error) {
-	var shown []string
-	for _, file := range preview.Files {
-		shown = append(shown, strings.ReplaceAll(file.Diff, "\t", "    "))
-	}
-	if len(shown) == 0 {
-		shown = append(shown, "No file needs to change.")
-	}
-	err := say(c.cmd, "%s", strings.Join(append(shown, preview.Notes...), "\n"))
-	switch {
-	case err != nil || c.dryRun:
-		return false, err
-	case c.yes || len(preview.Files) == 0:
-		return true, nil
-	case !atTerminal():
-		return false, fault.New(fault.Invalid, "Nothing was changed. Add --yes to make these changes.")
-	}
-	var agreed bool
-	if err := c.offer(&agreed, true, "Make these changes?"); err != nil || agreed {
-		return agreed, err
-	}
-	return false, say(c.cmd, "Nothing was changed.")
-}
-
-// offer puts a choice that applies, and that no flag has made, to a person at the terminal.
-func (c *connecting) offer(choice *bool, applies bool, question string) error {
-	if *choice || !applies || c.yes || c.dryRun || !atTerminal() {
-		return nil
-	}
-	agreed, err := agrees(c.cmd, question)
-	*choice = agreed
-	return err
 }

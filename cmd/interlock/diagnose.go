@@ -7,14 +7,13 @@ import (
 
 	"interlock/handlers/api"
 	"interlock/internal/capability"
-	"interlock/internal/catalog"
 )
 
 func diagnoseCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "diagnose mcp|skill NAME", Short: "Find out why a server or a skill does not work", Args: arguments(2, 2)}
-	digest, host, asJSON := digestFlag(cmd), hostFlag(cmd), jsonFlag(cmd)
+	refOf, host, asJSON := digestFlag(cmd), hostFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ref := catalog.Ref{Kind: capability.Kind(args[0]), Name: args[1], Digest: capability.Digest(*digest)}
+		ref := refOf(args[0], args[1])
 		diagnoses, err := call(cmd, api.Diagnose, api.OnHost{Ref: ref, Host: *host})
 		if err == nil && *asJSON {
 			return printJSON(cmd, diagnoses)

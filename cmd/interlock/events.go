@@ -1,8 +1,6 @@
 package main
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"interlock/handlers/api"
@@ -31,7 +29,7 @@ func eventsCommand() *cobra.Command {
 		}
 		rows := make([][]string, len(entries))
 		for i, e := range entries {
-			rows[i] = []string{e.Time.Local().Format(time.DateTime), string(e.Area), string(e.Kind),
+			rows[i] = []string{localTime(e.Time), string(e.Area), string(e.Kind),
 				shorten(e.Name, 40), string(e.Decision), string(e.Result), shorten(e.Preview, 60)}
 		}
 		return printTable(cmd, "No events.", []string{"TIME", "AREA", "KIND", "NAME", "DECISION", "OUTCOME", "DETAILS"}, rows)

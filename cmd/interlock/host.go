@@ -41,23 +41,10 @@ func hostCommand() *cobra.Command {
 }
 
 func hostListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the hosts", Args: arguments(0, 0)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		hosts, err := call(cmd, api.ListHosts, api.None{})
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, hosts)
-		}
-		rows := make([][]string, len(hosts))
-		for i, host := range hosts {
-			rows[i] = hostRow(host)
-		}
-		return printTable(cmd, "", []string{"NAME", "STATE", "SYSTEM", "VERSION", "SETTINGS", "PROBLEMS"}, rows)
-	}
-	return cmd
+	return listCommand("list", "List the hosts", api.ListHosts, table[fleet.Host]{
+		heading: []string{"NAME", "STATE", "SYSTEM", "VERSION", "SETTINGS", "PROBLEMS"},
+		row:     hostRow,
+	})
 }
 
 func hostRow(host fleet.Host) []string {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -70,7 +69,7 @@ func hostJoinCommand() *cobra.Command {
 			return err
 		}
 		if how.Invitation == "-" {
-			input, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), maxInvitation))
+			input, err := readStdin(cmd, maxInvitation)
 			if err != nil {
 				return err
 			}

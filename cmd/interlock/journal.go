@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +50,7 @@ func printCheck(cmd *cobra.Command, check journal.Check) error {
 	}
 	verdict := "The journal is intact."
 	if !check.Expired.IsZero() {
-		verdict += fmt.Sprintf(" Calls up to %s have expired.", check.Expired.Local().Format(time.DateTime))
+		verdict += fmt.Sprintf(" Calls up to %s have expired.", localTime(check.Expired))
 	}
 	return errors.Join(say(cmd, "%s", verdict), printTable(cmd, "It has no rows.", []string{"HOST", "ROWS", "EXPIRED", "MARK"}, rows))
 }

@@ -16,9 +16,7 @@ import (
 
 func serverMoveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "move NAME", Short: "Serve a provider's server through Interlock, after a preview", Args: arguments(1, 1)}
-	consent := &connecting{cmd: cmd}
-	cmd.Flags().BoolVar(&consent.dryRun, "dry-run", false, "show the changes, and make none")
-	cmd.Flags().BoolVarP(&consent.yes, "yes", "y", false, "make the changes without asking")
+	consent := consentFlags(cmd, "make the changes without asking")
 	from := cmd.Flags().String("from", "", "where several have the name: the provider, or the place's id")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := dial(cmd)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -73,3 +74,5 @@ func shorten(text string, width int) string {
 	}
 	return text
 }
+
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +27,7 @@ func policyApplyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "apply FILE", Short: "Save a policy file as a revision, if it passes its own tests", Args: arguments(1, 1)}
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would change, and save nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		content, err := readPolicyFile(args[0])
+		content, err := readFile(args[0], policyfile.MaxSize)
 		if err != nil {
 			return err
 		}
@@ -50,14 +49,4 @@ func policyApplyCommand() *cobra.Command {
 		return say(cmd, "Saved.")
 	}
 	return cmd
-}
-
-// readPolicyFile reads one byte more than a policy may have, so that Parse names the limit.
-func readPolicyFile(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, policyfile.MaxSize+1))
 }

@@ -22,23 +22,13 @@ func projectCommand() *cobra.Command {
 }
 
 func projectListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the projects", Args: arguments(0, 0)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		projects, err := call(cmd, api.ListProjects, api.None{})
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, projects)
-		}
-		rows := make([][]string, len(projects))
-		for i, project := range projects {
-			rows[i] = []string{project.Name, project.Folder}
-		}
-		return printTable(cmd, "No projects. Add one with `interlock project add DIR`.", []string{"NAME", "FOLDER"}, rows)
-	}
-	return cmd
+	return listCommand("list", "List the projects", api.ListProjects, table[api.Project]{
+		empty:   "No projects. Add one with `interlock project add DIR`.",
+		heading: []string{"NAME", "FOLDER"},
+		row: func(project api.Project) []string {
+			return []string{project.Name, project.Folder}
+		},
+	})
 }
 
 func projectAddCommand() *cobra.Command {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,7 +20,7 @@ func secretCommand() *cobra.Command {
 		secretImportCommand(), secretMoveCommand(), secretKeyCommand())
 }
 
-func ownerFlag(cmd *cobra.Command) *string {
+func scopeFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("project", "", "the project that it belongs to (default: the station)")
 }
 
@@ -54,26 +53,16 @@ func recipientFlags(cmd *cobra.Command) func() ([]environment.Grant, error) {
 }
 
 func secretListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the names and their recipients; a secret's value is never shown", Args: arguments(0, 0)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		entries, err := call(cmd, api.ListEnvironment, api.None{})
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, entries)
-		}
-		rows := make([][]string, len(entries))
-		for i, e := range entries {
+	return listCommand("list", "List the names and their recipients; a secret's value is never shown", api.ListEnvironment, table[environment.Entry]{
+		empty:   "No variables or secrets. Add one with `interlock secret set NAME`.",
+		heading: []string{"NAME", "KIND", "BELONGS TO", "GIVEN TO", "VALUE"},
+		row: func(e environment.Entry) []string {
 			if e.Unreadable {
 				e.Value = "(no key: see `interlock secret key`)"
 			}
-			rows[i] = []string{e.Name, string(e.Kind), cmp.Or(e.ProjectName, "station"), recipientList(e), shorten(e.Value, 48)}
-		}
-		return printTable(cmd, "No variables or secrets. Add one with `interlock secret set NAME`.", []string{"NAME", "KIND", "BELONGS TO", "GIVEN TO", "VALUE"}, rows)
-	}
-	return cmd
+			return []string{e.Name, string(e.Kind), cmp.Or(e.ProjectName, "station"), recipientList(e), shorten(e.Value, 48)}
+		},
+	})
 }
 
 func recipientList(e environment.Entry) string {
@@ -92,7 +81,7 @@ func secretSetCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "set NAME", Short: "Add a value or replace it, from the terminal or standard input", Args: arguments(1, 1),
 		Example: "  interlock secret set GITHUB_TOKEN --server github < token.txt\n  interlock secret set REGION=eu-west-1 --kind variable --tasks"}
 	kind := cmd.Flags().String("kind", "", "variable, secret or use-only (default: its present kind, or secret)")
-	project, recipients := ownerFlag(cmd), recipientFlags(cmd)
+	project, recipients := scopeFlag(cmd), recipientFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, value, written := strings.Cut(args[0], "=")
 		if written && *kind != string(environment.Variable) {
@@ -123,13 +112,13 @@ func readValue(cmd *cobra.Command) (string, error) {
 	if atTerminal() {
 		return promptHidden(cmd, "Value (one line; pipe a longer one in): ")
 	}
-	input, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), 4*environment.MaxValue))
+	input, err := readStdin(cmd, 4*environment.MaxValue)
 	return environment.Typed(string(configfile.Text(input))), err
 }
 
 func secretRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "remove NAME", Short: "Delete a variable or a secret", Args: arguments(1, 1)}
-	project := ownerFlag(cmd)
+	project := scopeFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if _, err := call(cmd, api.RemoveValue, environment.Ref{Project: *project, Name: args[0]}); err != nil {
 			return err
@@ -141,7 +130,7 @@ func secretRemoveCommand() *cobra.Command {
 
 func grantsCommand(verb, short, past string, operation api.Operation[api.Grants, api.None]) *cobra.Command {
 	cmd := &cobra.Command{Use: verb + " NAME", Short: short, Args: arguments(1, 1)}
-	project, recipients := ownerFlag(cmd), recipientFlags(cmd)
+	project, recipients := scopeFlag(cmd), recipientFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		grants, err := recipients()
 		if err != nil {

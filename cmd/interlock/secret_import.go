@@ -1,8 +1,6 @@
 package main
 
 import (
-	"io"
-	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -20,7 +18,7 @@ func secretImportCommand() *cobra.Command {
 	for _, kind := range environment.Kinds {
 		named[kind] = cmd.Flags().StringSlice(string(kind), nil, "the names to import as "+string(kind))
 	}
-	project, recipients, asJSON := ownerFlag(cmd), recipientFlags(cmd), jsonFlag(cmd)
+	project, recipients, asJSON := scopeFlag(cmd), recipientFlags(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		in.Project = *project
 		for _, kind := range environment.Kinds {
@@ -48,16 +46,10 @@ func secretImportCommand() *cobra.Command {
 
 // readDotenv reads one byte past the limit, for the server to refuse.
 func readDotenv(cmd *cobra.Command, path string) ([]byte, error) {
-	source := cmd.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		source = file
+	if path == "-" {
+		return readStdin(cmd, environment.MaxFile+1)
 	}
-	return io.ReadAll(io.LimitReader(source, environment.MaxFile+1))
+	return readFile(path, environment.MaxFile)
 }
 
 func printImport(cmd *cobra.Command, report []environment.Imported, dryRun bool) error {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,7 +86,7 @@ func serverImportCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var snippet []byte
 		if args[0] == "-" {
-			snippet, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), configfile.MaxSize))
+			snippet, err = readStdin(cmd, configfile.MaxSize)
 		} else {
 			snippet, err = configfile.ReadBytes(args[0])
 		}
@@ -120,9 +119,9 @@ func addServers(cmd *cobra.Command, servers []catalog.NewServer) error {
 
 func serverInspectCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "inspect NAME", Short: "Start a server, list its tools and stop it, approving nothing", Args: arguments(1, 1)}
-	digest, host, asJSON := digestFlag(cmd), hostFlag(cmd), jsonFlag(cmd)
+	refOf, host, asJSON := digestFlag(cmd), hostFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ref := catalog.Ref{Kind: capability.MCP, Name: args[0], Digest: capability.Digest(*digest)}
+		ref := refOf(string(capability.MCP), args[0])
 		seen, err := call(cmd, api.InspectServer, api.OnHost{Ref: ref, Host: *host})
 		switch receipt := seen.Receipt; {
 		case err != nil:

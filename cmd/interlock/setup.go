@@ -41,9 +41,3 @@ func setupCommand() *cobra.Command {
 	}
 	return cmd
 }
-
-// passwordFlag gives the command --password-stdin, and returns what reads a new password.
-func passwordFlag(cmd *cobra.Command) func() (string, error) {
-	read := hiddenFlag(cmd, "password")
-	return func() (string, error) { return read(true) }
-}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -43,23 +42,13 @@ func onSnapshot(use, short string, run func(*cobra.Command, *client, int64) erro
 }
 
 func snapshotListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the snapshots, newest first", Args: arguments(0, 0)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		snapshots, err := call(cmd, api.ListSnapshots, api.None{})
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, snapshots)
-		}
-		rows := make([][]string, len(snapshots))
-		for i, s := range snapshots {
-			rows[i] = []string{strconv.FormatInt(s.ID, 10), s.Time.Local().Format(time.DateTime), s.Author, s.Name}
-		}
-		return printTable(cmd, "No snapshots. Take one with `interlock snapshot take NAME`.", []string{"ID", "TIME", "BY", "NAME"}, rows)
-	}
-	return cmd
+	return listCommand("list", "List the snapshots, newest first", api.ListSnapshots, table[snapshot.Snapshot]{
+		empty:   "No snapshots. Take one with `interlock snapshot take NAME`.",
+		heading: []string{"ID", "TIME", "BY", "NAME"},
+		row: func(s snapshot.Snapshot) []string {
+			return []string{strconv.FormatInt(s.ID, 10), localTime(s.Time), s.Author, s.Name}
+		},
+	})
 }
 
 func snapshotDiffCommand() *cobra.Command {

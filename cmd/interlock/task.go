@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +60,7 @@ func taskListCommand() *cobra.Command {
 			if t.Origin == task.FromTerminal {
 				status = "in a terminal"
 			}
-			rows[i] = []string{t.ID, t.Updated.Local().Format(time.DateTime), string(t.Provider), status, t.Title}
+			rows[i] = []string{t.ID, localTime(t.Updated), string(t.Provider), status, t.Title}
 		}
 		return printTable(cmd, "No Tasks. Create one with `interlock task new PROJECT PROVIDER`.", []string{"ID", "ACTIVE", "PROVIDER", "STATUS", "TITLE"}, rows)
 	}
@@ -112,7 +111,7 @@ func transcript(c task.Conversation) []string {
 		lines = append(lines, callLine(&c.Calls[i]))
 	}
 	for _, turn := range c.Turns {
-		lines = append(lines, "", turn.Author+", "+turn.Time.Local().Format(time.DateTime)+": "+string(turn.Status), indented("  > ", turn.Text))
+		lines = append(lines, "", turn.Author+", "+localTime(turn.Time)+": "+string(turn.Status), indented("  > ", turn.Text))
 		for _, ref := range turn.Selections {
 			use := "no call observed"
 			if turn.WasUsed(ref) {

@@ -72,7 +72,7 @@ func messageText(cmd *cobra.Command, args []string) (string, error) {
 	if len(args) == 0 && atTerminal() {
 		return "", usageError(cmd, "it needs the text, as an argument or on standard input")
 	}
-	raw, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), 2*task.MaxText+3)) // room for UTF-16
+	raw, err := readStdin(cmd, 2*task.MaxText+3) // room for UTF-16
 	text := configfile.Text(raw)
 	switch {
 	case len(raw) > 2*task.MaxText+2 || len(text) > task.MaxText:

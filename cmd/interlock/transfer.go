@@ -13,15 +13,11 @@ import (
 	"interlock/internal/fault"
 )
 
-func hostFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("host", "", "on the host with this `NAME` (default: the nearest that has it)")
-}
-
 func compareCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "compare mcp|skill NAME", Short: "Show how a server or a skill stands on each host", Args: arguments(2, 2)}
-	digest, asJSON := digestFlag(cmd), jsonFlag(cmd)
+	refOf, asJSON := digestFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		hosts, err := call(cmd, api.Compare, catalog.Ref{Kind: capability.Kind(args[0]), Name: args[1], Digest: capability.Digest(*digest)})
+		hosts, err := call(cmd, api.Compare, refOf(args[0], args[1]))
 		if err != nil {
 			return err
 		}
@@ -44,13 +40,13 @@ func sendCommand() *cobra.Command {
 		Long:  "Sends the approved copy, and waits for the host's receipt. It exits 0 only if\nthe host has applied it, or with --wait 0 once the transfer is saved.",
 		Args:  arguments(3, 3),
 	}
-	digest, asJSON := digestFlag(cmd), jsonFlag(cmd)
+	refOf, asJSON := digestFlag(cmd), jsonFlag(cmd)
 	receiver := cmd.Flags().String("provider", "", "the `PROVIDER` that gets a skill (default: one that has it elsewhere)")
 	replace := cmd.Flags().StringSlice("replace", nil, "the `DIGEST` of a version there that it may replace")
 	wait := cmd.Flags().Duration("wait", time.Minute, "how long to wait for the receipt")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		order := catalog.Order{
-			Ref:  catalog.Ref{Kind: capability.Kind(args[0]), Name: args[1], Digest: capability.Digest(*digest)},
+			Ref:  refOf(args[0], args[1]),
 			Host: args[2], Provider: capability.Provider(*receiver),
 		}
 		for _, other := range *replace {
@@ -97,23 +93,13 @@ func awaitReceipt(c *client, t catalog.Transfer, wait time.Duration) (catalog.Tr
 }
 
 func transfersCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "transfers", Short: "List the transfers and their receipts", Args: arguments(0, 0)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		transfers, err := call(cmd, api.ListTransfers, api.None{})
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, transfers)
-		}
-		rows := make([][]string, len(transfers))
-		for i, t := range transfers {
-			rows[i] = []string{t.ID, t.HostName, string(t.Kind), shorten(t.Name, 48), t.Digest.Short(), string(t.Progress), t.Detail}
-		}
-		return printTable(cmd, "Nothing has been sent. `interlock host send` sends an approved server or skill.", []string{"ID", "HOST", "KIND", "NAME", "DIGEST", "STATE", "RECEIPT"}, rows)
-	}
-	return cmd
+	return listCommand("transfers", "List the transfers and their receipts", api.ListTransfers, table[api.NamedTransfer]{
+		empty:   "Nothing has been sent. `interlock host send` sends an approved server or skill.",
+		heading: []string{"ID", "HOST", "KIND", "NAME", "DIGEST", "STATE", "RECEIPT"},
+		row: func(t api.NamedTransfer) []string {
+			return []string{t.ID, t.HostName, string(t.Kind), shorten(t.Name, 48), t.Digest.Short(), string(t.Progress), t.Detail}
+		},
+	})
 }
 
 func cancelTransferCommand() *cobra.Command {

@@ -38,23 +38,13 @@ func userCommand() *cobra.Command {
 }
 
 func userListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the users", Args: arguments(0, 0)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		users, err := call(cmd, api.ListUsers, api.None{})
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, users)
-		}
-		rows := make([][]string, len(users))
-		for i, user := range users {
-			rows[i] = []string{user.Name, user.Role.Title()}
-		}
-		return printTable(cmd, "No users.", []string{"NAME", "ROLE"}, rows)
-	}
-	return cmd
+	return listCommand("list", "List the users", api.ListUsers, table[account.User]{
+		empty:   "No users.",
+		heading: []string{"NAME", "ROLE"},
+		row: func(user account.User) []string {
+			return []string{user.Name, user.Role.Title()}
+		},
+	})
 }
 
 func userAddCommand() *cobra.Command {
