@@ -56,6 +56,7 @@ func newChaos(t *testing.T, at folder, s *station.Station, cables ...*cable) *ch
 		must(t, err)
 		h := host.open(t)
 		must(t, h.Fleet.Join(t.Context(), fleet.Joining{Invitation: invitation.Text, Name: fmt.Sprint("host", i), Choices: fleet.Choices{Accepts: fleet.Accepts{Tasks: true}}}))
+		giveTask(t, s, h, host)
 		must(t, h.Close())
 	}
 	must(t, s.Close())
@@ -87,7 +88,7 @@ func (c *chaos) shake(rounds int, seed uint64) {
 	}
 	// The worst moment is while a message runs.
 	for _, p := range c.processes[:2] {
-		blows = append(blows, func() { c.awaitRun(); p.kill(); p.start() })
+		blows = append(blows, func() { c.awaitRun(); p.kill(); p.start() }, func() { c.awaitTask(0); p.kill(); p.start() })
 	}
 	for _, i := range random.Perm(len(blows)) {
 		c.awaitFlow()
@@ -125,6 +126,7 @@ func (c *chaos) settle() {
 			return !slices.Contains(settled, id+" true") && !slices.Contains(settled, id+" false")
 		})
 	})
+	c.checkTasks(opened[0])
 	for _, host := range opened[1:] {
 		patiently(t, "a host and the station agree", func() bool {
 			theirs, err := host.Store.Read.SettingsInForce(t.Context())

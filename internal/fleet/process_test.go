@@ -44,6 +44,9 @@ const (
 var message = fleet.Mail[string]{Name: "test.message", Needs: fleet.Tasks, AtMostOnce: true}
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "hook" {
+		os.Exit(2) // a provider's hook, whose server was killed
+	}
 	role := os.Getenv(roleVariable)
 	if role == "" {
 		os.Exit(m.Run())
@@ -106,6 +109,7 @@ func runComputer(role, dir string) {
 		at.note(settledFile, fmt.Sprint(id, " ", failure == nil))
 		return nil
 	})
+	runTasks(s)
 	s.Fleet.Start(fleet.Runtime{StartServer: embedded.Start})
 	step := func() { callOnce(ctx, s, at) }
 	if role == roleStation {
@@ -114,7 +118,7 @@ func runComputer(role, dir string) {
 		for _, id := range posted[max(0, len(posted)-2):] {
 			postSurely(ctx, s, id)
 		}
-		step = func() { postOnce(ctx, s, at) }
+		step = func() { postOnce(ctx, s, at); sendOnce(ctx, s, at) }
 	}
 	for len(at.lines(enoughFile)) == 0 {
 		step()
