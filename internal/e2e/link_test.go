@@ -116,7 +116,7 @@ func TestAStationUnderItsOwnUserIsOutOfAnAgentsReach(t *testing.T) {
 	s.Run("link", "run-nothing", "on")
 	port := strconv.Itoa(stationtest.FreePort(t))
 	s.Run("access", "on", "--port", port)
-	s.pair(person, "person", "--port", port)
+	s.pair(person, "person", "--port", port, "--accept-tasks")
 
 	for _, line := range []string{"cat " + s.Data + "/vault.key", "cat " + s.Data + "/interlock.db", "echo >> " + s.Data + "/interlock.db", "ls " + s.Data} {
 		if output, err := agent(line); err == nil || !strings.Contains(output, "Permission denied") {
@@ -143,6 +143,7 @@ func TestAStationUnderItsOwnUserIsOutOfAnAgentsReach(t *testing.T) {
 	if report, _ := person.Command("doctor").Output(); !strings.Contains(string(report), port+"/mcp listed its tools") {
 		t.Errorf("the person's doctor says:\n%s", report)
 	}
+	s.wantTasksOnlyAsThePerson(person, agent, shared+"/interlock", 64102)
 	marker := filepath.Join(s.Home, "ran")
 	s.Run("server", "add", "marks", "--", "touch", marker)
 	output, err := s.Command("server", "inspect", "marks").CombinedOutput()

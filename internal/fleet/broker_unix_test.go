@@ -132,7 +132,7 @@ func TestAHostsRunStreamsFromItsModelThroughTheStation(t *testing.T) {
 		start = `data: {"type":"message_start","message":{"usage":{"input_tokens":100,"output_tokens":1}}}` + "\n"
 		end   = `data: {"type":"message_delta","usage":{"output_tokens":50}}` + "\n" + `data: {"type":"message_stop"}` + "\n"
 	)
-	s := newShop(t, `printf '%s\n%s\n' "$ANTHROPIC_BASE_URL" "$ANTHROPIC_AUTH_TOKEN$ANTHROPIC_API_KEY" > route; say ready; await never`)
+	s := newShop(t, `printf '%s\n%s\n' "$ANTHROPIC_BASE_URL" "$ANTHROPIC_AUTH_TOKEN$ANTHROPIC_API_KEY" > route; say "ready "; await never`)
 	more, left := make(chan struct{}, 1), make(chan struct{}, 2)
 	url, requests := s.service(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
