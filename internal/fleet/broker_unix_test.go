@@ -10,11 +10,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"interlock/internal/account"
@@ -132,7 +135,7 @@ func TestAHostsRunStreamsFromItsModelThroughTheStation(t *testing.T) {
 		start = `data: {"type":"message_start","message":{"usage":{"input_tokens":100,"output_tokens":1}}}` + "\n"
 		end   = `data: {"type":"message_delta","usage":{"output_tokens":50}}` + "\n" + `data: {"type":"message_stop"}` + "\n"
 	)
-	s := newShop(t, `printf '%s\n%s\n' "$ANTHROPIC_BASE_URL" "$ANTHROPIC_AUTH_TOKEN$ANTHROPIC_API_KEY" > route; say "ready "; await never`)
+	s := newShop(t, `for a; do case $a in --settings=*) cp "${a#*=}" settings.json; esac; done; say "ready "; await never`)
 	more, left := make(chan struct{}, 1), make(chan struct{}, 2)
 	url, requests := s.service(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -149,13 +152,18 @@ func TestAHostsRunStreamsFromItsModelThroughTheStation(t *testing.T) {
 	must(t, err)
 	tally, other := s.limit(amount.Tokens, "20000"), s.Join(t, "other")
 	m := s.until(s.send(s.task("laptop"), "go"), "[running] ready")
-	route := s.laptop.lines("route")
+	var given struct {
+		Env map[string]string `json:"env"`
+	}
+	file, err := os.ReadFile(filepath.Join(string(s.laptop.folder), "settings.json"))
+	must(t, errors.Join(err, json.Unmarshal(file, &given)))
+	lease, token := given.Env["ANTHROPIC_BASE_URL"], given.Env["ANTHROPIC_AUTH_TOKEN"]
 	ask := func(ctx context.Context, words int) (status int, body *bufio.Reader) {
 		t.Helper()
 		text := `{"model":"m","max_tokens":100,"messages":[{"role":"user","content":"` + strings.Repeat("a ", words) + `"}]}`
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, route[0]+"/v1/messages", strings.NewReader(text))
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, lease+"/v1/messages", strings.NewReader(text))
 		must(t, err)
-		request.Header.Set("X-Api-Key", route[1])
+		request.Header.Set("X-Api-Key", token)
 		response, err := http.DefaultClient.Do(request)
 		must(t, err)
 		t.Cleanup(func() { _ = response.Body.Close() })
@@ -200,8 +208,8 @@ func TestAHostsRunStreamsFromItsModelThroughTheStation(t *testing.T) {
 		t.Error("a reply that broke off ended as a whole one does")
 	}
 	<-left
-	if refused(1, "The station cannot be reached"); requests.Load() != 3 || route[1] == brokerKey {
-		t.Errorf("the model got %d requests, and the run had %q", requests.Load(), route[1])
+	if refused(1, "The station cannot be reached"); requests.Load() != 3 || token == brokerKey {
+		t.Errorf("the model got %d requests, and the run had %q", requests.Load(), token)
 	}
 }
 
