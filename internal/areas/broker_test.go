@@ -57,7 +57,7 @@ func TestOperationsAreToolsOfTheBrokerArea(t *testing.T) {
 		t.Errorf("the project has %q", listed)
 	}
 	v.hears("broker_operations", `{}`, `"tool":"broker_issue"`, "!broker_own", "!TOKEN")
-	v.hears("broker_issue", `{"n":7}`, "HTTP 200 OK\n\n/issues/7 for Bearer [secret]", "!error")
+	v.hears("broker_issue", `{"n":7}`, "HTTP 200 OK\n\n/issues/7 for Bearer [withheld-secret]", "!error")
 	app.hears("broker_own", `{"n":404}`, "error: HTTP 404")
 	v.hears("broker_issue", `{"n":"7"}`, `error: The argument "n" must be of the type integer.`)
 	app.hears("catalog_decide", `{"action":"tool","target":"broker_own"}`, `"decision":"allow"`)

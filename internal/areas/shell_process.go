@@ -71,10 +71,11 @@ func (c *capture) Write(data []byte) (int, error) {
 
 // text redacts before it cuts, so that no cut leaves a part of a secret to be seen.
 func (c *capture) text(v *vault.Vault) string {
+	kept := string(c.kept)
 	if c.size > len(c.kept) {
-		return fmt.Sprintf("%s\n[The rest of %d bytes of output is left out.]", v.Preview(c.kept, outputShown), c.size)
+		return fmt.Sprintf("%s\n[The rest of %d bytes of output is left out.]", capability.ForAgent(kept, v.Preview(c.kept, outputShown)), c.size)
 	}
-	text := v.Redact(string(c.kept))
+	text := capability.ForAgent(kept, v.Redact(kept))
 	if len(text) > outputShown {
 		text = fmt.Sprintf("%s\n[%d bytes are left out here.]\n%s", text[:outputShown/2], len(text)-outputShown, text[len(text)-outputShown/2:])
 	}

@@ -107,7 +107,7 @@ func TestShellOutputIsBoundedAndHoldsNoSecret(t *testing.T) {
 	for line, want := range map[string]string{
 		"printenv CLOUD_SETTING": "failed: It ended with exit status 1.",
 		"printenv HOME":          b.Machine.Home,
-		"cat notes; cat":         "a [secret] \uFFFD",
+		"cat notes; cat":         "a [withheld-secret] \uFFFD",
 		"seq 100000":             "\n100000\n",
 		"seq 1000000":            "The rest of 6888896 bytes",
 	} {

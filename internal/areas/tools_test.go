@@ -98,6 +98,9 @@ func TestListIsTheOpenAreasToolsAndTheGuide(t *testing.T) {
 				want = append(want, tool.Name)
 			}
 		}
+		if connected := area.ID == capability.AreaConnectedReads || area.ID == capability.AreaConnectedActions; !connected && len(want) == len(guide) {
+			t.Errorf("%s has no tool", area.ID)
+		}
 		v.turn(true, area.ID)
 		if got := v.listed(); !slices.Equal(got, want) || len(want) > len(guide)+3 {
 			t.Errorf("with %s open, the list is %q; want %q, three of the area's at most", area.ID, got, want)

@@ -189,7 +189,7 @@ func TestTheSecretIsInNoReplyOrEvent(t *testing.T) {
 	})
 	reply, err = r.perform(`{}`)
 	Must(t, err)
-	expect(t, "a body that is cut in the secret", strings.TrimLeft(reply.Body, ".")+" "+reply.Note, "[secret] The body is cut at 256 KiB.")
+	expect(t, "a body that is cut in the secret", strings.TrimLeft(reply.Body, ".")+" "+reply.Note, "[withheld-secret] The body is cut at 256 KiB.")
 
 	for _, answer := range []http.HandlerFunc{
 		func(w http.ResponseWriter, _ *http.Request) {

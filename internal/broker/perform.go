@@ -155,6 +155,7 @@ func (s *Service) exchange(ctx context.Context, t Tool, request *http.Request) (
 	if reply.Body = s.Vault.RedactKnown(reply.Body); !reply.OK() {
 		return reply, journal.Outcome{Result: journal.Error, Layer: capability.LayerExecution, Detail: reply.String()}
 	}
+	reply.Body = capability.ForAgent(string(body), reply.Body)
 	return reply, journal.Outcome{Result: journal.Success, Detail: Reply{Status: reply.Status}.String()}
 }
 

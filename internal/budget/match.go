@@ -87,6 +87,8 @@ func concerns(b *settings.Budget, claim gate.Claim) bool {
 		return false
 	case b.Kind != capability.MCP && len(claim.Uses) >= journal.MaxUses:
 		return true // the list is cut, and the line may hold it further on
+	case b.Kind == capability.Shell && slices.ContainsFunc(claim.Computed, func(name string) bool { return strings.HasPrefix(b.Capability, name+" ") }):
+		return true // "git $WORD" may be "git push"
 	}
 	return slices.ContainsFunc(claim.Uses, func(used journal.Identity) bool {
 		return used.Kind == b.Kind && (strings.EqualFold(used.Name, b.Capability) || slices.Contains(b.Digests, used.Digest) ||

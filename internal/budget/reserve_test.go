@@ -21,6 +21,7 @@ import (
 	"interlock/internal/settings"
 	"interlock/internal/station"
 	. "interlock/internal/station/stationtest"
+	"interlock/internal/task"
 )
 
 func TestConcurrentCallsOfSeveralProcessesGetExactlyTheLimit(t *testing.T) {
@@ -198,6 +199,10 @@ func TestWhatABudgetCovers(t *testing.T) {
 	}
 	app, inner, beside := in("app", folder+"/app"), in("inner", folder+"/app/inner"), in("beside", folder+"/app2")
 	own := gate.Action{Caller: journal.Caller{Route: journal.RouteHook}, Name: "guide_read", Decide: gate.AllowedByArea}
+	created, err := r.Tasks.Create(t.Context(), Admin, task.New{Project: "app", Provider: capability.Claude})
+	Must(t, err)
+	inTask, inAnother := app, app
+	inTask.Task, inAnother.Task = created.ID, "another"
 	otherTool, skill := call("docs"), call("docs")
 	otherTool.Subject.Tool, skill.Subject.Category = "fetch", policy.Skills
 	var crowd strings.Builder
@@ -210,6 +215,7 @@ func TestWhatABudgetCovers(t *testing.T) {
 		covered, free actions
 	}{
 		{settings.Meter{}, actions{app, call("x"), line("ls")}, actions{own, request(1, 1)}},
+		{settings.Meter{Task: created.ID}, actions{inTask}, actions{inAnother, app}},
 		{settings.Meter{Project: "App"}, actions{app, inner}, actions{beside, call("docs")}},
 		{settings.Meter{Kind: capability.MCP, Capability: "Docs"}, actions{app, otherTool}, actions{call("docs2"), skill, line("docs")}},
 		{settings.Meter{Kind: capability.MCP, Capability: "docs", Tool: "search", Project: "inner"}, actions{inner}, actions{app, otherTool}},
@@ -217,7 +223,8 @@ func TestWhatABudgetCovers(t *testing.T) {
 		{settings.Meter{Kind: capability.Shell, Capability: "git"}, actions{line("git status"), line("git")}, actions{line("gitk"), line("echo git")}},
 		{settings.Meter{Kind: capability.Shell, Capability: "curl"}, actions{line("curl https://example.com"), line("curl $URL")}, actions{line("wget example.com")}},
 		{settings.Meter{Kind: capability.Shell, Capability: "/usr/bin/git  push"},
-			actions{line("git -C app push -f"), line("ls && env A=1 bash -c 'git push'"), line(crowd.String() + "git push")}, actions{line("git pull")}},
+			actions{line("git -C app push -f"), line("ls && env A=1 bash -c 'git push'"), line(crowd.String() + "git push"), line("git $WORD"), line("echo push | xargs git")},
+			actions{line("git pull"), line("git pull $REMOTE"), line("git --version"), line("echo $WORD")}},
 	} {
 		c.meter.Unit = amount.Calls
 		r.set("b", c.meter, "0")

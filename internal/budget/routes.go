@@ -59,6 +59,9 @@ func routesOf(c *settings.Config, b *settings.Budget) []Route {
 	routes = append(routes, hooks,
 		Route{"Calls that ran unchecked", Observed, "A provider reports a call that it did not ask about, or ran after a Deny."},
 		Route{"Programs with no hook", Unseen, "Whatever passes neither a hook nor the endpoint."})
+	if b.Kind == capability.Shell {
+		routes = append(routes, Route{"Lines that cannot be read", Unseen, "Such as eval, or a program whose name is computed. Governance asks a person about these."})
+	}
 	if b.Task != "" {
 		return append(routes, Route{"Calls outside the Task's runs", Unseen, "Only a run that Interlock starts names its Task."})
 	}

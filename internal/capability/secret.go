@@ -8,6 +8,18 @@ import (
 // Mask stands where a secret value was.
 const Mask = "[secret]"
 
+// Withheld stands for a secret in what an agent reads and may write back, such as a file.
+// Unlike Mask it is no plausible code, so the gate can refuse whatever would store it.
+const Withheld = "[withheld-secret]"
+
+// ForAgent returns the masked form of a text with Withheld for Mask, unless nothing was masked.
+func ForAgent(text, masked string) string {
+	if strings.HasPrefix(text, masked) {
+		return masked
+	}
+	return strings.ReplaceAll(masked, Mask, Withheld)
+}
+
 // Masked returns the configuration with each secret value replaced by Mask.
 func (s Server) Masked() Server {
 	return s.ReplaceSecrets(func(_, _ string) string { return Mask })

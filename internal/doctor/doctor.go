@@ -72,7 +72,7 @@ func Examine(ctx context.Context, config station.Config) []Check {
 		defer s.Close() //nolint:errcheck // nothing was written
 	}
 	return slices.Concat(
-		[]Check{e.data(ctx, err), e.running(), e.program(), e.background(ctx), e.pages(ctx), e.socket(), e.endpoint(ctx)},
+		[]Check{e.data(ctx, err), e.running(), e.keys(), e.program(), e.background(ctx), e.pages(ctx), e.socket(), e.endpoint(ctx)},
 		e.link(),
 		e.providers(ctx),
 	)
@@ -105,6 +105,18 @@ func (e examination) running() Check {
 		fix = "Run `interlock update`."
 	}
 	return q.no(fmt.Sprintf("It runs version %s, and this program is %s.", e.server.Version, version.String()), fix)
+}
+
+// keys asks the server, since only its way to the OS keyring counts.
+func (e examination) keys() Check {
+	q := question{itself, "Keys"}
+	switch {
+	case e.server.Address == "":
+		return q.unknown(noServer, "")
+	case e.server.Keys != "":
+		return q.no(e.server.Keys, "")
+	}
+	return q.yes("The server can decrypt all that is in Environment.")
 }
 
 func (e examination) program() Check {

@@ -166,7 +166,7 @@ func TestBrokerPage(t *testing.T) {
 	p.WaitFor("#argument-title[aria-invalid]")
 	p.Type("#argument-title", "<b>Slow</b>")
 	p.Press("Make the call")
-	p.WaitText("POST /repos/acme/app/issues\nAuthorization: Bearer [secret]\n" + `{"title":"<b>Slow</b>"}`)
+	p.WaitText("POST /repos/acme/app/issues\nAuthorization: Bearer [withheld-secret]\n" + `{"title":"<b>Slow</b>"}`)
 	p.Review("broker-operation")
 	p.Press("Edit")
 	p.Set("[name=decision]", "allow")

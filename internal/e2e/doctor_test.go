@@ -15,6 +15,7 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/doctor"
 	"interlock/internal/mcptest"
+	"interlock/internal/vault"
 	"interlock/internal/wire"
 )
 
@@ -139,5 +140,22 @@ func TestUninstallWithBrokenDataStillFreesTheProviders(t *testing.T) {
 	s.wantRefusal("the data was kept", "uninstall", "--yes", "--delete-data")
 	if _, err := os.Stat(database); err != nil || len(s.providersFiles()) > 0 {
 		t.Errorf("the database: %v; the providers' files: %q", err, s.providersFiles())
+	}
+}
+
+func TestDoctorNamesALostKey(t *testing.T) {
+	s := start(t)
+	s.Feed(entrusted, "secret", "set", "TOKEN")
+	s.Run("secret", "set", "REGION=north", "--kind", "variable")
+	for _, name := range vault.Files {
+		s.Stop()
+		key, aside := filepath.Join(s.Data, name), filepath.Join(s.Root, name)
+		must(t, os.Rename(key, aside))
+		s.Serve()
+		s.wantFailures("Interlock: Keys")
+		s.Stop()
+		must(t, os.Rename(aside, key))
+		s.Serve()
+		s.wantFailures()
 	}
 }

@@ -46,7 +46,7 @@ func TestTheEnvironmentPage(t *testing.T) {
 	p.Review("environment-card")
 	p.Press("Move its secrets")
 	p.WaitText("is still approved")
-	wantEnv("DOCS_TOKEN=[secret]")
+	wantEnv("DOCS_TOKEN=[withheld-secret]")
 
 	p.Press("Add a value")
 	p.Type("#field-name", "NODE_OPTIONS")
@@ -95,7 +95,7 @@ func TestTheEnvironmentPage(t *testing.T) {
 	p.Press("Save")
 	p.WaitText("Saved.")
 	p.Wait(`!document.documentElement.outerHTML.includes("south") && document.querySelector("#field-value").value === ""`)
-	wantEnv("REGION=[secret]")
+	wantEnv("REGION=[withheld-secret]")
 	p.Review("environment-entry")
 	p.Press("Take back")
 	p.WaitText("Nobody receives it")
@@ -119,5 +119,5 @@ func TestTheEnvironmentPage(t *testing.T) {
 	must(t, os.Rename(aside, key))
 	p.Press("Try again")
 	p.WaitText("The key is in a private file")
-	wantEnv("DOCS_TOKEN=[secret]")
+	wantEnv("DOCS_TOKEN=[withheld-secret]")
 }

@@ -38,7 +38,10 @@ func (s *Service) Adopt(ctx context.Context, actor account.Actor, a Adoption) er
 			if d.namesake(r.Ref) != nil {
 				return fault.New(fault.Conflict, "Somebody has just added %s. Try again.", name)
 			}
-			if err := checkValue(Secret, a.Values[name]); err != nil {
+			if !maskable(a.Values[name]) {
+				r.Kind = Variable
+			}
+			if err := checkValue(r.Kind, a.Values[name]); err != nil {
 				return err
 			}
 			e, err := d.seal(r, a.Values[name])

@@ -76,6 +76,8 @@ func TestRefusedValues(t *testing.T) {
 	refused(t, w.try("", "region", environment.Variable, "x"), "has REGION already")
 	refused(t, w.try("", "A", environment.Secret, " "), "Give the secret's value")
 	refused(t, w.try("", "A", environment.UseOnly, "1234"), "at least 6")
+	refused(t, w.try("", "A", environment.Secret, "12345\n"), "at least 6")
+	refused(t, w.Environment.Guard(t.Context(), Admin, environment.Ref{Name: "REGION"}, environment.Secret), "at least 6")
 	refused(t, w.try("", "A", environment.Secret, "a\x00b"), "null character")
 	refused(t, w.try("", "A", environment.Secret, strings.Repeat("a", environment.MaxValue+1)), "32 KiB")
 	refused(t, w.try("", "A", "hidden", "x"), "kind must be")
@@ -227,7 +229,8 @@ API_KEY=
 NODE_OPTIONS=--inspect
 app.name=shop
 PORT=3000
-MODE=fast
+MODE=faster
+PIN=x7k2q
 `)}
 	wantReport := func(want string) {
 		t.Helper()
@@ -243,13 +246,14 @@ MODE=fast
 			t.Errorf("the report is %q", got)
 		}
 	}
+	const short = ", PIN variable added"
 	const fresh = "REGION variable added, DB_PASSWORD secret added, DSN secret added, MAPS secret added, STRIPE use-only added"
-	wantReport(fresh)
+	wantReport(fresh + short)
 	w.wantExecution(shop, capability.Claude, "")
 	in.DryRun = false
-	wantReport(fresh)
+	wantReport(fresh + short)
 	in.Replace = true
-	wantReport(strings.ReplaceAll(fresh, "added", "unchanged") + ", PORT variable replaced, MODE secret replaced")
-	w.wantExecution(shop, capability.Claude, "DB_PASSWORD="+planted+" DSN=db/"+planted+" MAPS=Zx81kQp0 MODE=fast PORT=3000 REGION=https://s3.us-east-1.example.com/v2")
+	wantReport(strings.ReplaceAll(fresh, "added", "unchanged") + ", PORT variable replaced, MODE secret replaced, PIN variable unchanged")
+	w.wantExecution(shop, capability.Claude, "DB_PASSWORD="+planted+" DSN=db/"+planted+" MAPS=Zx81kQp0 MODE=faster PIN=x7k2q PORT=3000 REGION=https://s3.us-east-1.example.com/v2")
 	w.wantStoredNowhere()
 }

@@ -44,7 +44,7 @@ type Imported struct {
 	Why    string `json:"why,omitzero"` // it was skipped
 }
 
-// Import stores a file's values in one commit. Whatever is not plainly a setting becomes a secret.
+// Import stores a file's values in one commit. Whatever is not plainly a setting becomes a secret, if it is long enough to mask.
 func (s *Service) Import(ctx context.Context, actor account.Actor, in Import) (report []Imported, err error) {
 	err = s.administer(ctx, actor, func(d *draft) error {
 		assignments, err := parseDotenv(in.File)
@@ -65,13 +65,14 @@ func (s *Service) Import(ctx context.Context, actor account.Actor, in Import) (r
 		}
 		for _, a := range assignments {
 			row := Imported{Line: a.line, Name: a.name, Kind: Variable}
-			if !plain(a) || slices.ContainsFunc(a.uses, func(name string) bool { return secret[name] }) {
+			suspect := !plain(a) || slices.ContainsFunc(a.uses, func(name string) bool { return secret[name] })
+			if suspect && maskable(a.value) {
 				row.Kind = Secret
 			}
 			if d.weigh(in, a, &row); last[a.name] != a.line {
 				row.Effect, row.Why = Skipped, fmt.Sprintf("Line %d sets it again.", last[a.name])
 			}
-			secret[a.name] = row.Kind != Variable
+			secret[a.name] = row.Kind != Variable || suspect && in.Kinds[a.name] == ""
 			if err := d.take(in, a, row); err != nil {
 				return err
 			}

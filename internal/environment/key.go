@@ -26,6 +26,23 @@ func (s *Service) keyStatus() vault.KeyStatus {
 	return status
 }
 
+// Trouble says why a stored value cannot be used, if one cannot. It names no entry.
+func (s *Service) Trouble() string {
+	if problem := s.keyStatus().Problem; problem != "" {
+		return problem
+	}
+	for _, e := range s.state.Load().entries {
+		switch {
+		case e.readable:
+		case e.Kind == Variable:
+			return "Some variables cannot be decrypted with this " + vault.KeyFile + ". Put the earlier file back and restart, or enter them again."
+		default:
+			return "Some secrets cannot be decrypted with the present key. The Environment page marks them: enter them again."
+		}
+	}
+	return ""
+}
+
 // needKey makes the first key, but never one in place of a key that may come back.
 func (s *Service) needKey() error {
 	if problem := s.keyStatus().Problem; problem != "" {

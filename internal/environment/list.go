@@ -1,11 +1,11 @@
 package environment
 
 import (
+	"strings"
 	"time"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
-	"interlock/internal/vault"
 )
 
 // Entry is a variable or a secret as it may be shown.
@@ -19,7 +19,6 @@ type Entry struct {
 	By          string      `json:"by"`
 	Time        time.Time   `json:"time"`
 	Unreadable  bool        `json:"unreadable,omitzero"`   // its key is lost or locked
-	Short       bool        `json:"short,omitzero"`        // a secret that is too short to be masked in text; for an admin
 	FromStation bool        `json:"from_station,omitzero"` // only the station that this host has joined can change it
 }
 
@@ -49,10 +48,8 @@ func (s *Service) List(actor account.Actor) ([]Entry, error) {
 		if e.Kind != Variable {
 			shown.Broker = s.config.Settings.View().Broker.Using(e.Name)
 		}
-		if actor.Can(account.Administer) {
-			if shown.Short = e.Kind != Variable && e.readable && len(e.value) < vault.MinSecret; e.Kind == Variable {
-				shown.Value = s.config.Vault.RedactWithheld(e.value)
-			}
+		if actor.Can(account.Administer) && e.Kind == Variable {
+			shown.Value = strings.ReplaceAll(s.config.Vault.RedactWithheld(e.value), capability.Withheld, capability.Mask)
 		}
 		for _, g := range e.Grants {
 			recipient := Recipient{Grant: g, Label: s.describe(g)}

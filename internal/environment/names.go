@@ -85,11 +85,13 @@ func checkValue(kind Kind, value string) error {
 		return fault.Field("value", "A value must be text, in UTF-8 and with no null character.")
 	case kind != Variable && strings.TrimSpace(value) == "":
 		return fault.Field("value", "Give the secret's value.")
-	case kind == UseOnly && len(value) < vault.MinSecret:
-		return fault.Field("value", "A use-only secret needs at least %d characters, or it could not be removed from replies.", vault.MinSecret)
+	case kind != Variable && !maskable(value):
+		return fault.Field("value", "A secret needs at least %d characters, or it could not be masked. Keep a shorter value as a variable, which only admins can read here.", vault.MinSecret)
 	}
 	return nil
 }
+
+func maskable(value string) bool { return len(strings.TrimSpace(value)) >= vault.MinSecret }
 
 // looksSecret reports whether a value, or its name, gives it away as a credential.
 func looksSecret(name, value string) bool { return capability.MaskValue(name, value) != value }

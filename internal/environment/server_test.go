@@ -11,6 +11,7 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/environment"
+	"interlock/internal/gate"
 	"interlock/internal/mcptest"
 	"interlock/internal/policy"
 	"interlock/internal/settings"
@@ -28,8 +29,8 @@ func TestAServerGetsOnlyWhatNamesItsDigest(t *testing.T) {
 	w.set("", "REGION", environment.Variable, "north", server("docs"))
 	w.set("", "OWN", environment.Variable, "given", server("docs"))
 	Must(t, w.approve(docs))
-	has(t, client.Call("docs__env", ""), "AUTH=Bearer [secret]", "REGION=north", "OWN=written", "!TOKEN=", "!"+planted)
-	has(t, client.Call("other__env", ""), "PATH=", "!REGION", "![secret]")
+	has(t, client.Call("docs__env", ""), "AUTH=Bearer [withheld-secret]", "REGION=north", "OWN=written", "!TOKEN=", "!"+planted)
+	has(t, client.Call("other__env", ""), "PATH=", "!REGION", "!secret]")
 
 	has(t, client.Call("other__count", "")+client.Call("docs__count", ""), "11")
 	w.set("", "REGION", "", "south")
@@ -48,6 +49,35 @@ func TestAServerGetsOnlyWhatNamesItsDigest(t *testing.T) {
 
 	w.project("shop")
 	refused(t, w.try("shop", "SHOP", environment.Variable, "x", server("docs")), "belongs to shop")
+}
+
+func TestAMaskIsNeverWrittenBack(t *testing.T) {
+	w := newWorld(t)
+	client := w.client()
+	Must(t, w.approve(w.add("docs", w.local("docs"))))
+	w.set("", "TOKEN", environment.Secret, planted, server("docs"))
+	has(t, client.Call("docs__count", "TOKEN="+capability.Withheld), "It holds [withheld-secret], which", "would destroy the value")
+	has(t, "call "+client.Call("docs__count", "cache[secret]"), "call 1")
+	for _, subject := range []policy.Action{{Category: policy.FileWrites, Paths: []string{"/app/.env"}}, {Category: policy.Shell, Line: "tee"}} {
+		_, err := w.Gate.Begin(t.Context(), gate.Action{Subject: subject, Arguments: []byte("TOKEN=" + capability.Withheld), Decide: gate.AllowedByArea})
+		refused(t, err, "would destroy the value")
+	}
+}
+
+func TestAnOrdinaryWordAsASecretLeavesTheToolsUsable(t *testing.T) {
+	w := newWorld(t)
+	client := w.client()
+	Must(t, w.approve(w.add("docs", w.local("docs"))))
+	for i, word := range []string{"search", "object", "properties"} {
+		w.set("", fmt.Sprint("WORD", i), environment.Secret, word)
+	}
+	for _, definition := range client.Request(wire.ListTools, `{}`).Result.Array("tools") {
+		if tool, _ := wire.ParseObject(definition); tool.Text("name") == "docs__search" {
+			has(t, string(definition), "The tool [withheld-secret].", `"type":"object"`, `"properties":`)
+			return
+		}
+	}
+	t.Error("the tool is not listed by its name")
 }
 
 func TestNoValueChoosesWhatAServerRuns(t *testing.T) {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -58,6 +59,12 @@ func (a *Action) Judge(view *settings.View) policy.Verdict {
 		return a.Decide(view.Stack(a.Project), a.Subject)
 	}
 	return view.Stack(a.Project).Decide(a.Subject)
+}
+
+// writesBack reports whether the action could store the marker of a secret in the secret's place.
+func (a *Action) writesBack() bool {
+	category := a.Subject.Category
+	return (category == policy.MCP || category == policy.FileWrites || category == policy.Shell) && bytes.Contains(a.Arguments, []byte(capability.Withheld))
 }
 
 // event describes the action, but for its arguments.

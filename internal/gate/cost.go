@@ -2,8 +2,10 @@ package gate
 
 import (
 	"context"
+	"slices"
 
 	"interlock/internal/journal"
+	"interlock/internal/policy"
 )
 
 // Cost is the most that an action can spend, besides being a call. The zero Cost spends nothing.
@@ -35,6 +37,8 @@ type Claim struct {
 	Name   string             `json:"name"`
 	Uses   []journal.Identity `json:"uses,omitempty"`
 	Tool   string             `json:"tool,omitzero"`
+	// Computed names the commands with a word that is only known when they run, and may be a subcommand.
+	Computed []string `json:"computed,omitempty"`
 	// Call is false for a run and a model request, and for Interlock's own tools that
 	// Governance does not judge: an agent with nothing left can still learn why.
 	Call bool `json:"call,omitzero"`
@@ -45,6 +49,16 @@ type Claim struct {
 func ClaimOf(event *journal.Event, cost Cost) Claim {
 	call := event.Category != "" && event.Route != journal.RouteTask && event.Route != journal.RouteModel
 	return Claim{Caller: event.Caller, Name: event.Name, Uses: event.Uses, Tool: event.Tool, Call: call, Cost: cost}
+}
+
+func (a *Action) claim(event *journal.Event, verdict policy.Verdict) Claim {
+	claim := ClaimOf(event, a.Cost)
+	for _, step := range verdict.Steps {
+		if step.Computed && len(claim.Computed) < journal.MaxUses && !slices.Contains(claim.Computed, step.Name) {
+			claim.Computed = append(claim.Computed, step.Name)
+		}
+	}
+	return claim
 }
 
 // Reserver holds actions to the budgets. An error that is written for people is a

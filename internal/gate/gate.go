@@ -136,12 +136,17 @@ func (g *Gate) Begin(ctx context.Context, action Action) (*Ticket, error) {
 
 func (g *Gate) decide(action *Action) ruling {
 	view := g.settings.View()
-	return ruling{Verdict: action.Judge(view), revision: view.Revision}
+	ruled := ruling{Verdict: action.Judge(view), revision: view.Revision}
+	if ruled.Decision != policy.Deny && action.writesBack() {
+		return ruled.become(policy.Deny, "It holds "+capability.Withheld+", which Interlock showed you in place of a real value. "+
+			"Writing that back would destroy the value. Change only the other lines, or leave the marker out.")
+	}
+	return ruled
 }
 
 // ask waits for an answer and, after a yes, decides again on how things then stand.
 func (g *Gate) ask(ctx context.Context, action *Action, first ruling) ruling {
-	if err := g.reserver.Check(ctx, ClaimOf(new(action.event(journal.KindCall, first.Verdict, first.revision)), action.Cost)); err != nil {
+	if err := g.reserver.Check(ctx, action.claim(new(action.event(journal.KindCall, first.Verdict, first.revision)), first.Verdict)); err != nil {
 		return first.overBudget(err)
 	}
 	first.asked = true
@@ -193,7 +198,7 @@ func explain(err error) string {
 func (g *Gate) admit(ctx context.Context, action *Action, ruled ruling) (*journal.Entry, ruling, error) {
 	event := g.describe(action, ruled)
 	if ruled.admits(action) {
-		entry, err := g.reserver.Reserve(ctx, ClaimOf(&event, action.Cost), &event)
+		entry, err := g.reserver.Reserve(ctx, action.claim(&event, ruled.Verdict), &event)
 		if err == nil || fault.Is(err, fault.Internal) {
 			return entry, ruled, err
 		}

@@ -49,7 +49,7 @@ func (j *judge) line(line string, powerShell bool) {
 }
 
 func (l *lineJudge) note(c *shell.Command, step Step) {
-	step.Text = c.Text
+	step.Text, step.Computed = c.Text, slices.ContainsFunc(c.Argv, func(w shell.Word) bool { return !w.Literal() })
 	if len(step.Text) > maxText {
 		step.Text = strings.ToValidUTF8(step.Text[:maxText], "") + "…"
 	}

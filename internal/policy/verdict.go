@@ -37,6 +37,8 @@ type Step struct {
 	Digest   capability.Digest `json:"digest,omitempty"` // of a server, skill or script
 	Answer                     // the one that decided
 	Trace    []Answer          `json:"trace,omitempty"` // every answer weighed, in order
+	// Computed is true for a command with a word that is only known when it runs.
+	Computed bool `json:"-"`
 
 	narrowest Rule // the least rule that names this step; zero if none can
 }

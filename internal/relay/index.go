@@ -159,9 +159,9 @@ func (r *Relay) Tools(_ context.Context, caller wire.Caller) ([]jsontext.Value, 
 		switch {
 		case !t.listed(view, caller.Project):
 		case caller.Modern:
-			list = append(list, wire.MapText(t.modern, r.Vault.RedactWithheld))
+			list = append(list, withholdInDefinition(t.modern, r.Vault))
 		default:
-			list = append(list, wire.MapText(t.legacy, r.Vault.RedactWithheld))
+			list = append(list, withholdInDefinition(t.legacy, r.Vault))
 		}
 	}
 	x.lists[key] = list

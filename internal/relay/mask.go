@@ -1,8 +1,11 @@
 package relay
 
 import (
+	"bytes"
 	"context"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"interlock/internal/vault"
 	"interlock/internal/wire"
@@ -12,6 +15,7 @@ import (
 // failed, so the secrets that Interlock holds are masked in them. A successful
 // result stays exact, since an agent that wrote a masked file back would destroy it,
 // but for the secrets that a person put in Environment to keep them from agents.
+// Those leave a marker that the gate lets no call carry back.
 
 // withhold masks the secrets of Environment in a result of any kind.
 func withhold(result wire.Object, secrets *vault.Vault) wire.Object {
@@ -19,6 +23,34 @@ func withhold(result wire.Object, secrets *vault.Vault) wire.Object {
 		return result
 	}
 	return mask(result, secrets.RedactWithheld)
+}
+
+// structural are the members of a tool's definition that a client cannot do without.
+var structural = []string{"name", "type", "required", "$ref", "$schema"}
+
+// withholdInDefinition spares the names in a tool's definition. With a password such as
+// "postgres" masked there, a model's API would refuse the whole list of tools.
+func withholdInDefinition(value jsontext.Value, secrets *vault.Vault) jsontext.Value {
+	masked := wire.MapText(value, secrets.RedactWithheld)
+	if value.Kind() != '{' && value.Kind() != '[' || bytes.Equal(masked, value) {
+		return masked
+	}
+	if elements, err := wire.ParseArray(value); err == nil {
+		for i := range elements {
+			elements[i] = withholdInDefinition(elements[i], secrets)
+		}
+		return wire.Array(elements)
+	}
+	members, err := wire.ParseObject(value)
+	if err != nil {
+		return masked
+	}
+	for i, member := range members {
+		if member.Value.Kind() == '{' || !slices.Contains(structural, member.Name) { // a parameter may be called "name"
+			members[i].Value = withholdInDefinition(member.Value, secrets)
+		}
+	}
+	return members.Encode()
 }
 
 // maskFailure returns a tool's result, masked if it reports a failure.

@@ -29,6 +29,7 @@ type Presence struct {
 	Problem  string       `json:"problem,omitzero"` // why the endpoint's port is closed all the same
 	Asks     int          `json:"asks"`
 	Link     LinkPresence `json:"link,omitzero"`
+	Keys     string       `json:"keys,omitzero"` // why a value in Environment cannot be decrypted
 }
 
 // LinkPresence is the state of the link.
@@ -86,6 +87,7 @@ func (s *Station) ShowPresence(ctx context.Context) (stop func(), err error) {
 		if problem := s.Endpoint.Problem(); problem != nil {
 			now.Problem = problem.Error()
 		}
+		now.Keys = s.Environment.Trouble()
 		link := s.Fleet.Link()
 		now.Link = LinkPresence{link.On, link.Station, link.Working, link.Problem, link.RunsNothing}
 		if now == shown {

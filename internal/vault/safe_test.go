@@ -93,7 +93,11 @@ func TestNoUsualEncodingIsLeftToDecode(t *testing.T) {
 		whole := []byte(before + secret + after)
 		for _, text := range []string{string(whole), hex.EncodeToString(whole), base64.StdEncoding.EncodeToString(whole), base64.URLEncoding.EncodeToString(whole)} {
 			for how, got := range map[string]string{"withheld": holder.RedactWithheld(text), "remembered": holder.RedactKnown(text), "marked": hook.RedactKnown(text)} {
-				if left := len(got) - len("[secret]"); !strings.Contains(got, "[secret]") || left > 2*len(before+after)+4 {
+				mask := "[secret]"
+				if how == "withheld" {
+					mask = "[withheld-secret]"
+				}
+				if left := len(got) - len(mask); !strings.Contains(got, mask) || left > 2*len(before+after)+4 {
 					r.Fatalf("%s: %q became %q", how, text, got)
 				}
 			}
@@ -110,7 +114,7 @@ func TestOnlyThePresentSecretsAreWithheld(t *testing.T) {
 	v.Withhold("former-secret")
 	v.Withhold("present-secret", "short")
 	const text = "inline-secret former-secret present-secret short"
-	if got := v.RedactWithheld(text); got != "inline-secret former-secret [secret] short" {
+	if got := v.RedactWithheld(text); got != "inline-secret former-secret [withheld-secret] short" {
 		t.Errorf("a result reads %q", got)
 	}
 	if got := v.RedactKnown(text); got != "[secret] [secret] [secret] short" {

@@ -24,7 +24,7 @@ func (v *Vault) Withhold(secrets ...string) {
 		v.withheld.Store(nil)
 		return
 	}
-	w := &withheld{replacer: newReplacer(forms, wholeMask), forms: map[uint32][]string{}}
+	w := &withheld{replacer: newReplacer(forms, func(string) string { return capability.Withheld }), forms: map[uint32][]string{}}
 	for _, form := range forms {
 		start := firstBytes(form)
 		w.starts[startBit(start)/64] |= 1 << (startBit(start) % 64)
@@ -36,7 +36,7 @@ func (v *Vault) Withhold(secrets ...string) {
 // Withholds reports whether RedactWithheld has anything to look for.
 func (v *Vault) Withholds() bool { return v.withheld.Load() != nil }
 
-// RedactWithheld masks the withheld secrets and nothing else.
+// RedactWithheld puts capability.Withheld for the withheld secrets, and changes nothing else.
 func (v *Vault) RedactWithheld(text string) string {
 	w := v.withheld.Load()
 	for i := 0; w != nil && i+MinSecret <= len(text); i++ {

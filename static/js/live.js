@@ -86,5 +86,10 @@ if (stream) {
   tabs.postMessage({});
   htmx.process(stream);
   navigator.locks.request("interlock-stream", lead);
+  // No topic tells of a moment that has come, such as the end of a budget's period.
+  setInterval(() => {
+    const passed = (time) => new Date(time.dateTime) <= Date.now();
+    regions().filter((region) => [...region.querySelectorAll("[data-outdates] time")].some(passed)).forEach(refetch);
+  }, 1000);
   document.addEventListener("visibilitychange", () => regions().filter((region) => stale.has(region)).forEach(refetch));
 }
