@@ -255,8 +255,9 @@ func TestAServerThatIsNotSetUpIsRefused(t *testing.T) {
 	must(t, err)
 	withoutCallout, _, _ := strings.Cut(accounts, "authorization")
 	for config, words := range map[string]string{
-		"":             "does not know this station",
-		withoutCallout: "does not ask this station who may connect",
+		"":                                "does not know this station",
+		withoutCallout:                    "does not ask this station who may connect",
+		accounts + "max_payload: 512KB\n": "max_payload must be",
 		strings.Replace(accounts, "jetstream: enabled", "", 1): "It needs JetStream",
 	} {
 		options := newCluster(t, 1, config).options

@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/hex"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"interlock/internal/gate"
 	"interlock/internal/journal"
@@ -159,4 +161,13 @@ func (f *Fleet) MailLeader(ctx context.Context) string {
 		return err.Error()
 	}
 	return stream.CachedInfo().Cluster.Leader
+}
+
+// AddMailConsumers takes up as much room in the stream as that many hosts do.
+func (f *Fleet) AddMailConsumers(ctx context.Context, hosts int) error {
+	stream, err := f.hub.openStream(ctx)
+	for i := 0; i < hosts && err == nil; i++ {
+		_, err = stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: strconv.Itoa(i), FilterSubject: subjectMail + strconv.Itoa(i), MemoryStorage: true})
+	}
+	return err
 }

@@ -220,8 +220,11 @@ func (f *Fleet) hubAndMember(host string) (*hub, *member, error) {
 
 var errLinkOff = &fault.Error{Kind: fault.Conflict, Message: "The link is not open. An admin opens it on the Hosts page, or with `interlock link on`."}
 
-// tryOut checks that an outside cluster has JetStream, and leaves it to the station who may connect.
+// tryOut checks that an outside cluster is fit for the link, has JetStream, and leaves it to the station who may connect.
 func (h *hub) tryOut(ctx context.Context) error {
+	if err := checkServer(h.conn.ConnectedServerVersion(), h.conn.MaxPayload()); err != nil {
+		return err
+	}
 	if _, err := h.openStream(ctx); err != nil {
 		return fault.Field("url", "That NATS server cannot keep the station's stream: %v. It needs JetStream, on at least three servers if it is a cluster.", err)
 	}

@@ -16,10 +16,11 @@ import (
 // that has had some. Only the station uses it: a host's credential opens no part
 // of JetStream.
 const (
-	mailStream  = "INTERLOCK_MAIL"
-	subjectMail = "interlock.mail."
-	maxWaiting  = 1000 // for one host
-	mailLife    = 30 * 24 * time.Hour
+	mailStream   = "INTERLOCK_MAIL"
+	subjectMail  = "interlock.mail."
+	maxWaiting   = 1000    // for one host
+	maxMailboxes = 100_000 // or the server would allow 1,000
+	mailLife     = 30 * 24 * time.Hour
 	// mailAckWait is how soon JetStream offers a letter again after the station died holding it.
 	mailAckWait = 6 * time.Second
 	// handlingWait bounds a host's work on one letter, which may be to fetch a large bundle.
@@ -37,6 +38,7 @@ func (h *hub) openStream(ctx context.Context) (jetstream.Stream, error) {
 	config := jetstream.StreamConfig{
 		Name: mailStream, Subjects: []string{subjectMail + "*"}, Retention: jetstream.WorkQueuePolicy,
 		MaxAge: mailLife, MaxMsgsPerSubject: maxWaiting, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
+		MaxConsumers: maxMailboxes,
 	}
 	if h.conn.ConnectedClusterName() != "" {
 		config.Replicas = 3
