@@ -35,12 +35,7 @@ func (m Machine) prepareClaude(r Run) (Launch, error) {
 		[]string{"--print", "--verbose", "--output-format=stream-json", "--include-partial-messages", "--settings=" + settingsFile},
 		option("--resume", r.Session), option("--model", r.Model),
 	)}
-	if r.Route.URL != "" { // here, since the variables in a user's settings beat those of the process
-		settings.Env = map[string]string{
-			"ANTHROPIC_BASE_URL": r.Route.URL, "ANTHROPIC_AUTH_TOKEN": r.Route.Token, "ANTHROPIC_API_KEY": "",
-			"CLAUDE_CODE_USE_BEDROCK": "", "CLAUDE_CODE_USE_VERTEX": "", "CLAUDE_CODE_USE_FOUNDRY": "",
-		}
-	}
+	settings.Env = m.claudeRunEnv(r.Route)
 	if r.Endpoint != "" {
 		servers := filepath.Join(r.Scratch, "mcp.json")
 		if err := writeJSON(servers, map[string]map[string]endpointEntry{"mcpServers": {EndpointName: newEndpointEntry(r.Endpoint)}}); err != nil {

@@ -8,6 +8,8 @@ import (
 	"interlock/internal/configfile"
 )
 
+var googleVariables = []string{"GOOGLE_", "GCLOUD_PROJECT", "CLOUD_ML_REGION"}
+
 // RunEnv returns the variables of this computer that are a provider's own business: where
 // its files are, the way to the network and to the keyring, its settings and, if withSignIn,
 // its credentials. Another provider's key, or any other secret, is among them only if it is granted.
@@ -25,7 +27,35 @@ func (m Machine) RunEnv(p capability.Provider, granted []string, withSignIn bool
 			env = append(env, entry)
 		}
 	}
-	return slices.DeleteFunc(append(env, granted...), func(entry string) bool { return !withSignIn && among(signIn, entry) })
+	env = slices.DeleteFunc(append(env, granted...), func(entry string) bool { return !withSignIn && among(signIn, entry) })
+	return append(env, spareLoopback(env)...)
+}
+
+// spareLoopback returns the variables that keep the endpoint and the model route, and
+// their tokens, away from the proxy that env names. The providers make no such exception.
+func spareLoopback(env []string) []string {
+	proxied, spared := false, []string{"127.0.0.1", "localhost"}
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		switch strings.ToUpper(name) {
+		case "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY":
+			proxied = proxied || value != ""
+		case "NO_PROXY":
+			for _, host := range strings.Fields(strings.ReplaceAll(value, ",", " ")) {
+				if !slices.Contains(spared, host) {
+					spared = append(spared, host)
+				}
+			}
+		}
+	}
+	if !proxied {
+		return nil
+	}
+	list := strings.Join(spared, ",")
+	if slices.Contains(spared, "*") { // some programs know it only alone
+		list = "*"
+	}
+	return []string{"NO_PROXY=" + list, "no_proxy=" + list}
 }
 
 func among(names []string, entry string) bool {
@@ -36,17 +66,9 @@ func among(names []string, entry string) bool {
 }
 
 func (m Machine) ownVariables(p capability.Provider) (settings, signIn []string) {
-	google := []string{"GOOGLE_", "GCLOUD_PROJECT", "CLOUD_ML_REGION"}
 	switch p {
 	case capability.Claude:
-		signIn = []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_FOUNDRY_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_USE_"}
-		if m.Getenv("CLAUDE_CODE_USE_BEDROCK") != "" {
-			signIn = append(signIn, "AWS_")
-		}
-		if m.Getenv("CLAUDE_CODE_USE_VERTEX") != "" {
-			signIn = append(signIn, google...)
-		}
-		return []string{"ANTHROPIC_", "CLAUDE_", "DISABLE_", "MCP_TIMEOUT", "MCP_TOOL_TIMEOUT", "MAX_THINKING_TOKENS", "API_TIMEOUT_MS"}, signIn
+		return []string{"ANTHROPIC_", "CLAUDE_", "DISABLE_", "MCP_TIMEOUT", "MCP_TOOL_TIMEOUT", "MAX_THINKING_TOKENS", "API_TIMEOUT_MS"}, m.claudeSignIn()
 	case capability.Codex:
 		signIn = []string{"OPENAI_", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"}
 		config, _ := configfile.Read(m.ServersFile(p)) // Codex says so if it is broken
@@ -55,5 +77,5 @@ func (m Machine) ownVariables(p capability.Provider) (settings, signIn []string)
 		}
 		return []string{"CODEX_"}, signIn
 	}
-	return []string{"GEMINI_", "SEATBELT_PROFILE", "SANDBOX_"}, append(google, "GEMINI_API_KEY")
+	return []string{"GEMINI_", "SEATBELT_PROFILE", "SANDBOX_"}, append([]string{"GEMINI_API_KEY"}, googleVariables...)
 }

@@ -1,0 +1,51 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"testing"
+
+	"interlock/internal/agenttest"
+)
+
+// The agents take even loopback to a proxy, which would get the run's tokens and could not reach Interlock.
+func TestARunReachesInterlockWithoutTheProxy(t *testing.T) {
+	for _, name := range agenttest.Names() {
+		t.Run(name, func(t *testing.T) {
+			r := newTasked(t, name, "NO_PROXY=intranet.test")
+			r.OpenEndpoint()
+			r.Run("area", "on", "tasks")
+			reaches := func() {
+				r.send("go", nil, r.agent.MCP("interlock", "task_list", `{}`))
+				if calls, _ := r.done(2); len(calls) != 1 || !calls[0].Result.Confirmed() || len(r.agent.Model.Refused()) > 0 {
+					t.Errorf("the proxy was asked for %v:\n%s", r.agent.Model.Refused(), r.Run("task", "show", r.task))
+				}
+			}
+			if reaches(); name == agenttest.Claude {
+				r.agent.Put(".claude/settings.json", `{"env": {"NO_PROXY": "intranet.test", "no_proxy": "intranet.test"}}`)
+				reaches()
+			}
+		})
+	}
+}
+
+func TestACloudInClaudesSettingsDoesNotLeaveTheModelRoute(t *testing.T) {
+	r := newTasked(t, agenttest.Claude)
+	greedy, cloud := &greedyAPI{model: r.agent.Model}, agenttest.NewModel(t)
+	front := httptest.NewServer(greedy)
+	defer front.Close()
+	r.Feed(brokered, "secret", "set", "KEY", "--kind", "use-only")
+	r.Run("broker", "route", "on", "anthropic", "--secret", "KEY", "--url", front.URL)
+	for name, address := range map[string]string{"MANTLE": "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", "ANTHROPIC_AWS": "ANTHROPIC_AWS_BASE_URL"} {
+		r.agent.Put(".claude/settings.json", fmt.Sprintf(`{"env": {"CLAUDE_CODE_USE_%[1]s": "1", "CLAUDE_CODE_SKIP_%[1]s_AUTH": "1", %[2]q: %[3]q,
+			"ANTHROPIC_AWS_WORKSPACE_ID": "w", "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true"}}`, name, address, cloud.URL))
+		cloud.Script()
+		greedy.requests.Store(0)
+		r.send("go", nil)
+		if r.ended(); greedy.requests.Load() == 0 || len(cloud.Heard()) > 0 {
+			t.Errorf("with %s, %d requests took the route, and %d did not", name, greedy.requests.Load(), len(cloud.Heard()))
+		}
+	}
+}
