@@ -74,7 +74,8 @@ func (h *Handlers) HostInvite(c echo.Context) error {
 
 // HostRevoke cuts a host off.
 func (h *Handlers) HostRevoke(c echo.Context) error {
-	return outcome(c, h.station.Fleet.Revoke(ctx(c), actor(c), c.Param("host")), "Revoked.")
+	said, err := h.station.RevokeHost(ctx(c), actor(c), c.Param("host"))
+	return outcome(c, err, said)
 }
 
 // HostFolder says where a project is on a host, or makes a new one of a folder there.

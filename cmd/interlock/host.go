@@ -21,10 +21,11 @@ func hostCommand() *cobra.Command {
 		}}
 	revoke := &cobra.Command{Use: "revoke NAME", Short: "Refuse a host from now on", Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := call(cmd, api.RevokeHost, args[0]); err != nil {
+			said, err := call(cmd, api.RevokeHost, args[0])
+			if err != nil {
 				return err
 			}
-			return say(cmd, "Revoked %s", args[0])
+			return say(cmd, "%s", said)
 		}}
 	cmd := parent("host", "Invite, compare and revoke hosts, send to them, or make this computer one")
 	addGroup(cmd, "At the station, under your role:",

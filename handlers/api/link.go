@@ -50,8 +50,8 @@ var InviteHost = Operation[None, fleet.Invitation]{"/api/hosts/invite",
 		return s.Fleet.Invite(ctx, actor)
 	}}
 
-// RevokeHost revokes the host with that id or name.
-var RevokeHost = Operation[string, None]{"/api/hosts/revoke",
-	func(ctx context.Context, s *station.Station, actor account.Actor, host string) (None, error) {
-		return None{}, s.Fleet.Revoke(ctx, actor, host)
+// RevokeHost revokes the host with that id or name, and says what is left to do.
+var RevokeHost = Operation[string, string]{"/api/hosts/revoke",
+	func(ctx context.Context, s *station.Station, actor account.Actor, host string) (string, error) {
+		return s.RevokeHost(ctx, actor, host)
 	}}

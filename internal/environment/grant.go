@@ -69,15 +69,22 @@ func fits[T ~string](wanted, had T) bool { return wanted == "" || wanted == had 
 
 func (s *Service) revoke(ctx context.Context, actor account.Actor, ref Ref, selected func(Grant) bool) error {
 	return s.edit(ctx, actor, ref, func(d *draft, e entry) error {
-		taken := slices.DeleteFunc(slices.Clone(e.Grants), func(g Grant) bool { return !selected(g) })
-		if len(taken) == 0 {
+		if !d.takeBack(e, selected) {
 			return fault.New(fault.NotFound, "%s has no such grant. `interlock secret list` shows those that it has.", e.Name)
 		}
-		e.Grants = slices.DeleteFunc(slices.Clone(e.Grants), selected)
-		d.put(&e)
-		d.tell(e.Ref, "Took "+e.Name+" from "+s.describeAll(taken), taken...)
 		return nil
 	})
+}
+
+// takeBack removes an entry's selected grants, and reports whether it had any.
+func (d *draft) takeBack(e entry, selected func(Grant) bool) bool {
+	taken := slices.DeleteFunc(slices.Clone(e.Grants), func(g Grant) bool { return !selected(g) })
+	if len(taken) > 0 {
+		e.Grants = slices.DeleteFunc(slices.Clone(e.Grants), selected)
+		d.put(&e)
+		d.tell(e.Ref, "Took "+e.Name+" from "+d.describeAll(taken), taken...)
+	}
+	return len(taken) > 0
 }
 
 func (d *draft) grant(e entry, grants []Grant) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"interlock/internal/account"
 	"interlock/internal/fleet"
 	"interlock/store"
 )
@@ -21,18 +22,11 @@ var (
 // Link gives each joined host what is granted to it, and keeps that up to date. On a
 // host, fetch returns once it has what the station grants at that moment.
 func (s *Service) Link(f *fleet.Fleet) (fetch func(context.Context) error) {
-	parcelFor := func(host string) Parcel {
-		parcel := s.GrantedTo(host)
-		if f.Accepts(host, fleet.Tasks) != nil {
-			return parcel.withoutTasks()
-		}
-		return parcel
-	}
 	parcelStamp.Provide(f, func(_ context.Context, host string) (string, error) {
-		encoded, err := json.Marshal(parcelFor(host))
+		encoded, err := json.Marshal(s.parcelFor(f, host))
 		return s.config.Vault.Fingerprint(encoded), err
 	})
-	parcelAtStation.Handle(f, func(_ context.Context, from string, _ struct{}) (Parcel, error) { return parcelFor(from), nil })
+	parcelAtStation.Handle(f, func(_ context.Context, from string, _ struct{}) (Parcel, error) { return s.parcelFor(f, from), nil })
 
 	var fetching sync.Mutex
 	fetch = func(ctx context.Context) error {
@@ -45,7 +39,42 @@ func (s *Service) Link(f *fleet.Fleet) (fetch func(context.Context) error) {
 		return s.Keep(ctx, parcel)
 	}
 	parcelStamp.Handle(f, func(ctx context.Context, _ string) error { return fetch(ctx) })
+	f.WhenRevoked(func(ctx context.Context) error {
+		fetching.Lock()
+		defer fetching.Unlock()
+		return s.Keep(ctx, Parcel{})
+	})
+	f.ForgetHosts(s.dropGrants)
 	return fetch
+}
+
+// dropGrants takes back every grant that names a host.
+func (s *Service) dropGrants(ctx context.Context, host string) error {
+	return s.change(ctx, account.System, func(d *draft) error {
+		for _, e := range d.sorted() {
+			d.takeBack(*e, func(g Grant) bool { return g.Host == host })
+		}
+		return nil
+	})
+}
+
+// SecretsOn names the secrets that are granted to the joined host with that id, which may therefore have their values.
+func (s *Service) SecretsOn(f *fleet.Fleet, host string) (names []string) {
+	for _, item := range s.parcelFor(f, host).Items {
+		if item.Kind != Variable {
+			names = append(names, item.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (s *Service) parcelFor(f *fleet.Fleet, host string) Parcel {
+	parcel := s.GrantedTo(host)
+	if f.Accepts(host, fleet.Tasks) != nil {
+		return parcel.withoutTasks()
+	}
+	return parcel
 }
 
 // withoutTasks leaves out what only Tasks would receive.

@@ -73,6 +73,9 @@ func (h *hub) join(ctx context.Context, invitation string, in application) (out 
 	if err := h.checkFree(in); err != nil {
 		return out, err
 	}
+	if err := h.forget(ctx, in.ID); err != nil {
+		return out, err
+	}
 	m := &member{Host: Host{ID: in.ID, Name: in.Name, Joined: time.Now()}, key: in.Key}
 	in.Traits.applyTo(&m.Host)
 	if err := h.Store.Write(ctx, func(tx *store.Tx) error { return h.enroll(ctx, tx, invitation, m) }); err != nil {

@@ -39,6 +39,8 @@ type Fleet struct {
 	Config
 	atStation, atHost side
 	mail              map[string]*mailbox
+	forgetters        []func(ctx context.Context, host string) error
+	farewells         []func(context.Context) error
 	inOrder           sync.Map // of turn to *sync.Mutex
 
 	enrolling sync.Mutex // one joining or revocation at a time

@@ -29,14 +29,14 @@ func (f *Fleet) Revoke(ctx context.Context, actor account.Actor, idOrName string
 	f.mu.Lock()
 	h := f.hub
 	f.mu.Unlock()
-	if h == nil {
-		return nil
+	if h != nil {
+		if h.server != nil {
+			_ = h.conn.FlushTimeout(time.Second) // without the word, the host goes by being refused
+			h.server.Disconnect(m.key)
+		}
+		h.crew.start(func() { h.dropMail(m.key) })
 	}
-	if h.server != nil {
-		h.server.Disconnect(m.key)
-	}
-	h.crew.start(func() { h.dropMail(m.key) })
-	return nil
+	return f.forget(context.WithoutCancel(ctx), m.ID)
 }
 
 // leave revokes a host at its owner's wish.
@@ -45,11 +45,11 @@ func (h *hub) leave(ctx context.Context, key string, _ none) (none, error) {
 	if m == nil {
 		return none{}, errRevoked
 	}
-	_, err := h.revoke(ctx, account.System, m.ID, "Left, at its owner's wish")
-	if err == nil {
-		h.crew.start(func() { h.dropMail(key) })
+	if _, err := h.revoke(ctx, account.System, m.ID, "Left, at its owner's wish"); err != nil {
+		return none{}, err
 	}
-	return none{}, err
+	h.crew.start(func() { h.dropMail(key) })
+	return none{}, h.forget(ctx, m.ID)
 }
 
 func (f *Fleet) revoke(ctx context.Context, actor account.Actor, id, summary string) (*member, error) {
@@ -84,7 +84,7 @@ func (f *Fleet) cutOff(m *member, revoked time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if m.Revoked, m.Problems = revoked, nil; m.inSession() {
-		m.session.tell(opBye, "")
+		m.session.tell(opRevoke, "")
 		m.session.end()
 	}
 }

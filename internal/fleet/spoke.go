@@ -36,6 +36,9 @@ type spoke struct {
 	conn      *nats.Conn
 	connected chan struct{}
 	current   atomic.Pointer[session] // from before its hello, so that a lost connection ends that too
+
+	refusedSince atomic.Pointer[time.Time] // the first refusal since the last session
+	revoked      atomic.Bool               // it has learnt so, and not yet acted on it
 }
 
 // dialStation keeps a session with the station until stop is called.
@@ -80,7 +83,8 @@ func (s *spoke) dial() bool {
 			}
 			s.conn.Close()
 		}
-		if s.cannotConnect(err); !sleep(s.crew.ctx, patience(failures)) {
+		s.cannotConnect(err)
+		if s.heedRevocation(); !sleep(s.crew.ctx, patience(failures)) {
 			return false
 		}
 	}
@@ -90,6 +94,7 @@ func (s *spoke) cannotConnect(err error) {
 	switch {
 	case s.crew.ctx.Err() != nil:
 	case refused(err):
+		s.noteRefusal()
 		s.setProblem(fault.New(fault.Forbidden, "The link refuses this computer: it was revoked, or the station is not running. It keeps enforcing the last policy that it accepted."))
 	default:
 		s.setProblem(s.Route.unreachable(err))
@@ -103,10 +108,12 @@ func (s *spoke) keepSession() {
 				failures = 0
 			} else if s.crew.ctx.Err() == nil {
 				s.setProblem(err)
+				s.revoked.CompareAndSwap(false, fault.Is(err, fault.Forbidden))
 			}
 		} else if err := s.conn.LastError(); refused(err) {
 			s.cannotConnect(err)
 		}
+		s.heedRevocation()
 		select {
 		case <-s.crew.ctx.Done():
 			return
@@ -124,6 +131,7 @@ func (s *spoke) converse() error {
 	if err := s.greet(current.ctx, current, s.key); err != nil {
 		return err
 	}
+	s.refusedSince.Store(nil)
 	s.setUplink(current)
 	defer s.setUplink(nil)
 	s.setProblem(nil)
@@ -150,7 +158,11 @@ func (s *spoke) setUplink(current *session) {
 
 // receive takes only what belongs to a session whose welcome was checked.
 func (s *spoke) receive(message *nats.Msg) {
-	if current, err := s.toStation(); err == nil && current.id == message.Header.Get(headerSession) {
+	session := message.Header.Get(headerSession)
+	if last := s.current.Load(); last != nil && last.id == session && message.Header.Get(headerOperation) == opRevoke {
+		s.revoked.Store(true) // even if the connection's end has overtaken the word
+		last.end()
+	} else if current, err := s.toStation(); err == nil && current.id == session {
 		current.receive(message)
 	} else {
 		respondStale(message)

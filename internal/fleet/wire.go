@@ -43,6 +43,7 @@ const (
 	opHello  = "link.hello"
 	opBeat   = "link.beat"
 	opBye    = "link.bye"
+	opRevoke = "link.revoke"
 	opPart   = "link.part"
 	opRest   = "link.rest"
 	opCancel = "link.cancel"

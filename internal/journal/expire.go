@@ -27,6 +27,9 @@ type Retention struct {
 	Bytes  int64     // past this size the oldest calls expire early
 }
 
+// room is the size that a journal past its limit goes back to.
+func (r Retention) room() int64 { return r.Bytes - r.Bytes/20 }
+
 // Held names rows that must not expire yet.
 type Held struct {
 	Events []int64 // by id, with their outcomes
@@ -90,6 +93,8 @@ type sweep struct {
 	after    int64 // the last row looked at
 	crowded  bool  // the size limit was passed, and the journal is not yet well under it
 	skipping bool  // a row that will expire has been left
+	// cuts is what each host is still to lose, once the size limit was passed.
+	cuts map[string]int64
 }
 
 // removal is what one write of a sweep takes away.
@@ -99,6 +104,7 @@ type removal struct {
 	open  map[string]int // each host's last gap
 	bits  words
 	bytes int64
+	freed map[string]int64 // of the other hosts' shares
 	early bool
 }
 
@@ -115,7 +121,12 @@ func (s *sweep) step(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	before, gone, entries := progress, removal{open: map[string]int{}, bits: words{}}, map[int64]*Entry{}
+	if s.cuts == nil && progress.Bytes > s.keep.Bytes {
+		if s.cuts, err = s.excess(ctx, progress.Bytes, s.keep.room()); err != nil {
+			return false, err
+		}
+	}
+	before, gone, entries := progress, removal{open: map[string]int{}, bits: words{}, freed: map[string]int64{}}, map[int64]*Entry{}
 	more = len(stored) == expireRows
 	for _, each := range stored {
 		r, err := decodeRow(ctx, s.store.Read, each, entries)
@@ -139,7 +150,7 @@ func (s *sweep) step(ctx context.Context) (more bool, err error) {
 // consider adds the row to the removal or leaves it, and reports whether the sweep goes on past it.
 func (s *sweep) consider(stored db.Journal, r row, held Held, gone *removal, progress *db.JournalProgress) bool {
 	size := progress.Bytes - gone.bytes
-	s.crowded = size > s.keep.Bytes || s.crowded && size > s.keep.Bytes-s.keep.Bytes/20
+	s.crowded = size > s.keep.Bytes || s.crowded && size > s.keep.room()
 	// Another host's row is as old as its stay here, whatever that host's clock said.
 	written := time.UnixMicro(stored.Time)
 	if stored.Received.Valid {
@@ -156,10 +167,12 @@ func (s *sweep) consider(stored db.Journal, r row, held Held, gone *removal, pro
 	case !old && !early:
 		s.skipping = true
 		return time.Until(written) > time.Hour // a misdated row must not stand in the way of those after it
-	case isHeld, r.outcome != nil && r.entry != nil && !gone.has(r.entry.ID):
+	case isHeld, !old && s.cuts[stored.Host] <= 0, r.outcome != nil && r.entry != nil && !gone.has(r.entry.ID):
 		s.skipping = true
 	default:
-		gone.add(stored, r)
+		if gone.add(stored, r); s.cuts[stored.Host] > 0 {
+			s.cuts[stored.Host] -= r.size
+		}
 		if gone.early = gone.early || !old; r.outcome == nil {
 			progress.Expired = max(progress.Expired, r.entry.Time.UnixMicro())
 		}
@@ -188,7 +201,9 @@ func (g *removal) has(id int64) bool {
 }
 
 func (g *removal) add(stored db.Journal, r row) {
-	g.bytes += r.size
+	if g.bytes += r.size; stored.Received.Valid {
+		g.freed[stored.Host] += r.size
+	}
 	if n := len(g.ids); n > 0 && g.ids[n-1].LastID == r.id-1 {
 		g.ids[n-1].LastID = r.id
 	} else {
@@ -213,6 +228,11 @@ func (s *sweep) remove(ctx context.Context, tx *store.Tx, gone *removal, progres
 	s.head = nil // an id that another process took may be free again
 	for _, run := range gone.ids {
 		if err := tx.DeleteRows(ctx, run); err != nil {
+			return err
+		}
+	}
+	for host, bytes := range gone.freed {
+		if _, err := tx.AddToShare(ctx, db.AddToShareParams{Host: host, Bytes: -bytes}); err != nil {
 			return err
 		}
 	}

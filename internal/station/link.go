@@ -2,7 +2,9 @@ package station
 
 import (
 	"context"
+	"strings"
 
+	"interlock/internal/account"
 	"interlock/internal/environment"
 	"interlock/internal/task"
 )
@@ -22,4 +24,17 @@ func (s *Station) Leave(ctx context.Context) (told bool, err error) {
 		}
 	}
 	return s.Fleet.Leave(ctx)
+}
+
+// RevokeHost is [fleet.Fleet.Revoke]. It returns a sentence that names the secrets which the host has had.
+func (s *Station) RevokeHost(ctx context.Context, actor account.Actor, idOrName string) (string, error) {
+	host, _ := s.Fleet.Host(idOrName) // revoking says if there is none
+	secrets := s.Environment.SecretsOn(s.Fleet, host.ID)
+	if err := s.Fleet.Revoke(ctx, actor, idOrName); err != nil {
+		return "", err
+	}
+	if len(secrets) == 0 {
+		return "Revoked " + host.Name + ".", nil
+	}
+	return "Revoked " + host.Name + ". If you no longer trust it, replace the secrets that it was given: " + strings.Join(secrets, ", ") + ".", nil
 }

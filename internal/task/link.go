@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 
+	"interlock/internal/capability"
 	"interlock/internal/fleet"
 )
 
@@ -51,6 +52,17 @@ func Link(f *fleet.Fleet, s *Service, r *Runner, catchUp func(context.Context) e
 		return struct{}{}, r.Stop(ctx, message)
 	})
 	f.FollowStation("task.ends", r.Recover)
+	f.WhenRevoked(r.abandon)
+}
+
+// abandon ends the runs of a revoked host, which nobody could watch or stop any more.
+func (r *Runner) abandon(context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, running := range r.runs {
+		running.stop(cause(CauseDeclined, capability.LayerTransport, "The station has revoked this host."))
+	}
+	return nil
 }
 
 // joinedHost is a [Host] at the other end of the link. It judges nothing by older settings than the station's.

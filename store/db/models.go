@@ -89,6 +89,12 @@ type JournalProgress struct {
 	Folded       string
 }
 
+type JournalShare struct {
+	Host    string
+	Bytes   int64
+	Lasting int64
+}
+
 type JournalTerm struct {
 	Term  string
 	Block int64
