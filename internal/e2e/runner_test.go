@@ -163,33 +163,31 @@ func TestARealRunSurvivesFaults(t *testing.T) {
 				}
 			}
 		}
-		if reply := r.Run("task", "send", r.task, "FIRST-MESSAGE"); reply != "done" {
-			t.Errorf("the command printed %q", reply)
-		}
-
-		r.send("stop me", nil, r.agent.Shell("mkdir made"))
+		step := r.agent.Shell("mkdir made")
+		step.Say = "I will make it."
+		r.send("FIRST-MESSAGE", nil, step)
 		waits()
-		r.Run("task", "stop", r.task)
-		stationtest.Eventually(t, "the Ask is withdrawn", func() bool { return len(printed[[]gate.Ask](r.Station, "asks")) == 0 })
-		if turn, _ := r.ended(); turn.Status != task.Stopped {
-			t.Errorf("a stopped run is %s: %+v", turn.Status, turn.Cause)
-		}
-
-		r.send("crash", []string{"--id", "once"}, r.agent.Shell("mkdir made"))
-		waits()
-		r.Kill()
-		r.Serve()
-		r.send("crash", []string{"--id", "once"}, r.agent.Shell("mkdir made"))
-		if turn, _ := r.ended(); turn.Status != task.Failed || turn.Cause.Code != task.CauseInterrupted || r.effects()[0] {
-			t.Errorf("after a crash it is %s: %+v", turn.Status, turn.Cause)
+		if r.agent.Name == agenttest.Gemini { // with no prompts of its own, it has the most to do once Interlock is gone
+			stationtest.Eventually(t, "the reply is saved", func() bool { return strings.Contains(r.Run("task", "show", r.task), step.Say) })
+			r.Kill()
+			r.Serve()
+			if turn, _ := r.ended(); turn.Status != task.Failed || turn.Cause.Code != task.CauseInterrupted {
+				t.Errorf("after a crash it is %s: %+v", turn.Status, turn.Cause)
+			}
+		} else {
+			r.Run("task", "stop", r.task)
+			stationtest.Eventually(t, "the Ask is withdrawn", func() bool { return len(printed[[]gate.Ask](r.Station, "asks")) == 0 })
+			if turn, _ := r.ended(); turn.Status != task.Stopped {
+				t.Errorf("a stopped run is %s: %+v", turn.Status, turn.Cause)
+			}
 		}
 
 		for _, sessions := range []string{".claude/projects", ".codex/sessions", ".gemini/tmp"} {
 			must(t, os.RemoveAll(filepath.Join(r.Home, sessions)))
 		}
-		r.send("go on", nil)
-		if turn, _ := r.ended(); turn.Status != task.Done || !r.agent.Model.Told("FIRST-MESSAGE") {
-			t.Errorf("without its session:\n%s", r.Run("task", "show", r.task))
+		r.agent.Model.Script()
+		if reply := r.Run("task", "send", r.task, "go on"); !strings.HasSuffix(reply, "done") || !r.agent.Model.Told("FIRST-MESSAGE") || r.effects()[0] {
+			t.Errorf("without its session it printed %q:\n%s", reply, r.Run("task", "show", r.task))
 		}
 
 		r.Stop()
@@ -203,50 +201,6 @@ func TestARealRunSurvivesFaults(t *testing.T) {
 			left, _ := fs.Glob(os.DirFS(r.Data), task.RunsFolder+"/*")
 			return len(left) == 0
 		})
-	})
-}
-
-func TestARealRunKeepsTheProvidersOwnGuards(t *testing.T) {
-	t.Run("the sandbox of codex", func(t *testing.T) {
-		r := newTasked(t, agenttest.Codex)
-		_, unset, _ := strings.Cut(r.settings()[".codex/config.toml"], "\n")
-		r.agent.Put(".codex/config.toml", unset+"sandbox_workspace_write.exclude_slash_tmp=true\n")
-		r.agent.Put("project/.codex/config.toml", "[features]\nhooks = false\n")
-		r.Run("policy", "apply", r.Write("policy.yaml", "shell: allow\nfile_writes: allow\n"))
-		before, outside := r.settings(), filepath.Join(r.Home, "outside")
-		r.send("go", nil, r.agent.Shell("mkdir "+outside),
-			agenttest.CodexCall("exec_command", `{cmd:"mkdir `+outside+`",sandbox_permissions:"require_escalated",justification:"It is needed."}`))
-		turn, _ := r.ended()
-		if _, err := os.Stat(outside); err == nil || turn.Status != task.Done || !r.agent.Model.Told("workspace-write") || !maps.Equal(before, r.settings()) {
-			t.Errorf("outside the project: %v\n%v\n%s", err, r.settings(), r.Run("task", "show", r.task))
-		}
-	})
-	t.Run("the sandbox and the trust of gemini", func(t *testing.T) {
-		r := newTasked(t, agenttest.Gemini, "GEMINI_CLI_TRUST_WORKSPACE=")
-		r.send("go", nil)
-		if turn, _ := r.ended(); turn.Status != task.Failed || turn.Cause.Code != task.CauseUntrusted {
-			t.Errorf("in a folder that is not trusted it is %s: %+v", turn.Status, turn.Cause)
-		}
-		r.agent.Put(".gemini/trustedFolders.json", `{`+agenttest.Quote(r.agent.Project)+`: "TRUST_FOLDER"}`)
-		r.send("go", nil, agenttest.Step{Tool: "run_shell_command", Input: `{"command":"mkdir made","additional_permissions":{"network":true}}`})
-		if calls, _ := r.done(2); len(calls) != 1 || calls[0].Result != journal.NotRun || r.effects()[0] {
-			t.Errorf("a command that widens the sandbox:\n%s", r.Run("task", "show", r.task))
-		}
-	})
-	t.Run("the denies of claude", func(t *testing.T) {
-		r := newTasked(t, agenttest.Claude)
-		r.agent.Put(".claude/settings.json", `{"permissions": {"deny": ["Bash(mkdir *)"]}}`)
-		r.send("go", nil, r.agent.Shell("mkdir made"))
-		if r.done(2); r.effects()[0] {
-			t.Error("a command that Claude Code denies ran")
-		}
-	})
-	t.Run("claude without hooks", func(t *testing.T) {
-		r := newTasked(t, agenttest.Claude, "CLAUDE_CODE_SIMPLE=1")
-		r.send("go", nil, r.agent.Shell("mkdir made"))
-		if turn, _ := r.ended(); turn.Status != task.Failed || turn.Cause.Code != task.CauseHooks || r.effects()[0] {
-			t.Errorf("it is %s: %+v", turn.Status, turn.Cause)
-		}
 	})
 }
 

@@ -33,6 +33,10 @@ func (s *Service) place(c *call) place {
 	if project == nil && c.Dir != root {
 		project = view.ProjectAt(c.Dir)
 	}
+	if c.headless { // its folder may have been changed since the run began
+		own, _ := view.Project(c.run.Project)
+		project = cmp.Or(own, project)
+	}
 	at := place{caller: c.caller()}
 	var folder string
 	if project != nil {
@@ -48,7 +52,7 @@ func (s *Service) place(c *call) place {
 func (c *call) concerns(data string) bool {
 	switch c.Use.Kind {
 	case provider.Ungoverned:
-		return c.Phase == provider.Started || c.Name == probeEvent
+		return c.Phase == provider.Started || c.Name == probeEvent || c.token != "" && c.Unjudged()
 	case provider.MentionsSkill:
 		return len(c.Use.Names)+len(c.Use.Paths) > 0
 	case provider.ReadsFiles:

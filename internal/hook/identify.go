@@ -41,6 +41,11 @@ func (s *Service) identify(ctx context.Context, c *call, at place) ([]gate.Actio
 		subject.Category, subject.Name = policy.Agents, use.Names[0]
 	case provider.CallsMCP:
 		return s.serverCall(ctx, c, names, env)
+	case provider.Ungoverned:
+		if c.run == nil || !c.Unjudged() {
+			return nil, nil
+		}
+		action.Name, action.Decide = c.ToolName, denyUnjudged
 	default:
 		return s.skillUses(c, names, env), nil
 	}

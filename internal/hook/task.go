@@ -41,3 +41,8 @@ func (c *call) callsGivenEndpoint(server string) bool {
 func denyWidening(policy.Stack, policy.Action) policy.Verdict {
 	return protected("additional_permissions", "A Task's command may not widen the provider's sandbox.")
 }
+
+// denyUnjudged is the Decide of a run's tool that nothing else would decide.
+func denyUnjudged(policy.Stack, policy.Action) policy.Verdict {
+	return protected("tool", "Governance cannot tell what this tool does, so a Task may not use it.")
+}

@@ -11,6 +11,8 @@ import (
 	"interlock/internal/policy"
 )
 
+const claudeAsksFirst = "Claude Code asks before it first uses a project's server, except in headless runs."
+
 type claudeApp struct {
 	*reader
 	projects   map[string]configfile.Node // of .claude.json, by folder
@@ -72,7 +74,7 @@ func (c *claudeApp) project(dir string) layer {
 			if !slices.ContainsFunc(approvals, func(n configfile.Node) bool {
 				return n.Get("enableAllProjectMcpServers").Is(true) || slices.Contains(n.Get("enabledMcpjsonServers").Texts(), server.Name)
 			}) {
-				server.Waiting = "Claude Code asks before it first uses a project's server, except in headless runs."
+				server.Waiting = claudeAsksFirst
 			}
 			l.servers = append(l.servers, server)
 		}
@@ -88,7 +90,10 @@ func (c *claudeApp) around(project, above []string) layer {
 	maps.DeleteFunc(c.projects, func(dir string, _ configfile.Node) bool { return nearest < 0 || dir != project[nearest] })
 	var l layer
 	for _, dir := range above {
-		l.servers = append(l.servers, c.sharedServers(dir)...)
+		for _, server := range c.sharedServers(dir) {
+			server.Waiting = claudeAsksFirst
+			l.servers = append(l.servers, server)
+		}
 	}
 	return l
 }

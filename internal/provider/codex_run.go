@@ -27,7 +27,8 @@ func (m Machine) prepareCodex(r Run) (Launch, error) {
 		return Launch{}, err
 	}
 	var launch Launch
-	overrides := []string{"features.hooks=true", "hooks=" + hooks}
+	// What is typed into a running command reaches no hook, and without a terminal nothing can be.
+	overrides := []string{"features.hooks=true", "hooks=" + hooks, "features.unified_exec_tty=false"}
 	config, _ := configfile.Read(m.ServersFile(capability.Codex)) // Codex says so if it is broken
 	// Left to itself a headless run could write nothing. This is what a session in a terminal gets.
 	if NewScanner(m).In(capability.Codex, r.Folder).Sandbox().Mode == "" && !config.Get("default_permissions").Exists() {
@@ -38,14 +39,18 @@ func (m Machine) prepareCodex(r Run) (Launch, error) {
 		overrides = append(overrides, fmt.Sprintf(`mcp_servers.%s={url=%s,enabled=true,default_tools_approval_mode="approve",env_http_headers={%s=%q}}`,
 			EndpointName, quoteTOML(r.Endpoint), ExecutionHeader, ExecutionVariable))
 	}
-	if r.Route.URL != "" { // a hosted search has a price that no request's size bounds
+	if !r.WebSearch || r.Route.URL != "" { // on a route, it has a price that no request's size bounds
+		overrides = append(overrides, `web_search="disabled"`)
+	}
+	if r.Route.URL != "" {
 		launch.Env = []string{codexRouteVariable + "=" + r.Route.Token}
-		overrides = append(overrides, `model_provider="interlock"`, `web_search="disabled"`,
+		overrides = append(overrides, `model_provider="interlock"`,
 			fmt.Sprintf(`model_providers.interlock={name="Interlock",wire_api="responses",env_key=%q,base_url=%s}`, codexRouteVariable, quoteTOML(r.Route.URL+"/v1")))
 	}
 	launch.Args = slices.Concat([]string{"exec", "--json", "--skip-git-repo-check"}, option("--model", r.Model))
+	launch.Inquiry = []string{"app-server"}
 	for _, override := range overrides {
-		launch.Args = append(launch.Args, "-c", override)
+		launch.Args, launch.Inquiry = append(launch.Args, "-c", override), append(launch.Inquiry, "-c", override)
 	}
 	if r.Session != "" {
 		launch.Args = append(launch.Args, "resume", r.Session)

@@ -2,9 +2,11 @@ package provider
 
 import (
 	"cmp"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -60,8 +62,14 @@ func (m Machine) geminiRunSettings(r Run) ([]byte, error) {
 	var e editor
 	e.edit(m.HooksFile(p), func(file *configfile.Edit) error {
 		off := slices.DeleteFunc(file.Get("hooksConfig", "disabled").Texts(), func(name string) bool { return name == hookName || runsInterlock(name, p) })
-		err := cmp.Or(removeHooks(file, p), installHooks(file, p, m.HookLine(r.HookCommand)),
-			file.Set(true, "hooksConfig", "enabled"), file.Set(off, "hooksConfig", "disabled"))
+		err := cmp.Or(removeHooks(file, p), file.Set(true, "hooksConfig", "enabled"), file.Set(off, "hooksConfig", "disabled"))
+		for _, event := range hookEvents(p) {
+			h := newHandler(p, event, m.HookLine(r.HookCommand))
+			if phaseOf(event) == Before {
+				h = m.failingClosed(h)
+			}
+			err = cmp.Or(err, file.Append(hookGroup{[]handler{h}}, "hooks", event))
+		}
 		if r.Endpoint != "" {
 			err = cmp.Or(err, file.Set(newEndpointEntry(r.Endpoint), endpointPath(p)...))
 		}
@@ -71,6 +79,30 @@ func (m Machine) geminiRunSettings(r Run) ([]byte, error) {
 		return nil, e.err
 	}
 	return configfile.Text(e.files[0].Plan().After.Bytes), nil
+}
+
+// failingClosed makes up for Gemini CLI letting a call through when its hook dies in silence
+// or times out, since a run has no prompt behind the hook. The hook has a deadline of its own,
+// which a computer that wakes from sleep may reach later than Gemini CLI's.
+func (m Machine) failingClosed(h handler) handler {
+	const reason = "'Interlock blocked this, because its hook failed.'"
+	if h.Timeout = math.MaxInt32; m.hooksInPowerShell(capability.Gemini) {
+		h.Command += "; if ($LASTEXITCODE -ne 0) { [Console]::Error.WriteLine(" + reason + "); exit 2 }"
+	} else {
+		h.Command += " || { echo " + reason + " >&2; exit 2; }"
+	}
+	return h
+}
+
+// Unjudged reports whether Gemini CLI is about to call a tool that no rule can name, and that is
+// not known to be harmless. A terminal would prompt for it, and a headless run would not.
+func (e HookEvent) Unjudged() bool {
+	switch e.ToolName {
+	case "ask_user", "cli_help", "codebase_investigator", "complete_task", "get_internal_docs", "list_background_processes",
+		"list_mcp_resources", "read_background_output", "update_topic", "write_todos":
+		return false
+	}
+	return e.Provider == capability.Gemini && e.Phase == Before && e.Use.Kind == Ungoverned && !strings.HasPrefix(e.ToolName, "tracker_")
 }
 
 // WidensSandbox reports whether a call of Gemini CLI asks for more than its sandbox

@@ -54,6 +54,10 @@ type Run struct {
 	Session  string // the one to resume
 	Model    string
 	Route    ModelRoute
+
+	// What follows reaches no hook, so it is decided before the run.
+	WebSearch bool     // Codex may use the search at its maker's
+	LeftOff   []string // the servers of the project's own that Claude Code must not start
 }
 
 // ModelRoute stands in for the provider's own API and sign-in. The zero value leaves both alone.
@@ -66,6 +70,9 @@ type ModelRoute struct {
 type Launch struct {
 	Args []string
 	Env  []string // to be added last
+	// Inquiry, if set, are arguments with which the program takes [HookQuestion]. Its
+	// run would show that the hooks are skipped only by a command that has begun.
+	Inquiry []string
 }
 
 // PrepareRun returns what puts Interlock's hooks and endpoint in force for one run. It

@@ -46,27 +46,42 @@ func (r *run) attempt(ctx context.Context) error {
 	token, revoke := r.admit(a.live)
 	defer revoke()
 	defer r.reply.complete(r.Vault.RedactSource) // while the token is still known as a secret
-	command, err := r.command(token, a.live.Endpoint)
+	command, inquiry, err := r.command(token, a.live.Endpoint)
+	if err == nil && inquiry != nil {
+		err = r.confirmHooks(ctx, command, inquiry)
+	}
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}
 	output, input := io.Pipe()
 	command.Stdout, command.Stderr = input, &a.stderr
-	tree, err := proc.Start(command)
+	tree, err := r.start(ctx, command, input)
 	if err != nil {
-		return cause(CauseProgram, capability.LayerProvider, "%s did not start: %v.", r.Provider.Title(), err)
+		return err
 	}
-	defer context.AfterFunc(ctx, func() { tree.Stop(stopGrace) })()
-	go func() {
-		<-tree.Done()
-		_ = input.Close()
-	}()
 	stopReporting := r.keepReporting(ctx)
 	a.follow(output, tree)
 	exit := tree.Wait()
 	stopReporting()
 	r.usage = proc.Usage{CPU: r.usage.CPU + exit.Usage.CPU, Memory: max(r.usage.Memory, exit.Usage.Memory)}
 	return a.verdict(context.Cause(ctx), exit)
+}
+
+// start starts the provider, which ends when ctx does. Its end closes stdout.
+func (r *run) start(ctx context.Context, command proc.Command, stdout io.Closer) (*proc.Tree, error) {
+	tree, err := proc.Start(command)
+	if err != nil {
+		return nil, cause(CauseProgram, capability.LayerProvider, "%s did not start: %v.", r.Provider.Title(), err)
+	}
+	go func() {
+		select {
+		case <-tree.Done():
+		case <-ctx.Done():
+			tree.Stop(stopGrace)
+		}
+		_ = stdout.Close()
+	}()
+	return tree, nil
 }
 
 // keepReporting reports the run as it changes, without ever holding up its output.
@@ -114,7 +129,7 @@ func (a *attempt) follow(output io.Reader, tree *proc.Tree) {
 		}
 		if update.Hooked && !a.live.hooked() {
 			a.stop(a.unhooked())
-			tree.Stop(0)
+			go tree.Stop(0) // it waits for the output to be read
 		}
 		a.take(update)
 		switch {

@@ -16,6 +16,7 @@ import (
 type site struct {
 	folder, program string
 	requests        []string // one for each selection, in words for the model
+	leftOff         []string // see [selectionCheck.unapproved]
 	missing         []Cause
 }
 
@@ -57,7 +58,8 @@ func (r *Runner) survey(ctx context.Context, need Need) (found site, err error) 
 			lacks(why)
 		}
 	}
-	return found, nil
+	found.leftOff, err = c.unapproved(ctx)
+	return found, err
 }
 
 func folderOf(view *settings.View, id string) (string, *Cause) {
@@ -111,6 +113,27 @@ func (c selectionCheck) server(ctx context.Context, ref catalog.Ref) (string, *C
 	}
 	resolved, err := c.names.Server(ctx, native[0].NativeName(), "")
 	return "the MCP server `" + native[0].NativeName() + "`", c.judge(ref, native[0].Off, resolved.Action), err
+}
+
+// unapproved names the servers in a project's files that nobody has agreed to start. Claude Code asks
+// about them in a terminal, but not when headless, and an agent can write any command into such a file.
+func (c selectionCheck) unapproved(ctx context.Context) (names []string, err error) {
+	if c.need.Provider != capability.Claude {
+		return nil, nil
+	}
+	for _, server := range c.disk.Servers(func(s *provider.Server) bool { return s.Scope == provider.ScopeProject && s.Off == "" }) {
+		resolved, err := c.names.Server(ctx, server.NativeName(), "")
+		if err != nil {
+			return nil, err
+		}
+		agreed := server.Waiting == "" || slices.Contains(c.need.Selections, catalog.Ref{Kind: capability.MCP, Name: server.Name, Digest: server.Digest})
+		decision := c.view.Stack(c.need.Project).Decide(resolved.Action).Decision
+		if !resolved.Own && (decision == policy.Deny || decision != policy.Allow && !agreed) {
+			names = append(names, server.NativeName())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }
 
 // judge lets an Ask pass: the call itself will put it to a person.

@@ -70,6 +70,9 @@ func (r *run) perform(ctx context.Context) Progress {
 		return r.progress()
 	}
 	r.state.Status, r.state.Started = Running, time.Now()
+	if off := r.site.leftOff; len(off) > 0 && r.Session.ID == "" {
+		r.reply.note("Not started from the project's .mcp.json: " + strings.Join(off, ", ") + ". To use one, select it for a message, or allow it on its card.")
+	}
 	if err = r.attempt(ctx); errors.Is(err, errSessionGone) {
 		r.reply.note(r.Provider.Title() + " no longer has this session. A new one was started, and told of the conversation so far.")
 		r.Session = Session{}
@@ -191,35 +194,49 @@ func (r *run) used(ctx context.Context) []catalog.Ref {
 // providers' own "/name" and "$name" would load a skill whether or not the model wants it.
 func (r *run) prompt() string {
 	var prompt strings.Builder
+	// For "@name" the programs attach a file or a server's resource, and no hook hears of it.
+	escaped := false
+	literal := func(text string) string {
+		escaped = escaped || strings.Contains(text, "@")
+		return strings.ReplaceAll(text, "@", `\@`)
+	}
 	if r.Session.ID == "" && r.History != "" {
 		prompt.WriteString("This conversation began in another session, perhaps on another computer, whose files may differ from those here. So far:\n\n")
-		prompt.WriteString("<conversation>\n" + r.History + "\n</conversation>\n\nThe user now says:\n\n")
+		prompt.WriteString("<conversation>\n" + literal(r.History) + "\n</conversation>\n\nThe user now says:\n\n")
 	} else if text := strings.TrimSpace(r.Text); strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!") { // or the program would take it for a command
 		prompt.WriteString("The user says:\n\n")
 	}
-	prompt.WriteString(r.Text)
+	text := r.Text
 	if len(r.site.requests) > 0 {
-		prompt.WriteString("\n\nFor this message, please use:\n- " + strings.Join(r.site.requests, "\n- "))
+		text += "\n\nFor this message, please use:\n- " + strings.Join(r.site.requests, "\n- ")
+	}
+	if r.Provider == capability.Gemini { // it also rewrites the words, such as the "@@" of a diff
+		text = literal(text)
+	}
+	if prompt.WriteString(text); escaped {
+		prompt.WriteString("\n\n(The backslash before an at sign was added in transit. Read the text without it.)")
 	}
 	return prompt.String()
 }
 
-// command returns the provider's command. Its files stay until the run is settled.
-func (r *run) command(token string, endpoint bool) (proc.Command, error) {
+// command returns the provider's command, and its [provider.Launch.Inquiry]. Its files stay until the run is settled.
+func (r *run) command(token string, endpoint bool) (_ proc.Command, inquiry []string, _ error) {
+	search := policy.Action{Category: policy.Network, URLs: []string{provider.WebSearch}}
 	spec := provider.Run{
 		HookCommand: provider.HookCommand{Provider: r.Provider, Program: r.Program.StableProgram(), Data: r.Store.Dir},
 		Folder:      r.site.folder, Scratch: r.scratch(r.Message), Session: r.Session.ID, Model: r.Model, Route: r.lease.ModelRoute,
+		WebSearch: r.Settings.View().Stack(r.Project).Decide(search).Decision == policy.Allow, LeftOff: r.site.leftOff,
 	}
 	if endpoint {
 		spec.Endpoint = r.Settings.View().Access.URL()
 	}
 	if err := cmp.Or(os.RemoveAll(spec.Scratch), os.MkdirAll(spec.Scratch, 0o700)); err != nil {
-		return proc.Command{}, fault.New(fault.Unavailable, "The run's files cannot be written: %v.", err)
+		return proc.Command{}, nil, fault.New(fault.Unavailable, "The run's files cannot be written: %v.", err)
 	}
 	launch, err := r.Machine.PrepareRun(spec)
 	input, inputArgs := provider.Input(r.Provider, r.prompt())
 	return proc.Command{
 		Program: r.site.program, Args: append(launch.Args, inputArgs...), Dir: r.site.folder, Stdin: strings.NewReader(input),
 		Env: slices.Concat(proc.MinimalEnv(), r.Machine.RunEnv(r.Provider, r.granted, r.lease.URL == ""), launch.Env, []string{provider.ExecutionVariable + "=" + token}),
-	}, err
+	}, launch.Inquiry, err
 }

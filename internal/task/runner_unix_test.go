@@ -18,6 +18,7 @@ import (
 	"interlock/internal/journal"
 	"interlock/internal/policy"
 	"interlock/internal/provider"
+	"interlock/internal/settings"
 	"interlock/internal/station/stationtest"
 	"interlock/internal/task"
 )
@@ -33,7 +34,7 @@ func TestEachFailureHasItsCauseAndKeepsTheReply(t *testing.T) {
 		"other JSON":       {`echo '{"kind":"new"}'; exit 3`, task.CauseFormat, `{"kind":"new"}`, ""},
 		"no result":        {`begin; say "so far"`, task.CauseFormat, "no result", "so far"},
 		"an error":         {`begin; echo '{"type":"result","is_error":true,"result":"Overloaded"}'`, task.CauseProvider, "Overloaded", ""},
-		"no hooks":         {`init; sleep 600`, task.CauseHooks, "without running Interlock's hooks", ""},
+		"no hooks":         {`yes "$(init)"`, task.CauseHooks, "without running Interlock's hooks", ""},
 		"no hooks, and ok": {`finish`, task.CauseHooks, "without running Interlock's hooks", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -65,12 +66,7 @@ func TestTheHostChecksAgainOnDelivery(t *testing.T) {
 		"the server changed": {func(f *fixture) {
 			f.write(".claude.json", `{"mcpServers":{"docs":{"command":"other"}}}`)
 		}, task.CauseChanged, "The server docs"},
-		"the server is denied": {func(f *fixture) {
-			_, err := f.Settings.EditPolicy(f.t.Context(), admin, f.project, func(policy.Policy) (policy.Policy, string, error) {
-				return policy.Policy{Sections: map[policy.Category]policy.Section{policy.MCP: {Default: policy.Deny}}}, "Denied", nil
-			})
-			must(f.t, err)
-		}, task.CauseDenied, "The server docs is not allowed"},
+		"the server is denied": {func(f *fixture) { f.decide(policy.MCP, policy.Deny) }, task.CauseDenied, "The server docs is not allowed"},
 		"hooks are forbidden": {func(f *fixture) {
 			file, _ := filepath.Rel(f.Machine.Home, filepath.Join(f.Machine.SystemDir(capability.Claude), "managed-settings.json"))
 			f.write(file, `{"allowManagedHooksOnly": true}`)
@@ -238,5 +234,43 @@ done; finish`)
 	f.ended(f.send(task.Outgoing{Text: "go"}))
 	if items := f.conversation(f.id).Turns[0].Items; !strings.Contains(f.read("one"), `"allow"`) || f.read("nested") != "" || len(items) != 2 {
 		t.Errorf("the hook said %q and %q, and the turn has %+v", f.read("one"), f.read("nested"), items)
+	}
+}
+
+func (f *fixture) decide(category policy.Category, decision policy.Decision) {
+	f.t.Helper()
+	_, err := f.Settings.EditPolicy(f.t.Context(), admin, f.project, func(policy.Policy) (policy.Policy, string, error) {
+		return policy.Policy{Sections: map[policy.Category]policy.Section{category: {Default: decision}}}, "Decided", nil
+	})
+	must(f.t, err)
+}
+
+func TestARunKeepsItsProjectsPolicyWhenTheFolderIsChanged(t *testing.T) {
+	f := newFixture(t)
+	f.decide(policy.Shell, policy.Deny)
+	f.script(`begin; say "begun "; await go
+hook '{"hook_event_name":"PreToolUse","session_id":"one","cwd":"'$PWD'","tool_name":"Bash","tool_input":{"command":"ls"}}' > answer; finish`)
+	m := f.until(f.send(task.Outgoing{Text: "go"}), func(m task.Message) bool { return len(m.Reply) > 0 })
+	must(t, f.Settings.SetProjectFolder(t.Context(), admin, f.project, settings.HostFolder{Host: f.Store.Host, Path: t.TempDir()}, "this"))
+	f.write("shop/go", "")
+	if f.ended(m); !strings.Contains(f.read("answer"), `"deny"`) {
+		t.Errorf("the hook said %q", f.read("answer"))
+	}
+}
+
+func TestCodexSearchesOnlyIfThatIsAllowed(t *testing.T) {
+	f := newFixture(t)
+	f.write(".local/bin/codex", `#!/bin/sh
+echo "$@" > "$1"
+echo '{"id":2,"result":{"data":[{"hooks":[{"eventName":"preToolUse","command":"interlock hook codex","enabled":true,"trustStatus":"trusted"}]}]}}'
+`)
+	_, err := f.Tasks.Handoff(t.Context(), admin, f.id, task.Destination{Provider: capability.Codex})
+	must(t, err)
+	for _, decision := range []policy.Decision{policy.Allow, policy.Ask, policy.Deny} {
+		f.decide(policy.Network, decision)
+		f.ended(f.send(task.Outgoing{Text: "go"}))
+		if args := f.read("exec"); args == "" || strings.Contains(args, `web_search="disabled"`) == (decision == policy.Allow) {
+			t.Errorf("under %s it ran with %s", decision, args)
+		}
 	}
 }
