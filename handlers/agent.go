@@ -2,8 +2,6 @@ package handlers
 
 import (
 	"net/http"
-	"strconv"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -60,20 +58,14 @@ func (h *Handlers) AgentAccess(c echo.Context) error {
 
 // AgentOpen turns access on at another port than the saved one.
 func (h *Handlers) AgentOpen(c echo.Context) error {
-	_, err := h.station.Settings.OpenAt(ctx(c), actor(c), formPort(c))
+	_, err := h.station.Settings.OpenAt(ctx(c), actor(c), formNumber(c, "port"))
 	return outcome(c, err, "")
 }
 
 // AgentPort moves the endpoint.
 func (h *Handlers) AgentPort(c echo.Context) error {
-	_, err := h.station.Settings.SetPort(ctx(c), actor(c), formPort(c))
+	_, err := h.station.Settings.SetPort(ctx(c), actor(c), formNumber(c, "port"))
 	return outcome(c, err, "The endpoint has moved. Give your clients its new URL.")
-}
-
-// formPort turns what is not a number into one that is no port, which the operation refuses.
-func formPort(c echo.Context) int {
-	port, _ := strconv.Atoi(strings.TrimSpace(c.FormValue("port")))
-	return port
 }
 
 // AgentArea turns the switch of one area.

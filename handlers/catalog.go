@@ -24,7 +24,7 @@ func (h *Handlers) Catalog(c echo.Context) error {
 	list, err := h.station.Catalog.List(ctx(c), actor(c), filter)
 	if err == nil && len(list.Rows) == 0 && filter.Offset > 0 {
 		// Working through the last page of the queue empties it.
-		filter.Offset = max(list.Total-1, 0) / views.CatalogPageSize * views.CatalogPageSize
+		filter.Offset = lastPageOffset(list.Total, views.CatalogPageSize)
 		list, err = h.station.Catalog.List(ctx(c), actor(c), filter)
 	}
 	if err != nil {
@@ -41,20 +41,6 @@ func (h *Handlers) Catalog(c echo.Context) error {
 		list.Kinds = all.Kinds
 	}
 	return h.page(c, "Catalog", views.Catalog(views.CatalogPage{Listing: list, Filter: filter, Names: h.names()}))
-}
-
-func (h *Handlers) names() views.Names {
-	f, own := h.station.Fleet, h.station.Store.Host
-	names := views.Names{HostID: own, HostName: f.Name(own), HostNamed: f.Name, Home: h.station.Machine.Home}
-	for _, host := range f.Hosts() {
-		if host.Revoked.IsZero() {
-			names.Hosts = append(names.Hosts, views.Option{Value: host.ID, Label: host.Name})
-		}
-	}
-	for _, project := range h.station.Settings.View().Projects {
-		names.Projects = append(names.Projects, views.Option{Value: project.ID, Label: views.PlainText(project.Name)})
-	}
-	return names
 }
 
 // CatalogApprove approves the ticked rows, all or none, provided that each is still what was shown.

@@ -25,10 +25,8 @@ package handlers
 
 import (
 	"bytes"
-	"context"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -36,7 +34,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"interlock/internal/account"
-	"interlock/internal/fault"
 	"interlock/internal/station"
 	"interlock/views"
 )
@@ -50,15 +47,6 @@ type Handlers struct {
 // New returns the pages of s.
 func New(s *station.Station) *Handlers {
 	return &Handlers{station: s, cookies: newCookies(s.Vault)}
-}
-
-func ctx(c echo.Context) context.Context { return c.Request().Context() }
-
-func actor(c echo.Context) account.Actor { return account.ActorIn(ctx(c)) }
-
-// IsNavigation reports whether a browser is loading a whole page, and not a script a part of one.
-func IsNavigation(c echo.Context) bool {
-	return c.Request().Method == http.MethodGet && c.Request().Header.Get("HX-Request") == ""
 }
 
 // page renders a page: within the layout for a navigation, and alone for htmx.
@@ -103,30 +91,6 @@ func goTo(c echo.Context, path, toast string) error {
 	}
 	c.Response().Header().Set("HX-Redirect", path)
 	return done(c, toast)
-}
-
-// pathID returns the number in the route's :id.
-func pathID(c echo.Context) (int64, error) {
-	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
-	if err != nil {
-		return 0, fault.New(fault.NotFound, "There is nothing at this address.")
-	}
-	return id, nil
-}
-
-// pageOffset returns how many rows lie before the page that the query numbers. Anything but a number is the first.
-func pageOffset(c echo.Context, size int) int {
-	page, _ := strconv.ParseInt(c.QueryParam("page"), 10, 24)
-	return int(max(page-1, 0)) * size
-}
-
-// switchedOn returns the position that a views.Switch asks for.
-func switchedOn(c echo.Context) (bool, error) {
-	on, err := strconv.ParseBool(c.FormValue("on"))
-	if err != nil {
-		return false, fault.Field("on", "A switch is either true or false.")
-	}
-	return on, nil
 }
 
 // Failure answers a navigation that failed: with the way to sign in if that is what it lacks.

@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -15,7 +14,6 @@ import (
 
 // Hosts lists the hosts that the query selects.
 func (h *Handlers) Hosts(c echo.Context) error {
-	number, _ := strconv.ParseInt(c.QueryParam("page"), 10, 24) // anything else is the first
 	page := views.HostsPage{Link: h.station.Fleet.Link(), Text: c.QueryParam("q")}
 	var matches []fleet.Host
 	for _, host := range h.station.Fleet.Hosts() {
@@ -28,8 +26,9 @@ func (h *Handlers) Hosts(c echo.Context) error {
 			matches = append(matches, host)
 		}
 	}
-	page.Matches, page.Page = len(matches), min(int(max(number-1, 0)), max(len(matches)-1, 0)/views.HostsPageSize)
-	page.Rows = matches[page.Page*views.HostsPageSize : min(len(matches), (page.Page+1)*views.HostsPageSize)]
+	const size = views.HostsPageSize
+	offset := min(pageOffset(c, size), lastPageOffset(len(matches), size))
+	page.Matches, page.Page, page.Rows = len(matches), offset/size, matches[offset:min(len(matches), offset+size)]
 	return h.page(c, "Hosts", views.Hosts(page))
 }
 
@@ -111,12 +110,4 @@ func (h *Handlers) LinkRunsNothing(c echo.Context) error {
 		err = h.station.Fleet.SetRunsNothing(ctx(c), actor(c), on)
 	}
 	return outcome(c, err, "")
-}
-
-// otherHost returns the name of the host with that id, or "" for this computer.
-func (h *Handlers) otherHost(id string) string {
-	if id == h.station.Store.Host {
-		return ""
-	}
-	return h.station.Fleet.Name(id)
 }

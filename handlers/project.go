@@ -23,7 +23,7 @@ func (h *Handlers) Project(c echo.Context) error {
 	page.ProjectListing, err = h.station.Catalog.InProject(ctx(c), actor(c), project.ID, page.Filter)
 	if err == nil && len(page.Rows) == 0 && page.Filter.Offset > 0 {
 		// Wanting the last row of the last page empties it.
-		page.Filter.Offset = max(page.Total-1, 0) / views.ProjectPageSize * views.ProjectPageSize
+		page.Filter.Offset = lastPageOffset(page.Total, views.ProjectPageSize)
 		page.ProjectListing, err = h.station.Catalog.InProject(ctx(c), actor(c), project.ID, page.Filter)
 	}
 	if err == nil && actor(c).Can(account.ManageAgent) {

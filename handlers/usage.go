@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -13,7 +12,6 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/journal"
-	"interlock/internal/settings"
 	"interlock/internal/usage"
 	"interlock/views"
 )
@@ -77,23 +75,4 @@ func (h *Handlers) exportUsage(c echo.Context, extension, mediaType string, writ
 	header.Set(echo.HeaderContentType, mediaType)
 	header.Set(echo.HeaderContentDisposition, `attachment; filename="usage-`+string(cmp.Or(q.Period, views.AllTime))+"."+extension+`"`)
 	return write(c.Response(), rows)
-}
-
-// JournalVerify checks the journal, and shows what that found.
-func (h *Handlers) JournalVerify(c echo.Context) error {
-	check, err := h.station.Journal.Verify(ctx(c), nil)
-	if err != nil {
-		return err
-	}
-	return fragment(c, views.JournalCheck(check))
-}
-
-// JournalRetention sets what the journal keeps.
-func (h *Handlers) JournalRetention(c echo.Context) error {
-	number := func(field string) int {
-		n, _ := strconv.Atoi(strings.TrimSpace(c.FormValue(field))) // anything else is out of range too
-		return n
-	}
-	keep := settings.Retention{DetailDays: number("detail_days"), DailyDays: number("daily_days"), GiB: number("gib")}
-	return outcome(c, h.station.Settings.SetRetention(ctx(c), actor(c), keep), "Saved.")
 }

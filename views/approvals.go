@@ -117,14 +117,6 @@ func grantPlace(ask gate.Ask, grant policy.Grant) string {
 	return "the project " + ask.ProjectName
 }
 
-// startOf cuts text to at most limit bytes, between characters.
-func startOf(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
 // arguments indents an action's arguments if they are a JSON object, and changes nothing else in them.
 func arguments(category policy.Category, text string) string {
 	value := jsontext.Value(text)

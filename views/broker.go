@@ -1,8 +1,6 @@
 package views
 
 import (
-	"slices"
-
 	"interlock/internal/amount"
 	"interlock/internal/broker"
 	"interlock/internal/environment"
@@ -19,7 +17,7 @@ type BrokerChoices struct {
 func (c BrokerChoices) secrets(chosen string, stationOnly bool) []Option {
 	options := []Option{}
 	add := func(name, label string) {
-		if name != "" && !slices.ContainsFunc(options, func(o Option) bool { return o.Value == name }) {
+		if name != "" && !hasOption(options, name) {
 			options = append(options, Option{Value: name, Label: label})
 		}
 	}
@@ -43,10 +41,7 @@ func (c BrokerChoices) projects(chosen string) []Option {
 	for _, project := range c.View.Projects {
 		options = append(options, Option{Value: project.ID, Label: project.Name})
 	}
-	if !slices.ContainsFunc(options, func(o Option) bool { return o.Value == chosen }) {
-		options = append(options, Option{Value: chosen, Label: "A removed project"})
-	}
-	return options
+	return withChosen(options, chosen, "A removed project")
 }
 
 // OperationPath returns the path of an operation's page.

@@ -2,7 +2,6 @@ package views
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,11 +23,7 @@ type BudgetsPage struct {
 func budgetURL(b budget.Status) string { return "/budgets/" + b.ID }
 
 func (p BudgetsPage) projectOptions() []Option {
-	options := []Option{{Label: "The whole station"}}
-	for _, project := range p.Projects {
-		options = append(options, Option{Value: project.ID, Label: PlainText(project.Name)})
-	}
-	return options
+	return append([]Option{{Label: "The whole station"}}, ProjectOptions(p.Projects)...)
 }
 
 // taskOptions leaves out terminal sessions, whose calls name no Task.
@@ -74,12 +69,10 @@ func sharesOf(b budget.Status) []share {
 		{class: "flying", label: "In flight", amount: b.InFlight()},
 		{class: "unsettled", label: "Unknown", amount: b.Unknown},
 	}
-	percent := func(n int64) string {
-		return strconv.FormatFloat(100*float64(n)/float64(max(b.Limit, b.Used(), 1)), 'f', 2, 64) + "%"
-	}
+	whole := float64(max(b.Limit, b.Used(), 1))
 	var before int64
 	for i := range shares {
-		shares[i].x, shares[i].width = percent(before), percent(shares[i].amount)
+		shares[i].x, shares[i].width = percent(float64(before)/whole), percent(float64(shares[i].amount)/whole)
 		before += shares[i].amount
 	}
 	return shares

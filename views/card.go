@@ -3,11 +3,9 @@ package views
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
@@ -142,8 +140,6 @@ func (p CardPage) eventsURL() string {
 	return Link("/events", "digest", string(p.Digest))
 }
 
-func orNotReported(text string) string { return cmp.Or(text, "Not reported") }
-
 // pairs spells a table's entries, in order.
 func pairs(table map[string]string, separator string) []string {
 	var lines []string
@@ -171,18 +167,6 @@ func (n Names) placeScope(place catalog.Place) string {
 	return scope + " · on " + n.host(place.Host)
 }
 
-func byteSize[N int64 | uint64](n N) string {
-	switch {
-	case n < 1<<10:
-		return fmt.Sprintf("%d B", n)
-	case n < 1<<20:
-		return fmt.Sprintf("%.1f KiB", float64(n)/(1<<10))
-	case n < 1<<30:
-		return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
-	}
-	return fmt.Sprintf("%.1f GiB", float64(n)/(1<<30))
-}
-
 func findingTone(finding capability.Finding) Tone {
 	switch finding {
 	case capability.Yes:
@@ -205,24 +189,4 @@ func processTone(state upstream.State) Tone {
 	default:
 		return Neutral
 	}
-}
-
-// patchOf returns a file's hunks, or a field's two values in the same form.
-func patchOf(change capability.Change) string {
-	return hunks(change.Patch) + prefixed("-", change.Before) + prefixed("+", change.After)
-}
-
-// hunks leaves out the two lines that name the file of a unified diff.
-func hunks(patch string) string {
-	if !strings.HasPrefix(patch, "--- ") {
-		return patch
-	}
-	return patch[strings.Index(patch, "\n@@")+1:]
-}
-
-func prefixed(sign, value string) string {
-	if value == "" {
-		return ""
-	}
-	return sign + strings.ReplaceAll(value, "\n", "\n"+sign) + "\n"
 }

@@ -3,10 +3,8 @@ package views
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
@@ -14,34 +12,6 @@ import (
 
 // CatalogPageSize is how many rows one page of the catalog has.
 const CatalogPageSize = 50
-
-// Names gives people's names to the ids of hosts and projects.
-type Names struct {
-	HostID, HostName string // this computer's
-	Home             string // the user's folder on it
-	Projects         []Option
-	Hosts            []Option // those that are not revoked, this one first
-	HostNamed        func(id string) string
-}
-
-func (n Names) host(id string) string {
-	return n.HostNamed(id)
-}
-
-// path spells a path in the home folder as a shell would.
-func (n Names) path(path string) string {
-	if rest, inside := strings.CutPrefix(path, n.Home+string(filepath.Separator)); inside {
-		return "~" + string(filepath.Separator) + rest
-	}
-	return path
-}
-
-func (n Names) project(id string) string {
-	if i := slices.IndexFunc(n.Projects, func(p Option) bool { return p.Value == id }); i >= 0 {
-		return n.Projects[i].Label
-	}
-	return id
-}
 
 // CatalogPage is what the Catalog page shows.
 type CatalogPage struct {
@@ -82,7 +52,7 @@ func shownID(prefix string, row catalog.Row) string {
 
 // tickValue names a row exactly as it is shown.
 func tickValue(row catalog.Row) string {
-	return strings.TrimPrefix(Link("", "kind", string(row.Kind), "name", row.Name, "digest", string(row.Digest), "seen", row.Seen), "?")
+	return queryOf("kind", string(row.Kind), "name", row.Name, "digest", string(row.Digest), "seen", row.Seen)
 }
 
 func (p CatalogPage) tabs() []Tab {
@@ -122,7 +92,7 @@ func (p CatalogPage) step(label string, by int) Step {
 }
 
 func (p CatalogPage) span() string {
-	return fmt.Sprintf("%d–%d of %d", p.Filter.Offset+1, p.Filter.Offset+len(p.Rows), p.Total)
+	return rowSpan(p.Filter.Offset, len(p.Rows), p.Total)
 }
 
 func (p CatalogPage) stateOptions() []Option {
@@ -210,9 +180,6 @@ func (n Names) whereabouts(places []catalog.Place) []string {
 	}
 	return labels
 }
-
-// excerpt bounds outside text in a list. The card has all of it.
-func excerpt(text string) string { return startOf(text, 300) }
 
 // settingLines returns what a server is given besides its command or URL.
 func settingLines(server *capability.Server) []string {

@@ -1,7 +1,6 @@
 package views
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -111,8 +110,6 @@ func roundUp(n float64) int64 {
 	}
 	return int64(n)
 }
-
-func percent(part float64) string { return fmt.Sprintf("%.2f%%", 100*min(part, 1)) }
 
 // x is a place across the chart, in bars.
 func (c chart) x(bars float64) string { return percent(bars / float64(len(c.bars))) }

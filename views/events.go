@@ -5,12 +5,9 @@ import (
 	"context"
 	"maps"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"interlock/internal/capability"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
 	"interlock/internal/settings"
@@ -49,41 +46,12 @@ func (p EventsPage) steps() (newest, older Step) {
 	return newest, older
 }
 
-func (p EventsPage) projectOptions() []Option {
-	list := make([]Option, len(p.Projects))
-	for i, project := range p.Projects {
-		list[i] = Option{Value: project.ID, Label: PlainText(project.Name)}
-	}
-	return list
-}
+func (p EventsPage) projectOptions() []Option { return ProjectOptions(p.Projects) }
 
 // hostOptions has the chosen host even if it was revoked.
 func (p EventsPage) hostOptions(ctx context.Context) []Option {
-	if id := p.Query.Get("host"); id != "" && !slices.ContainsFunc(p.Hosts, func(o Option) bool { return o.Value == id }) {
-		return append(slices.Clip(p.Hosts), Option{Value: id, Label: otherHost(ctx, id)})
-	}
-	return p.Hosts
-}
-
-// Options returns a choice for each value, under the name that title gives it.
-func Options[T ~string](title func(T) string, values ...T) []Option {
-	list := make([]Option, len(values))
-	for i, value := range values {
-		list[i] = Option{Value: string(value), Label: title(value)}
-	}
-	return list
-}
-
-// Capital returns one of Interlock's own words with its first letter in upper case.
-func Capital[T ~string](word T) string {
-	if word == "" {
-		return ""
-	}
-	return strings.ToUpper(string(word[:1])) + string(word[1:])
-}
-
-func providerOptions() []Option {
-	return Options(capability.Provider.Title, capability.Interlock, capability.Claude, capability.Codex, capability.Gemini, capability.Cursor)
+	id := p.Query.Get("host")
+	return withChosen(p.Hosts, id, otherHost(ctx, id))
 }
 
 func resultTone(result journal.Result) Tone {
@@ -113,11 +81,3 @@ func eventSource(e journal.Entry) string {
 
 // draftable reports whether an event is about an action that a rule could name.
 func draftable(e journal.Entry) bool { return e.Category != "" && e.Decision != policy.Inherit }
-
-func duration(micros int64) string {
-	d := time.Duration(micros) * time.Microsecond
-	if d > 10*time.Millisecond {
-		d = d.Round(time.Millisecond)
-	}
-	return d.String()
-}

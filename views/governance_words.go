@@ -2,7 +2,6 @@ package views
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"interlock/internal/governance"
@@ -97,14 +96,6 @@ func ruleURL(level governance.Level, path string, category policy.Category, rule
 		"name", rule.Name, "tool", rule.Tool, "digest", string(rule.Digest))...)
 }
 
-func decisionOptions(decisions ...policy.Decision) []Option {
-	list := make([]Option, len(decisions))
-	for i, decision := range decisions {
-		list[i] = DecisionOption(decision)
-	}
-	return list
-}
-
 func answerOptions() []Option { return decisionOptions(policy.Allow, policy.Ask, policy.Deny) }
 
 func defaultOptions() []Option { return append(decisionOptions(policy.Inherit), answerOptions()...) }
@@ -125,8 +116,3 @@ func otherwise(e governance.Editor, category policy.Category) string {
 func changes(e governance.Editor, category policy.Category) bool {
 	return slices.ContainsFunc(e.Changes, func(c policy.Change) bool { return c.Category == category })
 }
-
-func decimal[N int | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
-
-// upTo returns the start of a list that may be too long to show.
-func upTo[T any](list []T, n int) []T { return list[:min(len(list), n)] }

@@ -1,7 +1,6 @@
 package views
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -63,7 +62,7 @@ func (p ProjectPage) step(label string, by int) Step {
 }
 
 func (p ProjectPage) span() string {
-	return fmt.Sprintf("%d–%d of %d", p.Filter.Offset+1, p.Filter.Offset+len(p.Rows), p.Total)
+	return rowSpan(p.Filter.Offset, len(p.Rows), p.Total)
 }
 
 // ownCategories returns the categories on which the project does not simply inherit.

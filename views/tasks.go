@@ -84,11 +84,6 @@ func taskGlyph(t task.Task) Glyph {
 	return IconChat
 }
 
-// runsWith names a provider and its host.
-func (n Names) runsWith(p capability.Provider, host string) string {
-	return p.Title() + " on " + n.host(host)
-}
-
 // taskPlace says where a Task runs. A list within one project does not name it.
 func (n Names) taskPlace(t task.Task, withProject bool) string {
 	parts := []string{n.runsWith(t.Provider, t.Host)}
@@ -96,10 +91,6 @@ func (n Names) taskPlace(t task.Task, withProject bool) string {
 		parts = slices.Insert(parts, 0, n.taskProject(t))
 	}
 	return strings.Join(parts, " · ")
-}
-
-func (n Names) hasProject(id string) bool {
-	return slices.ContainsFunc(n.Projects, func(p Option) bool { return p.Value == id })
 }
 
 func (n Names) taskProject(t task.Task) string {

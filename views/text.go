@@ -46,20 +46,6 @@ func invisible(r, previous rune) bool {
 	}
 }
 
-// diffClass returns the class of one line of a unified diff.
-func diffClass(line string) string {
-	switch {
-	case strings.HasPrefix(line, "+"):
-		return "added"
-	case strings.HasPrefix(line, "-"):
-		return "removed"
-	case strings.HasPrefix(line, "@@"):
-		return "hunk"
-	default:
-		return ""
-	}
-}
-
 // PlainText is Text for where there is no markup.
 func PlainText(text string) string {
 	var plain strings.Builder

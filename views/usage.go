@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"interlock/internal/amount"
 	"interlock/internal/catalog"
 	"interlock/internal/journal"
 	"interlock/internal/settings"
@@ -124,10 +123,7 @@ func (p UsagePage) chips() (chips []Step) {
 
 // projectOptions keeps a project that was removed, whose totals stay.
 func (p UsagePage) projectOptions() []Option {
-	if p.Project == "" || slices.ContainsFunc(p.Projects, func(o Option) bool { return o.Value == p.Project }) {
-		return p.Projects
-	}
-	return append(slices.Clip(p.Projects), Option{Value: p.Project, Label: PlainText(p.Project)})
+	return withChosen(p.Projects, p.Project, PlainText(p.Project))
 }
 
 // into returns the address that narrows the page to a line, or nothing for what belongs to none.
@@ -190,32 +186,6 @@ func basisOf(m journal.Measure) string {
 		return string(m.Basis())
 	}
 	return "partly " + string(m.Basis())
-}
-
-func counted(n int64) string { return amount.Calls.Number(n) }
-
-// roundedDollars shows cents, and more only of an amount below one.
-func roundedDollars(micros int64) string {
-	const cent = 10_000
-	if micros >= cent {
-		micros = micros/cent*cent + micros%cent/(cent/2)*cent
-	}
-	return amount.Dollars.Number(micros)
-}
-
-func roughDuration(micros int64) string {
-	seconds := float64(micros) / 1e6
-	switch {
-	case seconds < 0.01:
-		return fmt.Sprintf("%.3g ms", seconds*1000)
-	case seconds < 1:
-		return fmt.Sprintf("%.0f ms", seconds*1000)
-	case seconds < time.Minute.Seconds():
-		return fmt.Sprintf("%.1f s", seconds)
-	case seconds < time.Hour.Seconds():
-		return fmt.Sprintf("%.1f min", seconds/time.Minute.Seconds())
-	}
-	return fmt.Sprintf("%.1f h", seconds/time.Hour.Seconds())
 }
 
 // weight is what the lines are ordered by.

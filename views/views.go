@@ -24,9 +24,7 @@ package views
 
 import (
 	"net/url"
-	"strconv"
-
-	"interlock/internal/policy"
+	"strings"
 )
 
 // Tone is the meaning that a colour stands for. It never stands alone: the
@@ -65,35 +63,6 @@ func (t Tone) glyph() Glyph {
 	}
 }
 
-// Option is one choice of a select or a segmented control.
-type Option struct {
-	Value, Label string
-	Tone         Tone // of a segment while it is chosen
-}
-
-// DecisionOption returns the word and the tone of a decision.
-func DecisionOption(d policy.Decision) Option {
-	tone := Neutral
-	switch d {
-	case policy.Allow:
-		tone = Good
-	case policy.Ask:
-		tone = Warn
-	case policy.Deny:
-		tone = Bad
-	case policy.Inherit:
-	}
-	return Option{string(d), d.Title(), tone}
-}
-
-// Plural returns "1 tool" or "3 tools".
-func Plural[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.FormatInt(int64(n), 10) + " " + noun
-}
-
 // Link returns path with a query made of name and value pairs. Pairs with an
 // empty value are left out.
 func Link(path string, pairs ...string) string {
@@ -108,3 +77,6 @@ func Link(path string, pairs ...string) string {
 	}
 	return path + "?" + query.Encode()
 }
+
+// queryOf is Link's query alone, for a form's field that holds several values.
+func queryOf(pairs ...string) string { return strings.TrimPrefix(Link("", pairs...), "?") }
