@@ -22,6 +22,16 @@ type client struct {
 	authorize func(*http.Request)
 }
 
+// apiToken is what INTERLOCK_TOKEN held when the program started.
+var apiToken string
+
+// takeToken moves the token out of the environment, which libraries pass on to the programs that they start.
+func takeToken() {
+	const variable = "INTERLOCK_TOKEN"
+	apiToken = strings.TrimSpace(os.Getenv(variable))
+	_ = os.Unsetenv(variable) // it fails only for a malformed name
+}
+
 // dial finds the server and the user's credential, asking for it if need be.
 func dial(cmd *cobra.Command) (*client, error) {
 	dir, err := dataFolderOf(cmd)
@@ -32,8 +42,8 @@ func dial(cmd *cobra.Command) (*client, error) {
 	if c.address, err = station.Address(dir); err != nil {
 		return nil, err
 	}
-	if token := strings.TrimSpace(os.Getenv("INTERLOCK_TOKEN")); token != "" {
-		c.authorize = func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token) }
+	if apiToken != "" {
+		c.authorize = func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+apiToken) }
 		return c, nil
 	}
 	if !atTerminal() {

@@ -14,6 +14,7 @@ import (
 )
 
 func main() {
+	takeToken()
 	if data, request, ok := courier.Undelivered(); ok {
 		endHook(answerHook(context.Background(), data, request))
 	}

@@ -21,7 +21,7 @@ var inherited = []string{
 
 // MinimalEnv returns the part of Interlock's environment that any program may have.
 func MinimalEnv() []string {
-	var env []string
+	env := []string{} // with nil, a program would inherit everything
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)

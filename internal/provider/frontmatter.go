@@ -16,6 +16,7 @@ import (
 
 const (
 	maxFrontMatter = 64 << 10
+	maxKey         = 64
 	maxRemembered  = 100_000
 	noFrontMatter  = "there is no front matter between two --- lines, so the skill has no description"
 )
@@ -106,7 +107,7 @@ func plainFields(head string) (fields []Field, plain bool) {
 	_, head, _ = strings.Cut(head, "\n")
 	for line := range strings.Lines(head) {
 		key, value, _ := strings.Cut(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), ": ")
-		if key == "" || len(key) > 64 || key[0] == '-' || strings.Trim(key, "abcdefghijklmnopqrstuvwxyz-_") != "" ||
+		if key == "" || len(key) > maxKey || key[0] == '-' || strings.Trim(key, "abcdefghijklmnopqrstuvwxyz-_") != "" ||
 			strings.IndexFunc(value, unicode.IsLetter) != 0 || strings.HasSuffix(value, ":") || strings.HasSuffix(value, " ") ||
 			strings.Contains(value, ": ") || strings.Contains(value, " #") ||
 			strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
@@ -135,11 +136,11 @@ func cutFrontMatter(text []byte) ([]byte, bool) {
 	return nil, false
 }
 
-// setAll flattens a mapping. Aliases are not followed, so the work is linear.
+// setAll flattens a mapping. Aliases are not followed and no long key is repeated, so the work is linear.
 func (m *frontMatter) setAll(prefix string, mapping *yaml.Node) {
 	for i := 0; i+1 < len(mapping.Content); i += 2 {
 		key, value := prefix+mapping.Content[i].Value, mapping.Content[i+1]
-		if value.Kind == yaml.MappingNode && prefix == "" {
+		if value.Kind == yaml.MappingNode && prefix == "" && len(key) <= maxKey {
 			m.setAll(key+".", value)
 		} else {
 			m.set(key, strings.Join(scalars(nil, value), ", "))

@@ -36,14 +36,19 @@ type Output struct {
 }
 
 // Read returns false for a line that is not in the provider's format, or is of a type that is not known.
-func (o *Output) Read(line []byte) (Update, bool) {
+func (o *Output) Read(line []byte) (u Update, known bool) {
 	switch o.Provider {
 	case capability.Claude:
-		return o.readClaude(line)
+		u, known = o.readClaude(line)
 	case capability.Codex:
-		return readCodexLine(line)
+		u, known = readCodexLine(line)
+	default:
+		u, known = readGeminiLine(line)
 	}
-	return readGeminiLine(line)
+	if n := u.Usage; min(n.Input, n.Output, n.CacheRead, n.CacheWrite, n.CostMicros) < 0 {
+		u.Usage = Usage{} // it cannot be right, and so is Unknown
+	}
+	return u, known
 }
 
 // CountsWholeSession reports whether a provider's Usage includes the earlier runs of a resumed session.

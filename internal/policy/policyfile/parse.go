@@ -77,6 +77,9 @@ func Parse(raw []byte) (File, error) {
 		return File{}, fault.New(fault.Invalid, "This is not valid YAML: %s. Look for a tab, a no-break space, a ``` fence or a leading * without quotes.",
 			strings.TrimPrefix(err.Error(), "yaml: "))
 	}
+	if expandedSize(&document, map[*yaml.Node]int{}) > MaxSize {
+		return File{}, fault.New(fault.Limit, "With its aliases written out, the policy file is larger than the limit of %d MiB.", MaxSize>>20)
+	}
 	keys := []string{"tests"}
 	for _, category := range policy.Categories {
 		keys = append(keys, string(category))
@@ -207,6 +210,21 @@ func items(node *yaml.Node, visit func(*yaml.Node) error) error {
 		}
 	}
 	return nil
+}
+
+// expandedSize counts an alias as all that it stands for, up to just past MaxSize. It visits each node once.
+func expandedSize(node *yaml.Node, anchored map[*yaml.Node]int) int {
+	if node.Kind == yaml.AliasNode {
+		return anchored[node.Alias]
+	}
+	size := len(node.Value) + 1
+	for _, child := range node.Content {
+		size = min(size+expandedSize(child, anchored), MaxSize+1)
+	}
+	if node.Anchor != "" {
+		anchored[node] = size
+	}
+	return size
 }
 
 func followed(node *yaml.Node) *yaml.Node {
