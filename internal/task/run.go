@@ -194,27 +194,15 @@ func (r *run) used(ctx context.Context) []catalog.Ref {
 // providers' own "/name" and "$name" would load a skill whether or not the model wants it.
 func (r *run) prompt() string {
 	var prompt strings.Builder
-	// For "@name" the programs attach a file or a server's resource, and no hook hears of it.
-	escaped := false
-	literal := func(text string) string {
-		escaped = escaped || strings.Contains(text, "@")
-		return strings.ReplaceAll(text, "@", `\@`)
-	}
 	if r.Session.ID == "" && r.History != "" {
 		prompt.WriteString("This conversation began in another session, perhaps on another computer, whose files may differ from those here. So far:\n\n")
-		prompt.WriteString("<conversation>\n" + literal(r.History) + "\n</conversation>\n\nThe user now says:\n\n")
+		prompt.WriteString("<conversation>\n" + r.History + "\n</conversation>\n\nThe user now says:\n\n")
 	} else if text := strings.TrimSpace(r.Text); strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!") { // or the program would take it for a command
 		prompt.WriteString("The user says:\n\n")
 	}
-	text := r.Text
+	prompt.WriteString(r.Text)
 	if len(r.site.requests) > 0 {
-		text += "\n\nFor this message, please use:\n- " + strings.Join(r.site.requests, "\n- ")
-	}
-	if r.Provider == capability.Gemini { // it also rewrites the words, such as the "@@" of a diff
-		text = literal(text)
-	}
-	if prompt.WriteString(text); escaped {
-		prompt.WriteString("\n\n(The backslash before an at sign was added in transit. Read the text without it.)")
+		prompt.WriteString("\n\nFor this message, please use:\n- " + strings.Join(r.site.requests, "\n- "))
 	}
 	return prompt.String()
 }
