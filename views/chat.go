@@ -109,6 +109,8 @@ func delivery(m task.Message) (string, Glyph) {
 	switch {
 	case m.Status == task.Queued:
 		return "Queued", IconClock
+	case m.Status == task.Sent && m.Held:
+		return "Saved, still at the station", IconClock
 	case m.Status == task.Sent:
 		return "Sent, not confirmed", IconClock
 	case m.Status == task.Refused:

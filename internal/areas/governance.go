@@ -9,10 +9,12 @@ import (
 	"interlock/internal/policy"
 )
 
+const proposeTool = "governance_propose"
+
 func (s *Service) governanceTools() []tool {
 	return []tool{
 		define(capability.AreaGovernance, "governance_deny", "Add a Deny rule to this project's policy, or to the station's on the bare URL. Only a person can remove it.", s.deny),
-		define(capability.AreaGovernance, "governance_propose", "Propose a rule. It does nothing until a person accepts it.", s.propose),
+		define(capability.AreaGovernance, proposeTool, "Propose a rule. It does nothing until a person accepts it.", s.propose),
 	}
 }
 

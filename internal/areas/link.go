@@ -24,7 +24,8 @@ var toolAtStation = fleet.StationRequest[farCall, string]{Name: "areas.tool"}
 
 // keptAtStation reports whether the tool works on what only the station has, and only people there see.
 func (t tool) keptAtStation() bool {
-	return t.Area == capability.AreaTasks || t.Area == capability.AreaEnvironment || t.Area == capability.AreaBroker
+	return t.Area == capability.AreaTasks || t.Area == capability.AreaEnvironment || t.Area == capability.AreaBroker ||
+		t.Name == proposeTool // a host may propose a rule, but puts none in force for the others
 }
 
 // Link has the station run those tools for its hosts.

@@ -102,7 +102,7 @@ func TestAHostsOperationIsDecidedAndMadeAtTheStation(t *testing.T) {
 	replies := make(chan string, 1)
 	go func() { replies <- fmt.Sprint(call(s.laptop.Host, journal.Caller{Client: "claude-code"})) }()
 	must(t, s.Asks.Answer(t.Context(), admin, stationtest.NextAsk(t, s.Station).ID, gate.Once, ""))
-	if reply := <-replies; reply != "HTTP 200 OK\n\nBearer [secret] <nil>" {
+	if reply := <-replies; reply != "HTTP 200 OK\n\nBearer "+capability.Withheld+" <nil>" {
 		t.Errorf("the reply is %q", reply)
 	}
 	must(t, s.laptop.Gate.Report(t.Context(), hooked, journal.Outcome{Result: journal.Success}))
@@ -213,10 +213,10 @@ func TestAHostsRunStreamsFromItsModelThroughTheStation(t *testing.T) {
 	}
 }
 
-func TestAHostsAgentReachesTheStationsTasksAndEnvironment(t *testing.T) {
+func TestAHostsAgentReachesWhatPeopleSeeAtTheStation(t *testing.T) {
 	s := newShop(t, "")
 	other := s.Join(t, "other")
-	s.open(capability.AreaTasks, capability.AreaEnvironment)
+	s.open(capability.AreaTasks, capability.AreaEnvironment, capability.AreaGovernance)
 	other.Sync()
 	hears := func(h *fleettest.Host, tool, arguments, words string) {
 		t.Helper()
@@ -230,6 +230,11 @@ func TestAHostsAgentReachesTheStationsTasksAndEnvironment(t *testing.T) {
 	}
 	hears(s.laptop.Host, "task_create", `{"title":"Tidy up","provider":"claude"}`, "Tidy up")
 	hears(s.laptop.Host, "environment_request_secret", `{"name":"TOKEN","reason":"To deploy"}`, "It waits")
+	hears(s.laptop.Host, "governance_propose", `{"category":"shell","name":"make","decision":"allow","reason":"To build"}`, "The rule waits")
+	hears(s.laptop.Host, "governance_deny", `{"category":"shell","name":"make"}`, "at the station")
+	if proposed := events(t, s.Station, journal.Filter{Host: s.Store.Host, Text: "make"}); len(proposed) != 1 {
+		t.Errorf("the station has the proposals %+v", proposed)
+	}
 	hears(other, "task_list", `{}`, "no folder on this host")
 	list, err := s.Tasks.List(t.Context(), admin, task.Filter{})
 	if must(t, err); len(list.Tasks) != 1 || list.Tasks[0].Host != s.laptop.ID || !strings.Contains(list.Tasks[0].Author, "laptop") {

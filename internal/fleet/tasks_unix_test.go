@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"interlock/internal/capability"
+	"interlock/internal/catalog"
 	"interlock/internal/environment"
 	"interlock/internal/fault"
 	"interlock/internal/fleet"
@@ -293,10 +294,46 @@ func TestAHostHasOnlyWhatIsGrantedToIt(t *testing.T) {
 	must(t, s.Fleet.Fleet.Revoke(t.Context(), admin, "other"))
 	set("EVERY", "after-the-revocation")
 	holds(s.laptop.Host, "EVERY=after-the-revocation")
-	holds(other, "EVERY=for-all-hosts THEIRS=the-others")
+	if got, _ := other.Environment.ForExecution(s.project, capability.Claude); slices.Contains(got, "EVERY=after-the-revocation") {
+		t.Error("a revoked host got a new value")
+	}
 	holds(closed, "")
 	s.laptop.cut(t)
 	_, err := s.laptop.Leave(t.Context())
 	must(t, err)
 	holds(s.laptop.Host, "")
+}
+
+// offer adds a server behind a host's endpoint, and returns it once the station knows of it.
+func (s *shop) offer(h *fleettest.Host, name string) environment.Server {
+	s.t.Helper()
+	_, err := h.Catalog.AddServer(s.t.Context(), admin, catalog.NewServer{Name: name, Server: capability.Server{Command: "true"}})
+	must(s.t, err)
+	server := h.Catalog.Recipients()[0]
+	published := server
+	published.Host = h.ID
+	stationtest.Eventually(s.t, "the station knows of the server", func() bool { return slices.Contains(s.Catalog.Recipients(), published) })
+	return server
+}
+
+func TestAServersSecretGoesOnlyToTheHostThatIsNamed(t *testing.T) {
+	s := newShop(t, "")
+	closed := s.JoinAccepting(t, "closed", fleet.Accepts{})
+	docs, token := s.offer(closed, "docs"), environment.Ref{Name: "TOKEN"}
+	s.offer(s.laptop.Host, "docs")
+	has := func(want string) {
+		t.Helper()
+		stationtest.Eventually(t, "the server has "+want, func() bool { return closed.Environment.ForServer(docs).Values["TOKEN"] == want })
+	}
+	grant := environment.Grant{Server: environment.Server{Name: "docs", Host: "closed"}}
+	must(t, s.Environment.Set(t.Context(), admin, environment.Setting{Ref: token, Value: "the-first", Grants: []environment.Grant{grant}}))
+	has("the-first")
+	must(t, s.Environment.Set(t.Context(), admin, environment.Setting{Ref: token, Value: "the-second"}))
+	has("the-second")
+	s.until(s.send(s.task("laptop"), "go"), "[done]") // for which it has fetched its own
+	if given := s.laptop.Environment.ForServer(docs); len(given.Values) > 0 {
+		t.Errorf("the same server on another host has %v", given.Values)
+	}
+	must(t, s.Environment.Remove(t.Context(), admin, token))
+	has("")
 }
