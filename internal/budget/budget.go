@@ -13,6 +13,7 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/journal"
 	"interlock/internal/settings"
+	"interlock/internal/vault"
 	"interlock/store"
 )
 
@@ -24,6 +25,7 @@ type Config struct {
 	Store    *store.Store
 	Journal  *journal.Journal
 	Settings *settings.Settings
+	Vault    *vault.Vault
 	Names    Names
 	Station  Station // used only by a joined host that serves
 	// Serves is set in the process that serves the station.

@@ -33,6 +33,10 @@ func (s *Service) Set(ctx context.Context, actor account.Actor, spec Spec) (stat
 	}
 	if actor.IsAgent() {
 		spec.Project = actor.Project
+		// The settings are stored and shown in clear.
+		if said := spec.Name + "\n" + spec.Capability; s.config.Vault.RedactKnown(said) != said {
+			return Status{}, "", fault.Field("name", "A name must not hold a secret.")
+		}
 	}
 	b, err := s.resolve(ctx, spec)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -220,4 +221,43 @@ func TestBudgetsPage(t *testing.T) {
 	p.Press("Remove")
 	p.WaitText("Budget removed.")
 	p.WaitNoText("builds")
+}
+
+func TestATasksBudgetIsSetAndSettledOnThePage(t *testing.T) {
+	r := newTasked(t, agenttest.Claude)
+	broken := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-Should-Retry", "false")
+		http.Error(w, "nobody knows what this cost", http.StatusInternalServerError)
+	}))
+	defer broken.Close()
+	r.Feed(brokered, "secret", "set", "KEY", "--kind", "use-only")
+	r.Run("broker", "route", "on", "anthropic", "--secret", "KEY", "--url", broken.URL)
+	p := r.SignIn("admin")
+	p.Go("/budgets")
+	p.Press("Add budget")
+	p.Type("[name=name]", "refactor")
+	p.Type("[name=limit]", "150,000") // room for one request
+	p.Set("[name=unit]", "tokens")
+	p.Set("[name=period]", "month")
+	p.Set("[name=task]", r.task)
+	p.Press("Add budget")
+	p.WaitText("150,000 left of")
+
+	other := tasked{r.hooked, r.Run("task", "new", "project", agenttest.Claude)}
+	for _, each := range []tasked{other, r} {
+		each.send("go", nil)
+		each.ended()
+	}
+	if b := r.budget("refactor"); b.Task != r.task || b.Unknowns != 1 {
+		t.Fatalf("the budget stands at %+v", b.Status)
+	}
+	p.Press("refactor")
+	p.Press("Settle")
+	p.Type("[name=used]", "1,234")
+	p.Click("dialog[open] .primary")
+	p.WaitText("148,766 left of")
+
+	// The page is given a period that has ended, and must fetch the present one by itself.
+	evaluate[bool](p, "an ended period", `!!(document.querySelector("[data-outdates] time").dateTime = "2000-01-01T00:00:00Z")`)
+	p.Wait(`new Date(document.querySelector("[data-outdates] time").dateTime) > Date.now()`)
 }

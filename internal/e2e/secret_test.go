@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"archive/zip"
 	"encoding/base64"
 	"encoding/hex"
 	"io/fs"
@@ -24,7 +25,7 @@ const entrusted = "plum/orchard+lantern&co"
 
 // everyPage returns the HTML of the pages and downloads that links lead to, a few of each path.
 const everyPage = `(async () => {
-	const pages = {}, perPath = {}, queue = ["/"];
+	const pages = {}, perPath = {}, queue = [...document.querySelectorAll('#nav a[href^="/"]')].map((link) => link.getAttribute("href"));
 	for (const path of queue) {
 		const shape = path.split("?")[0].replace(/\d+/g, "");
 		if (path in pages || shape.startsWith("/guide") || (perPath[shape] = (perPath[shape] ?? 0) + 1) > 40) continue;
@@ -56,6 +57,20 @@ func (s *Station) wantNoSecretInFiles() {
 	}))
 }
 
+func (s *Station) wantNoSecretInBackup() {
+	s.t.Helper()
+	path := filepath.Join(s.Root, "backup.zip")
+	s.Feed("a passphrase for tests", "backup", path, "--passphrase-stdin")
+	archive, err := zip.OpenReader(path)
+	must(s.t, err)
+	defer archive.Close()
+	for _, member := range archive.File {
+		content, err := fs.ReadFile(archive, member.Name)
+		must(s.t, err)
+		wantNoSecret(s.t, "the backup's "+member.Name, string(content))
+	}
+}
+
 func TestAPlantedSecretIsFoundNowhere(t *testing.T) {
 	s := start(t)
 	endpoint, server := s.OpenEndpoint(), mcptest.Stdio(t, wire.Legacy, "docs")
@@ -65,8 +80,16 @@ func TestAPlantedSecretIsFoundNowhere(t *testing.T) {
 	s.Run("approve", "mcp", "docs")
 	s.Run("secret", "set", "COPY="+entrusted, "--kind", "variable")
 
+	s.Feed(entrusted, "secret", "set", "KEY", "--kind", "use-only")
+	s.Run("broker", "add", "echo", "GET", echoService(t)+"/echo?text={text}", "--secret", "KEY", "--allow")
+	s.Run("budget", "set", "calls", "--calls", "100")
+	s.Run("snapshot", "take", entrusted)
+	s.Run("project", "add", s.Home)
+	conversation := s.Run("task", "new", filepath.Base(s.Home), "claude")
+
 	client := mcptest.Dial(t, endpoint, wire.Legacy)
-	if got := client.Call("docs__env", ""); !strings.Contains(got, "TOKEN=[secret]") {
+	inProject := mcptest.Dial(t, s.Run("project", "url", filepath.Base(s.Home)), wire.Legacy)
+	if got := client.Call("docs__env", ""); !strings.Contains(got, "TOKEN=[withheld-secret]") {
 		t.Errorf("the server did not receive it: %s", got)
 	}
 	basic := base64.StdEncoding.EncodeToString([]byte(entrusted))
@@ -75,9 +98,12 @@ func TestAPlantedSecretIsFoundNowhere(t *testing.T) {
 	}
 	for _, call := range [][2]string{
 		{"environment_propose", `{"name":"NOTE","value":"` + entrusted + `","reason":"` + entrusted + `"}`},
+		{"broker_echo", `{"text":"` + entrusted + `"}`}, {"broker_operations", `{}`}, {"snapshot_list", `{}`}, {"task_list", `{}`},
+		{"task_create", `{"provider":"claude","title":"` + entrusted + `"}`}, {"task_draft", `{"task":"` + conversation + `","text":"` + entrusted + `"}`},
+		{"budgets_set", `{"name":"` + entrusted + `","limit":"90","unit":"calls"}`}, {"budgets_list", `{}`},
 		{"environment_list", `{}`}, {"catalog_search", `{}`}, {"activity_events", `{}`}, {"station_diagnose", `{"kind":"mcp","name":"docs"}`},
 	} {
-		reply := client.Request(wire.CallTool, `{"name":"`+call[0]+`","arguments":`+call[1]+`}`)
+		reply := inProject.Request(wire.CallTool, `{"name":"`+call[0]+`","arguments":`+call[1]+`}`)
 		if wantNoSecret(t, "the result of "+call[0], mcptest.Said(reply)); reply.Error != nil {
 			t.Errorf("%s: %s", call[0], reply.Error.Message)
 		}
@@ -86,26 +112,32 @@ func TestAPlantedSecretIsFoundNowhere(t *testing.T) {
 	s.Stop()
 	s.hookFor("echo 'with the server stopped " + entrusted + "'").wantAnswer()
 	s.Serve()
-	asking := s.hookFor("git push '" + entrusted + "'")
 	p := s.SignIn("admin")
+	asking := s.hookFor("git push '" + entrusted + "'")
 	p.Go("/approvals")
 	p.waitAsk("git push")
+	wantNoSecret(t, "asks", s.Run("asks", "--json"))
+	asked := evaluate[string](p, "the Ask", "document.documentElement.outerHTML")
+	p.Press("Deny")
+	asking.wantAnswer("deny")
+	wantNoSecret(t, "the hook's answer", asking.output.String())
 	pages := evaluate[map[string]string](p, "every page", everyPage)
+	pages["/approvals"] += asked
 	for path, html := range pages {
 		wantNoSecret(t, path, html)
 	}
-	for path, want := range map[string]string{"/events": "with the server stopped [secret]", "/approvals": "[secret]", "/environment/entry?name=TOKEN": "Take back", "/governance/export": "docs"} {
+	for path, want := range map[string]string{"/events": "with the server stopped [secret]", "/approvals": "[secret]", "/environment/entry?name=TOKEN": "Take back", "/governance/export": "docs",
+		"/tasks/" + conversation: "[secret]", "/usage": "docs", "/broker": "echo", "/budgets": "100 calls", "/hosts": "Hosts", "/snapshots": "[secret]"} {
 		if !strings.Contains(pages[path], want) {
 			t.Errorf("%s lacks %q. The pages are %q", path, want, slices.Sorted(maps.Keys(pages)))
 		}
 	}
-	for _, command := range []string{"secret list", "secret list --json", "asks --json", "events --json", "catalog --json", "policy export", "scan --json"} {
+	for _, command := range []string{"secret list", "secret list --json", "events --json", "catalog --json", "policy export", "scan --json",
+		"usage --json", "budget list --json", "broker list --json", "snapshot list --json", "task list --json", "task show --json " + conversation} {
 		wantNoSecret(t, command, s.Run(strings.Fields(command)...))
 	}
-	p.Press("Deny")
-	asking.wantAnswer("deny")
-	wantNoSecret(t, "the hook's answer", asking.output.String())
 	s.wantNoSecretInFiles()
+	s.wantNoSecretInBackup()
 	s.Stop()
 	s.wantNoSecretInFiles()
 	wantNoSecret(t, "the log", s.log.String())

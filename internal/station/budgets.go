@@ -22,7 +22,7 @@ var (
 // newBudgets returns the budgets and, in the process that has the link, answers joined hosts from them.
 func (s *Station) newBudgets() *budget.Service {
 	budgets := budget.New(budget.Config{
-		Store: s.Store, Journal: s.Journal, Settings: s.Settings, Names: budgetNames{s}, Station: budgetLink{s.Fleet}, Serves: s.Fleet != nil,
+		Store: s.Store, Journal: s.Journal, Settings: s.Settings, Vault: s.Vault, Names: budgetNames{s}, Station: budgetLink{s.Fleet}, Serves: s.Fleet != nil,
 	})
 	if s.Fleet != nil {
 		reserveAtStation.Handle(s.Fleet, func(ctx context.Context, host string, request budget.Request) (struct{}, error) {
