@@ -159,7 +159,8 @@ func (c *chaos) checkEvents(s, host *station.Station, at folder) {
 		return lines
 	}
 	if got, want := summary(s), summary(host); !slices.Equal(got, want) {
-		c.t.Errorf("the station has %d events of a host that has %d, or other ones", len(got), len(want))
+		c.t.Errorf("the station has %d events of a host that has %d, and lacks %q", len(got), len(want),
+			slices.DeleteFunc(slices.Clone(want), func(line string) bool { return slices.Contains(got, line) }))
 	}
 	times := map[string]int{}
 	for _, e := range events(c.t, s, journal.Filter{Host: host.Store.Host, Kind: journal.KindCall}) {

@@ -81,6 +81,10 @@ func (r *run) perform(ctx context.Context) Progress {
 	r.conclude(Failed, err)
 	r.state.Ended, r.state.Used = time.Now(), r.used(context.WithoutCancel(ctx))
 	ticket.Finish(r.outcome())
+	// What a run has spent is on disk before anybody is told that it has ended.
+	if err := r.Journal.Flush(context.WithoutCancel(ctx)); err != nil {
+		slog.Error("cannot record the outcome of a run yet", "error", err)
+	}
 	return r.progress()
 }
 
