@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
@@ -51,9 +52,6 @@ func (h *Handlers) Event(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	project := entry.Project
-	if found, err := h.station.Settings.View().Project(project); err == nil {
-		project = found.Name
-	}
+	project := cmp.Or(h.station.Settings.View().ProjectName(entry.Project), entry.Project)
 	return h.page(c, "Event "+c.Param("id"), views.Event(entry, project))
 }

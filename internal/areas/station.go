@@ -63,8 +63,6 @@ func (s *Service) status(ctx context.Context, c caller, _ struct{}) (status, err
 		}
 		result.Hosts = append(result.Hosts, host{each.ID, each.Name, each.OS, each.Self, each.Online, each.Settings.Stage(), providers})
 	}
-	if project, err := view.Project(c.Project); err == nil {
-		result.Project = project.Name
-	}
+	result.Project = view.ProjectName(c.Project)
 	return result, nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"interlock/internal/fault"
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -77,19 +78,10 @@ func (b *bridge) send(ctx context.Context, method string, header http.Header, bo
 func (b *bridge) post(ctx context.Context, header http.Header, body []byte) (*http.Response, error) {
 	for deadline := time.Now().Add(b.Patience); ; {
 		response, err := b.send(ctx, http.MethodPost, header, body)
-		if !fault.Is(err, fault.Unavailable) || !b.reached.Load() || time.Now().After(deadline) || !pause(ctx) {
+		if !fault.Is(err, fault.Unavailable) || !b.reached.Load() || time.Now().After(deadline) || !routine.Sleep(ctx, retryEvery) {
 			return response, err
 		}
 	}
-}
-
-// pause spaces attempts, and reports whether another is still wanted.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(retryEvery):
-	}
-	return ctx.Err() == nil
 }
 
 // tell delivers a notification or an answer. With the station gone, so is what it concerned.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -69,7 +70,7 @@ func (b *bridge) watchSession(ctx context.Context) {
 	}
 	ctx, s.unwatch = context.WithCancel(ctx)
 	b.watching.Go(func() {
-		for b.stream(ctx, s, nil); pause(ctx); {
+		for b.stream(ctx, s, nil); routine.Sleep(ctx, retryEvery); {
 			b.stream(ctx, s, s.standingRequests())
 		}
 	})

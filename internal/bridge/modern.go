@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -26,7 +27,7 @@ func (b *bridge) listen(ctx context.Context, r *request) *wire.Message {
 		}
 	}
 	for {
-		if reply, _ := b.exchange(ctx, r, b.header(r), forward); !acknowledged || !pause(ctx) {
+		if reply, _ := b.exchange(ctx, r, b.header(r), forward); !acknowledged || !routine.Sleep(ctx, retryEvery) {
 			return reply
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/fleet"
 	"interlock/internal/gate"
@@ -95,21 +95,19 @@ func (l *link) vouch(ctx context.Context, host string, claimed journal.Caller) (
 		run, err := l.runOn(ctx, host, claimed.Message)
 		return l.named(host, claimed, run), err
 	}
-	known := journal.Caller{Project: claimed.Project, Provider: capability.Provider(clipClaim(string(claimed.Provider)))}
+	known := journal.Caller{Project: claimed.Project, Provider: capability.Provider(clip.Bytes(string(claimed.Provider), maxClaim))}
 	return l.named(host, claimed, known), l.Settings.View().CheckSpeaksFor(host, claimed.Project)
 }
 
 // named adds the names that only the host knows. They bear its own, so that a person
 // sees who asks, and an answer for one host's session covers no other's.
 func (l *link) named(host string, claimed, known journal.Caller) journal.Caller {
-	known.Route, known.Client = journal.RouteEndpoint, l.fleet.Name(host)+": "+cmp.Or(clipClaim(claimed.Client), "an agent")
+	known.Route, known.Client = journal.RouteEndpoint, l.fleet.Name(host)+": "+cmp.Or(clip.Bytes(claimed.Client, maxClaim), "an agent")
 	if claimed.Session != "" {
-		known.Session = host + ":" + clipClaim(claimed.Session)
+		known.Session = host + ":" + clip.Bytes(claimed.Session, maxClaim)
 	}
 	return known
 }
-
-func clipClaim(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxClaim)], "") }
 
 // refer is Perform on a joined host.
 func (l *link) refer(ctx context.Context, t Tool, call Call) (Reply, error) {

@@ -115,12 +115,8 @@ func (s *Service) checkDraft(draft Draft) (settings.Operation, error) {
 	if err != nil {
 		return o, err
 	}
-	if draft.Project != "" {
-		project, err := s.Settings.View().Project(draft.Project)
-		if err != nil {
-			return o, err
-		}
-		o.Project = project.ID
+	if o.Project, err = s.Settings.View().ProjectID(draft.Project); err != nil {
+		return o, err
 	}
 	if err := s.checkSecret(o.Project, o.Secret); err != nil {
 		return o, err

@@ -46,12 +46,8 @@ func (s *Service) resolve(ctx context.Context, spec Spec) (settings.Budget, erro
 	if b.Price, err = priceOf(b.Meter, spec.Price); err != nil {
 		return b, err
 	}
-	if b.Project != "" {
-		project, err := s.config.Settings.View().Project(b.Project)
-		if err != nil {
-			return b, beside("project", err)
-		}
-		b.Project = project.ID
+	if b.Project, err = s.config.Settings.View().ProjectID(b.Project); err != nil {
+		return b, beside("project", err)
 	}
 	if b.Task != "" {
 		if _, err := s.config.Names.Task(ctx, b.Task); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/policy"
 )
@@ -126,12 +127,7 @@ func (x *index) brief(actor account.Actor, e *entry) (Brief, policy.Verdict) {
 
 // shortName cuts a name to the longest that a skill or a connected server may have,
 // so that one cannot carry a text that nobody has reviewed.
-func shortName(name string) string {
-	if len(name) <= maxServerName {
-		return name
-	}
-	return strings.ToValidUTF8(name[:maxServerName], "") + "…"
-}
+func shortName(name string) string { return clip.Marked(name, maxServerName) }
 
 func (e *entry) visibleTo(actor account.Actor) bool {
 	return !actor.IsAgent() || slices.ContainsFunc(e.places, func(p *place) bool { return p.Project == "" || p.Project == actor.Project })

@@ -11,6 +11,7 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/provider"
+	"interlock/internal/routine"
 	"interlock/internal/settings"
 	"interlock/internal/watch"
 	"interlock/store"
@@ -58,16 +59,7 @@ func (c *Catalog) Watch(ctx context.Context) (stop func()) {
 			rescan()
 		}
 	}})
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		watcher.Run(ctx)
-	}()
-	return func() {
-		cancel()
-		<-done
-	}
+	return routine.Start(ctx, watcher.Run)
 }
 
 func (c *Catalog) hookSetups() (setups []provider.HookSetup, files []string) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"interlock/internal/clip"
 	"interlock/internal/gate"
 )
 
@@ -60,18 +61,15 @@ func Announce(ctx context.Context, screen Screen, changed <-chan struct{}, waiti
 
 // notice names the action but not its arguments: a locked screen shows it too.
 func notice(ask gate.Ask, waiting int, link string) Notice {
-	name := []rune(strings.Map(func(r rune) rune {
+	name := strings.Map(func(r rune) rune {
 		if !strconv.IsPrint(r) {
 			return '\ufffd'
 		}
 		return r
-	}, ask.Name))
-	if len(name) > maxName {
-		name = append(name[:maxName-1], '…')
-	}
+	}, ask.Name)
 	body := "Answer in Interlock's Approvals."
 	if waiting > 1 {
 		body = fmt.Sprintf("%d Asks are waiting. %s", waiting, body)
 	}
-	return Notice{Title: cmp.Or(ask.Provider.Title(), "An agent") + " asks: " + string(name), Body: body, Link: link}
+	return Notice{Title: cmp.Or(ask.Provider.Title(), "An agent") + " asks: " + clip.Letters(name, maxName), Body: body, Link: link}
 }

@@ -201,19 +201,13 @@ func (s *Service) describeAll(grants []Grant) string {
 }
 
 func (s *Service) projectID(idOrName string) (string, error) {
-	if idOrName == "" {
-		return "", nil
-	}
-	project, err := s.config.Settings.View().Project(idOrName)
+	id, err := s.config.Settings.View().ProjectID(idOrName)
 	if err != nil {
 		return "", fault.Field("project", "%s", err)
 	}
-	return project.ID, nil
+	return id, nil
 }
 
 func (s *Service) projectName(id string) string {
-	if project, err := s.config.Settings.View().Project(id); err == nil {
-		return project.Name
-	}
-	return "a removed project"
+	return cmp.Or(s.config.Settings.View().ProjectName(id), "a removed project")
 }

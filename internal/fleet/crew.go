@@ -38,16 +38,6 @@ func (c *crew) dismiss() {
 	c.working.Wait()
 }
 
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 // patience is the pause after that many failures. It is spread, so that hosts do not return in step.
 func patience(failures int) time.Duration {
 	pause := time.Duration(min(max(failures, 1), 25)) * 200 * time.Millisecond

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"interlock/internal/routine"
 	"interlock/store"
 )
 
@@ -40,7 +41,7 @@ func (s *session) perform(d duty) {
 		} else {
 			retry = time.After(patience(failures))
 		}
-		sleep(s.ctx, d.rest)
+		routine.Sleep(s.ctx, d.rest)
 		select {
 		case <-s.ctx.Done():
 			return

@@ -13,6 +13,7 @@ import (
 
 	"interlock/internal/gate"
 	"interlock/internal/journal"
+	"interlock/internal/routine"
 	"interlock/internal/settings"
 	"interlock/store"
 	"interlock/store/db"
@@ -95,7 +96,7 @@ func (p *Puppet) Beat(ctx context.Context) error {
 // KeepBeating is for a Puppet that must stay online for long.
 func (p *Puppet) KeepBeating() {
 	p.crew.start(func() {
-		for sleep(p.crew.ctx, beatEvery) && p.Beat(p.crew.ctx) == nil {
+		for routine.Sleep(p.crew.ctx, beatEvery) && p.Beat(p.crew.ctx) == nil {
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"time"
 
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/version"
 	"interlock/store"
@@ -27,7 +28,7 @@ func ownTraits(accepts Accepts) traits {
 }
 
 func (t traits) applyTo(host *Host) {
-	host.OS, host.Arch, host.Version, host.Accepts = clip(t.OS, maxName), clip(t.Arch, maxName), clip(t.Version, maxName), t.Accepts
+	host.OS, host.Arch, host.Version, host.Accepts = clip.Bytes(t.OS, maxName), clip.Bytes(t.Arch, maxName), clip.Bytes(t.Version, maxName), t.Accepts
 }
 
 // hello begins a session. Every version of the protocol keeps its first two fields.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/store"
 	"interlock/store/db"
@@ -174,7 +175,7 @@ func (f *Fleet) self() Host {
 var computerName = sync.OnceValue(func() string {
 	name, _ := os.Hostname() // without one, the word below will do
 	name, _, _ = strings.Cut(name, ".")
-	return cmp.Or(clip(name, maxName), "station")
+	return cmp.Or(clip.Bytes(name, maxName), "station")
 })
 
 // Hosts lists this computer, then the joined hosts by name, then the revoked ones.

@@ -15,6 +15,7 @@ import (
 
 	"interlock/internal/fault"
 	"interlock/internal/journal"
+	"interlock/internal/routine"
 )
 
 // hub is the station's end of the link, while that is open.
@@ -46,7 +47,7 @@ func (f *Fleet) keepHub(stored state) (stop func()) {
 	// An outside cluster may take long to fail, and the station must not wait for it.
 	if stored.Options.URL != "" || !attempt() {
 		trying.start(func() {
-			for failures := 1; !attempt() && sleep(trying.ctx, patience(failures)); failures++ {
+			for failures := 1; !attempt() && routine.Sleep(trying.ctx, patience(failures)); failures++ {
 			}
 		})
 	}
@@ -171,7 +172,7 @@ func (h *hub) answerOutside(key string, request *nats.Msg, handle handler) {
 }
 
 func (h *hub) watchSilence() {
-	for sleep(h.crew.ctx, beatEvery) {
+	for routine.Sleep(h.crew.ctx, beatEvery) {
 		h.mu.Lock()
 		for _, m := range h.members {
 			if m.inSession() && time.Since(m.LastSeen) > silence {

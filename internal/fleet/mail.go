@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/store"
 	"interlock/store/db"
@@ -121,7 +122,7 @@ func (f *Fleet) deliver(ctx context.Context, call caller, host string, l letter)
 	}
 	var failure error
 	if result.Failure != "" {
-		failure = fault.New(fault.Conflict, "%s", clip(result.Failure, maxRemoteText))
+		failure = fault.New(fault.Conflict, "%s", clip.Bytes(result.Failure, maxRemoteText))
 	}
 	return box.settled(ctx, host, l.Body, failure)
 }

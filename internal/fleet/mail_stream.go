@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"interlock/internal/fault"
+	"interlock/internal/routine"
 )
 
 // One work-queue stream holds all mail, with a subject and a consumer for each host
@@ -126,7 +127,7 @@ func (f *Fleet) forward(ctx context.Context, s *session, key string, message jet
 	handling, cancel := context.WithTimeout(ctx, handlingWait)
 	defer cancel()
 	s.crew.start(func() {
-		for sleep(handling, mailAckWait/3) {
+		for routine.Sleep(handling, mailAckWait/3) {
 			_ = message.InProgress() // at worst it is offered again, and the host knows it
 		}
 	})

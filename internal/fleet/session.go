@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 )
 
@@ -178,7 +179,7 @@ func (s *side) handler(operation string) (handler, error) {
 	if handle := s.handlers[operation]; handle != nil {
 		return handle, nil
 	}
-	return nil, fmt.Errorf("%w: %w", fault.New(fault.Conflict, "The other computer's Interlock does not know %q. Update the older of the two.", clip(operation, maxName)), errMalformed)
+	return nil, fmt.Errorf("%w: %w", fault.New(fault.Conflict, "The other computer's Interlock does not know %q. Update the older of the two.", clip.Bytes(operation, maxName)), errMalformed)
 }
 
 // guarded keeps a message that makes its handler panic from ending the process.
@@ -228,7 +229,7 @@ func respondStale(request *nats.Msg) {
 }
 
 func malformed(request *nats.Msg) error {
-	return fault.New(fault.Invalid, "It sent a message that could not be read (%q), which was dropped.", clip(request.Header.Get(headerOperation), maxName))
+	return fault.New(fault.Invalid, "It sent a message that could not be read (%q), which was dropped.", clip.Bytes(request.Header.Get(headerOperation), maxName))
 }
 
 func offline(name string) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"interlock/internal/fault"
+	"interlock/internal/routine"
 	"interlock/store"
 )
 
@@ -84,7 +85,7 @@ func (s *spoke) dial() bool {
 			s.conn.Close()
 		}
 		s.cannotConnect(err)
-		if s.heedRevocation(); !sleep(s.crew.ctx, patience(failures)) {
+		if s.heedRevocation(); !routine.Sleep(s.crew.ctx, patience(failures)) {
 			return false
 		}
 	}
@@ -136,7 +137,7 @@ func (s *spoke) converse() error {
 	defer s.setUplink(nil)
 	s.setProblem(nil)
 	current.startDuties()
-	for sendBeat(current) && sleep(current.ctx, beatEvery) {
+	for sendBeat(current) && routine.Sleep(current.ctx, beatEvery) {
 		current.wake(opEvidence) // nothing signals the rows of another process
 	}
 	return nil

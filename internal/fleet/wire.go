@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -13,6 +12,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/nats-io/nats.go"
 
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 )
 
@@ -132,16 +132,12 @@ func failure(reply *nats.Msg) error {
 	if err != nil {
 		return err
 	}
-	said.Message, said.Field = clip(said.Message, maxRemoteText), clip(said.Field, maxName)
+	said.Message, said.Field = clip.Bytes(said.Message, maxRemoteText), clip.Bytes(said.Field, maxName)
 	// Another computer can neither end a person's sign-in nor fill this one's log.
 	if said.Kind <= fault.Internal || said.Kind == fault.Unauthenticated || said.Kind > fault.Unavailable {
 		said.Kind = fault.Unavailable
 	}
 	return &said
-}
-
-func clip(text string, limit int) string {
-	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }
 
 // outside is the caller of the operations that come outside a session.

@@ -79,9 +79,7 @@ func (a *Asks) show(entry *journal.Entry, q Question) Ask {
 	if slices.ContainsFunc(ask.Always, func(g policy.Grant) bool { return redact(g.Rule.Name) != g.Rule.Name }) {
 		ask.Always = nil // the rule would store a secret
 	}
-	if project, err := a.settings.View().Project(q.Project); err == nil {
-		ask.ProjectName = project.Name
-	}
+	ask.ProjectName = a.settings.View().ProjectName(q.Project)
 	return ask
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"interlock/internal/clip"
 	"interlock/store/db"
 )
 
@@ -42,8 +43,8 @@ func decode(stored db.Journal) (*Entry, error) {
 
 // distrust bounds an event of another host, whose stored body has to stay as it came.
 func (e *Event) distrust() {
-	e.bound(cut)
-	e.Preview = cut(e.Preview, 2*MaxPreview)
+	e.bound(clip.Bytes)
+	e.Preview = clip.Bytes(e.Preview, 2*MaxPreview)
 	labels := []*string{
 		&e.Project, &e.Task, &e.Execution, &e.Message, (*string)(&e.Area), (*string)(&e.Route), (*string)(&e.Provider),
 		(*string)(&e.Category), (*string)(&e.Decision),
@@ -52,7 +53,7 @@ func (e *Event) distrust() {
 		labels = append(labels, (*string)(&e.Uses[i].Kind), (*string)(&e.Uses[i].Digest))
 	}
 	for _, label := range labels {
-		*label = cut(*label, maxLabel)
+		*label = clip.Bytes(*label, maxLabel)
 	}
 	if e.Reservation != nil {
 		e.Reservation.Holds = nil // only the station takes from its budgets
@@ -61,7 +62,7 @@ func (e *Event) distrust() {
 
 func decodeOutcome(body string) (outcome Outcome, err error) {
 	err = json.Unmarshal([]byte(body), &outcome)
-	outcome.bound(cut)
+	outcome.bound(clip.Bytes)
 	return outcome, err
 }
 

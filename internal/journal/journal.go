@@ -5,12 +5,12 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"interlock/internal/clip"
 	"interlock/internal/vault"
 	"interlock/store"
 	"interlock/store/db"
@@ -95,7 +95,7 @@ func (j *Journal) prepare(e Event) (*Entry, []byte, error) {
 func (e *Event) bound(shorten func(text string, limit int) string) {
 	e.Name, e.Reason, e.Dir = shorten(e.Name, maxLabel), shorten(e.Reason, maxText), shorten(e.Dir, maxText)
 	e.Actor, e.Client, e.Tool = shorten(e.Actor, maxLabel), shorten(e.Client, maxLabel), shorten(e.Tool, maxLabel)
-	e.Session, e.Key = shorten(e.Session, maxLabel), cut(e.Key, maxLabel)
+	e.Session, e.Key = shorten(e.Session, maxLabel), clip.Bytes(e.Key, maxLabel)
 	e.Uses = slices.Clone(e.Uses[:min(len(e.Uses), MaxUses)])
 	for i := range e.Uses {
 		e.Uses[i].Name = shorten(e.Uses[i].Name, maxLabel)
@@ -108,13 +108,9 @@ func (e *Event) bound(shorten func(text string, limit int) string) {
 
 func (j *Journal) clean(text string, limit int) string {
 	if len(text) <= limit {
-		return cut(j.vault.Redact(text), limit)
+		return clip.Bytes(j.vault.Redact(text), limit)
 	}
 	return j.vault.Preview([]byte(text), limit)
-}
-
-func cut(text string, limit int) string {
-	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }
 
 // now has the precision that a row keeps.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/policy"
 	"interlock/store/db"
@@ -158,7 +159,7 @@ func likePattern(text string) string {
 	if longest == "" {
 		return ""
 	}
-	return "%" + cut(longest, maxLabel) + "%"
+	return "%" + clip.Bytes(longest, maxLabel) + "%"
 }
 
 // sift drops the events of a block whose body does not match the pattern, without decoding them.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"interlock/internal/clip"
 	"interlock/internal/shell"
 )
 
@@ -49,10 +50,7 @@ func (j *judge) line(line string, powerShell bool) {
 }
 
 func (l *lineJudge) note(c *shell.Command, step Step) {
-	step.Text, step.Computed = c.Text, slices.ContainsFunc(c.Argv, func(w shell.Word) bool { return !w.Literal() })
-	if len(step.Text) > maxText {
-		step.Text = strings.ToValidUTF8(step.Text[:maxText], "") + "…"
-	}
+	step.Text, step.Computed = clip.Marked(c.Text, maxText), slices.ContainsFunc(c.Argv, func(w shell.Word) bool { return !w.Literal() })
 	if key := (stepKey{step.Category, step.Name, step.Text, step.Reason}); !l.seen[key] {
 		l.seen[key] = true
 		l.add(step)

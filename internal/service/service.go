@@ -19,6 +19,7 @@ import (
 	"interlock/internal/hook"
 	"interlock/internal/loopback"
 	"interlock/internal/proc"
+	"interlock/internal/routine"
 )
 
 // patience bounds a command of the service manager, and the wait for its effect.
@@ -226,10 +227,8 @@ func await(ctx context.Context, holds func() bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for !holds() {
-		select {
-		case <-ctx.Done():
+		if !routine.Sleep(ctx, 50*time.Millisecond) {
 			return false
-		case <-time.After(50 * time.Millisecond):
 		}
 	}
 	return true

@@ -45,6 +45,26 @@ func (c *Config) Project(idOrName string) (*Project, error) {
 	return &c.Projects[i], nil
 }
 
+// ProjectID returns the id of the [Config.Project], or "" if none is named.
+func (c *Config) ProjectID(idOrName string) (string, error) {
+	if idOrName == "" {
+		return "", nil
+	}
+	project, err := c.Project(idOrName)
+	if err != nil {
+		return "", err
+	}
+	return project.ID, nil
+}
+
+// ProjectName returns the name of the [Config.Project], or "" if there is none.
+func (c *Config) ProjectName(id string) string {
+	if project, err := c.Project(id); err == nil {
+		return project.Name
+	}
+	return ""
+}
+
 // Folder returns the project's folder on this host, or "" if it has none.
 func (v *View) Folder(p *Project) string { return p.Folders[v.host] }
 

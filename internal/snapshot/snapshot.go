@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"interlock/internal/account"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/settings"
@@ -137,11 +138,8 @@ func (s *Service) takeIfRisky(ctx context.Context, tx *store.Tx, saved settings.
 	if saved.Actor.IsAgent() || saved.Area != journal.AreaSnapshots && !compare(&saved.Previous.Config, &saved.Next.Config).risky() {
 		return nil
 	}
-	name := []rune("Before: " + s.tidy(saved.Summary))
-	if len(name) > MaxName {
-		name = append(name[:MaxName-1], '…')
-	}
-	if _, err := add(ctx, tx, db.AddSnapshotParams{Revision: saved.Previous.Revision, Author: saved.Actor.Label(), Name: string(name), Automatic: 1}); err != nil {
+	name := clip.Letters("Before: "+s.tidy(saved.Summary), MaxName)
+	if _, err := add(ctx, tx, db.AddSnapshotParams{Revision: saved.Previous.Revision, Author: saved.Actor.Label(), Name: name, Automatic: 1}); err != nil {
 		return err
 	}
 	return tx.KeepNewestAutomaticSnapshots(ctx, MaxAutomatic)

@@ -1,7 +1,6 @@
 package station
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -12,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"interlock/internal/fault"
+	"interlock/internal/routine"
 	"interlock/internal/service"
 	"interlock/internal/version"
 )
@@ -64,20 +64,6 @@ func (c Config) Background() service.Manager {
 	}}
 }
 
-// AwaitFolder claims the data folder as soon as no other server has it.
-func AwaitFolder(ctx context.Context, dir string) (*Claim, error) {
-	for {
-		if claim, err := ClaimFolder(ctx, dir); !fault.Is(err, fault.Conflict) {
-			return claim, cmp.Or(ctx.Err(), err)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(lockWait):
-		}
-	}
-}
-
 // ShowPresence keeps the presence up to date until stop is called. The caller must have claimed the folder.
 func (s *Station) ShowPresence(ctx context.Context) (stop func(), err error) {
 	var shown Presence
@@ -107,10 +93,7 @@ func (s *Station) ShowPresence(ctx context.Context) (stop func(), err error) {
 	if err := show(); err != nil {
 		return nil, fault.New(fault.Unavailable, "Cannot write to the data folder: %v.", err)
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	return routine.Start(ctx, func(ctx context.Context) {
 		// Looking costs less than hearing of every call, and no signal tells of the port's return.
 		for tick, failing := time.Tick(time.Second/2), false; ctx.Err() == nil; {
 			err := show()
@@ -123,6 +106,5 @@ func (s *Station) ShowPresence(ctx context.Context) (stop func(), err error) {
 			case <-tick:
 			}
 		}
-	}()
-	return func() { cancel(); <-done }, nil
+	}), nil
 }

@@ -1,6 +1,7 @@
 package station
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"interlock/internal/fault"
+	"interlock/internal/routine"
 	"interlock/store"
 )
 
@@ -78,4 +80,16 @@ func Address(dir string) (string, error) {
 		return "", stopped
 	}
 	return string(address), nil
+}
+
+// AwaitFolder claims the data folder as soon as no other server has it.
+func AwaitFolder(ctx context.Context, dir string) (*Claim, error) {
+	for {
+		if claim, err := ClaimFolder(ctx, dir); !fault.Is(err, fault.Conflict) {
+			return claim, cmp.Or(ctx.Err(), err)
+		}
+		if !routine.Sleep(ctx, lockWait) {
+			return nil, ctx.Err()
+		}
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"interlock/internal/journal"
 	"interlock/internal/proc"
 	"interlock/internal/provider"
+	"interlock/internal/routine"
 )
 
 const (
@@ -86,10 +87,7 @@ func (r *run) start(ctx context.Context, command proc.Command, stdout io.Closer)
 
 // keepReporting reports the run as it changes, without ever holding up its output.
 func (r *run) keepReporting(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	return routine.Start(ctx, func(ctx context.Context) {
 		for unsent := true; ; {
 			r.changing.Lock()
 			var p Progress
@@ -101,17 +99,11 @@ func (r *run) keepReporting(ctx context.Context) (stop func()) {
 			if unsent = unsent && r.report(ctx, p) != nil; unsent {
 				pause = retryDelay
 			}
-			select {
-			case <-ctx.Done():
+			if !routine.Sleep(ctx, pause) {
 				return
-			case <-time.After(pause):
 			}
 		}
-	}()
-	return func() {
-		cancel()
-		<-done
-	}
+	})
 }
 
 func (a *attempt) follow(output io.Reader, tree *proc.Tree) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/journal"
 )
@@ -48,8 +49,7 @@ func declined(err error) *Cause {
 // heard bounds another host's cause, and masks the secrets that only the station knows.
 func (s *Service) heard(c Cause) Cause {
 	const maxWord = 64
-	clip := func(text string, limit int) string { return strings.ToValidUTF8(text[:min(len(text), limit)], "") }
-	return Cause{Code(clip(string(c.Code), maxWord)), capability.Layer(clip(string(c.Layer), maxWord)), clip(s.Vault.RedactKnown(c.Text), 2*maxCause)}
+	return Cause{Code(clip.Bytes(string(c.Code), maxWord)), capability.Layer(clip.Bytes(string(c.Layer), maxWord)), clip.Bytes(s.Vault.RedactKnown(c.Text), 2*maxCause)}
 }
 
 // RunOn returns a message's run as the station has it on record, or a fault.Forbidden unless

@@ -213,19 +213,15 @@ type Listing struct {
 }
 
 // List returns the Tasks that the filter selects. An agent gets only its project's.
-func (s *Service) List(ctx context.Context, actor account.Actor, f Filter) (Listing, error) {
+func (s *Service) List(ctx context.Context, actor account.Actor, f Filter) (_ Listing, err error) {
 	if err := need(actor); err != nil {
 		return Listing{}, err
 	}
 	if f.Limit < 0 || f.Limit > maxPage || f.Offset < 0 {
 		return Listing{}, fault.Field("limit", "The limit must be between 1 and %d, and the offset not negative.", maxPage)
 	}
-	if f.Project = cmp.Or(actor.Project, f.Project); f.Project != "" {
-		project, err := s.Settings.View().Project(f.Project)
-		if err != nil {
-			return Listing{}, err
-		}
-		f.Project = project.ID
+	if f.Project, err = s.Settings.View().ProjectID(cmp.Or(actor.Project, f.Project)); err != nil {
+		return Listing{}, err
 	}
 	s.catchUp(ctx)
 	limit := cmp.Or(f.Limit, defaultPage)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -88,7 +89,7 @@ func (c *conn) call(ctx context.Context, call *Call) (wire.Object, error) {
 		if result.Text("resultType") != "input_required" {
 			return result.Without("resultType").WithMeta(result.Object("_meta").Without(wire.MetaServer)), nil
 		}
-		if len(result.Object("inputRequests")) == 0 && !sleep(ctx, roundPause) {
+		if len(result.Object("inputRequests")) == 0 && !routine.Sleep(ctx, roundPause) {
 			return nil, context.Cause(ctx)
 		}
 		if params, err = askForInput(ctx, call.Peer, params, result); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"interlock/internal/capability"
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -229,7 +230,7 @@ func (c *conn) listChanged(notification string) {
 		// Changed tools are reported without waiting for a call. The pause
 		// tames a server that announces a change whenever it is listed.
 		go func() {
-			if sleep(c.ctx, roundPause) {
+			if routine.Sleep(c.ctx, roundPause) {
 				_, _ = c.tools(c.ctx)
 			}
 		}()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"interlock/internal/capability"
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -45,7 +46,7 @@ func legacyWish(ctx context.Context) func(*Listing) bool {
 }
 
 func (s *Server) open(ctx context.Context, how opening) (*conn, *Listing, error) {
-	if !sleep(ctx, how.wait) {
+	if !routine.Sleep(ctx, how.wait) {
 		return nil, nil, errStopped
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, failed("The server did not finish starting within two minutes."))

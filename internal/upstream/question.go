@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -65,7 +66,7 @@ func (c *conn) receiveQuestion(m *wire.Message, origin *exchange) {
 }
 
 func (c *conn) limitDoubt(q *question) {
-	if sleep(q.ctx, maxDoubt) {
+	if routine.Sleep(q.ctx, maxDoubt) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if !q.put {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -150,7 +151,7 @@ func (l *streamable) follow(ctx context.Context, stream io.ReadCloser, ex *excha
 			fruitless = 0
 		}
 		if errors.Is(err, wire.ErrTooLarge) || events.LastID == "" || l.conn.modern() || fruitless == maxResumptions ||
-			!sleep(ctx, min(cmp.Or(events.Retry, firstBackOff), maxBackOff)) {
+			!routine.Sleep(ctx, min(cmp.Or(events.Retry, firstBackOff), maxBackOff)) {
 			return unknown(failed("The server's stream ended before its reply: %v.", err))
 		}
 		if stream, err = l.openStream(ctx, events.LastID); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -67,7 +68,7 @@ func (s *Server) keepFeed(ctx context.Context, uri string, f *feed) {
 		answered(s.use(ctx, func(c *conn) error {
 			return c.hold(ctx, uri, func() { answered(nil); wait = firstBackOff })
 		}))
-		if f.err != nil || !sleep(ctx, wait) {
+		if f.err != nil || !routine.Sleep(ctx, wait) {
 			return
 		}
 	}
@@ -151,7 +152,7 @@ func (c *conn) keepListening(stream func(opened func()) error) {
 		if time.Since(began) > maxBackOff {
 			wait = firstBackOff
 		}
-		if _, refused := errors.AsType[*wire.Error](err); refused || errors.Is(err, errNoStream) || !sleep(c.ctx, wait) {
+		if _, refused := errors.AsType[*wire.Error](err); refused || errors.Is(err, errNoStream) || !routine.Sleep(c.ctx, wait) {
 			return
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	"interlock/internal/journal"
+	"interlock/internal/routine"
 	"interlock/store"
 )
 
@@ -29,10 +29,8 @@ func (s *Service) Expire(ctx context.Context) error {
 
 // Tend expires every hour, when the retention changes, and when the journal outgrows its limit.
 func (s *Service) Tend(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
 	news, kept := s.Store.Listen(), s.Settings.View().Retention
-	var running sync.WaitGroup
-	running.Go(func() {
+	return routine.Start(ctx, func(ctx context.Context) {
 		defer news.Close()
 		report(ctx, s.Journal.Flush(ctx)) // what hooks or an upgrade have left to index
 		due := time.NewTimer(firstExpiry)
@@ -59,7 +57,6 @@ func (s *Service) Tend(ctx context.Context) (stop func()) {
 			}
 		}
 	})
-	return func() { cancel(); running.Wait() }
 }
 
 func report(ctx context.Context, err error) {

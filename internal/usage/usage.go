@@ -138,10 +138,7 @@ func (s *Service) groups(ctx context.Context, q Query) ([]*journal.Group, error)
 func (s *Service) Title(ctx context.Context, of journal.Dimension, scope journal.Scope) string {
 	switch of {
 	case journal.ByProject:
-		if project, err := s.Settings.View().Project(scope.Project); err == nil {
-			return project.Name
-		}
-		return scope.Project
+		return cmp.Or(s.Settings.View().ProjectName(scope.Project), scope.Project)
 	case journal.ByTask:
 		return cmp.Or(s.TaskTitle(ctx, scope.Task), scope.Task)
 	case journal.ByHost:

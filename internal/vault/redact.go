@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 )
 
 // shapeWindow is how far past a cut Preview reads, to recognise by its shape a
@@ -156,7 +157,7 @@ func (v *Vault) Preview(text []byte, limit int) string {
 	for window := limit + 2*margin; ; window *= 2 {
 		redacted := v.Redact(string(text[:min(window, len(text))]))
 		if window >= len(text) || len(redacted) >= limit+margin {
-			return strings.ToValidUTF8(redacted[:min(limit, len(redacted))], "")
+			return clip.Bytes(redacted, limit)
 		}
 	}
 }

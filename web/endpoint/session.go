@@ -6,10 +6,10 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"interlock/internal/clip"
 	"interlock/internal/wire"
 )
 
@@ -32,8 +32,7 @@ type session struct {
 }
 
 func clientName(info wire.Object) string {
-	name := info.Text("name")
-	return strings.ToValidUTF8(name[:min(len(name), maxClientName)], "")
+	return clip.Bytes(info.Text("name"), maxClientName)
 }
 
 func newSessionID(client string, abilities wire.Abilities) string {
