@@ -64,7 +64,7 @@ func (p UsagePage) charts() []chart {
 		}},
 	}
 	for _, g := range reportedGauges(p.sum()) {
-		all = append(all, chart{title: g.title, note: basisOf(g.of(p.sum())), format: g.format, series: []series{
+		all = append(all, chart{title: g.title, note: provenance(p.Work, p.sum(), g.of(p.sum())), format: g.format, series: []series{
 			{g.title, Accent, func(t *journal.Tally) int64 { return g.of(t).Value }},
 		}})
 	}

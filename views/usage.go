@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"interlock/internal/catalog"
@@ -188,6 +189,23 @@ func basisOf(m journal.Measure) string {
 	return "partly " + string(m.Basis())
 }
 
+// coverage says how many of the tally's actions reported a measure, unless all did. The others' part is unknown.
+func coverage(work journal.Work, t *journal.Tally, m journal.Measure) string {
+	all := t.Calls
+	if work != journal.Calls { // a run or a request spends whatever becomes of it
+		all = t.Admitted
+	}
+	if m.Count() == 0 || m.Count() >= all {
+		return ""
+	}
+	return fmt.Sprintf("from %s of %s %s", counted(m.Count()), counted(all), strings.ToLower(workWords[work].count))
+}
+
+// provenance is a sum's basis, with its coverage.
+func provenance(work journal.Work, t *journal.Tally, m journal.Measure) string {
+	return strings.TrimSuffix(basisOf(m)+", "+coverage(work, t, m), ", ")
+}
+
 // weight is what the lines are ordered by.
 func (p UsagePage) weight(t *journal.Tally) int64 {
 	if p.Work != journal.Calls && p.sum().Tokens.Value > 0 {
@@ -202,7 +220,10 @@ func (p UsagePage) share(line usage.Line) string {
 }
 
 func (p UsagePage) headings() []string {
-	headings := []string{Capital(p.By), p.words().count, "~Errors", "~No outcome", "~Asks", "~Refusals"}
+	headings := []string{Capital(p.By), p.words().count, "~Errors", "~No outcome", "~Refusals"}
+	if p.Work == journal.Calls { // a run's Asks are those of its calls
+		headings = slices.Insert(headings, 4, "~Asks")
+	}
 	for i, g := range reportedGauges(p.sum()) {
 		if !p.onPhone(i) {
 			g.title = "~" + g.title
@@ -210,6 +231,14 @@ func (p UsagePage) headings() []string {
 		headings = append(headings, g.title)
 	}
 	return headings
+}
+
+// counts are a line's figures under the headings that follow its confirmed ones.
+func (p UsagePage) counts(t *journal.Tally) []int64 {
+	if p.Work == journal.Calls {
+		return []int64{t.Errors, t.Unknown(), t.Asks, t.Refusals}
+	}
+	return []int64{t.Errors, t.Unknown(), t.Refusals}
 }
 
 // onPhone reports whether that column of measures stays at phone width.

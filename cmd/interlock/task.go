@@ -107,6 +107,9 @@ func transcript(c task.Conversation) []string {
 	if c.Earlier != 0 {
 		lines = append(lines, "Earlier: --before "+strconv.FormatInt(c.Earlier, 10))
 	}
+	if !c.Expired.IsZero() {
+		lines = append(lines, "Calls up to "+localTime(c.Expired)+" have expired. The totals still count them.")
+	}
 	for i := range c.Calls {
 		lines = append(lines, callLine(&c.Calls[i]))
 	}

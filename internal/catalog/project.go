@@ -13,6 +13,7 @@ import (
 type Wanted struct {
 	settings.Want
 	Rows []Row `json:"published"`
+	Hits []Row `json:"-"` // those of them that the filter's text selects
 }
 
 // ProjectListing is what a project has and wants. Its rows hold only the places that count in the project, and the
@@ -58,7 +59,10 @@ func (c *Catalog) InProject(ctx context.Context, actor account.Actor, project st
 			continue
 		}
 		if i := slices.Index(found.Wants, settings.Want{Kind: e.Kind, Name: e.Name}); i >= 0 {
-			list.Wanted[i].Rows = append(list.Wanted[i].Rows, rowOf(e))
+			wanted, row := &list.Wanted[i], rowOf(e)
+			if wanted.Rows = append(wanted.Rows, row); f.selects(e.state, e.text, words) {
+				wanted.Hits = append(wanted.Hits, row)
+			}
 		} else if f.selects(e.state, e.text, words) {
 			if list.Total++; f.onPage(list.Total - 1) {
 				list.Rows = append(list.Rows, rowOf(e))

@@ -155,6 +155,7 @@ func TestASelectedSkillCountsOnlyWhenItIsCalled(t *testing.T) {
 				t.Errorf("totals before the expiry:\n%s\nand after it:\n%s", before, after)
 			}
 			c.Go(conversation)
+			c.WaitText("have expired, and are not shown")
 			onlyTheFirstUsedIt()
 			if hosts := c.agent.Model.Refused(); len(hosts) > 0 {
 				t.Errorf("%s tried to reach %v", name, hosts)
@@ -243,6 +244,7 @@ func TestAChatShowsRefusalsAndCanBeStopped(t *testing.T) {
 	c.waitTurns(task.Done, task.Refused, task.Stopped, task.Stopped)
 	c.WaitText("Stopped by admin")
 	c.WaitText("Withdrawn")
+	c.WaitText("The tokens are from 1 of 2 runs.")
 	c.WaitText("Search ignores accents") // updates no longer carry the first turn
 	c.Wait(`document.querySelector("#composer textarea").value === "Still typing"`)
 

@@ -31,7 +31,7 @@ func (s *Service) Choices(ctx context.Context, actor account.Actor, task string,
 	list, err := s.Catalog.InProject(ctx, actor, t.Project, f)
 	view := s.Settings.View()
 	for _, want := range list.Wanted {
-		for _, row := range want.Rows {
+		for _, row := range want.Hits {
 			if f.Offset == 0 {
 				choices = append(choices, Choice{row, true, t.obstacle(view, row)})
 			}

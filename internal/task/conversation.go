@@ -28,6 +28,8 @@ type Conversation struct {
 	Asks   []gate.Ask `json:"asks,omitempty"` // that wait now
 	// Calls are those of a terminal session, which has no turns.
 	Calls []journal.Entry `json:"calls,omitempty"`
+	// Expired, unless zero, says that the page lacks calls from up to that time.
+	Expired time.Time `json:"expired,omitzero"`
 	// Earlier, unless 0, is the before of the page above this one.
 	Earlier int64 `json:"earlier,omitzero"`
 }
@@ -62,6 +64,22 @@ func uses(call *journal.Entry, ref catalog.Ref) bool {
 	return call.Result.Confirmed() && slices.Contains(call.Uses, journal.Identity(ref))
 }
 
+// used returns the selections of which the journal has a confirmed call. They are
+// kept with the message, which outlasts the detail of its calls.
+func used(ctx context.Context, j *journal.Journal, message string, selections []catalog.Ref) []catalog.Ref {
+	return slices.DeleteFunc(slices.Clone(selections), func(ref catalog.Ref) bool {
+		for filter := (journal.Filter{Kind: journal.KindCall, Message: message, Digest: ref.Digest}); ; {
+			page, err := j.Query(ctx, filter)
+			if slices.ContainsFunc(page.Entries, func(call journal.Entry) bool { return uses(&call, ref) }) {
+				return false
+			}
+			if filter.Before = page.Next; err != nil || page.Next == 0 {
+				return true
+			}
+		}
+	})
+}
+
 // Conversation returns the newest page of a Task or, with a page's Earlier as before, the page above that.
 func (s *Service) Conversation(ctx context.Context, actor account.Actor, id string, before int64) (Conversation, error) {
 	if err := actor.Need(account.ManageAgent); err != nil {
@@ -78,12 +96,18 @@ func (s *Service) Conversation(ctx context.Context, actor account.Actor, id stri
 	c.Asks = slices.DeleteFunc(c.Asks, func(ask gate.Ask) bool {
 		return ask.Task != id || ask.Host != "" && ask.Host != s.Store.Host && ask.Host != t.Host
 	})
+	kept, err := s.Journal.Storage(ctx)
+	if err != nil {
+		return Conversation{}, err
+	}
 	if t.Origin == FromTerminal {
 		page, err := s.Journal.Query(ctx, journal.Filter{
 			Kind: journal.KindCall, Host: t.Host, Provider: t.Provider, Session: t.Executions[0].Session.ID, Before: before, Limit: pageCalls,
 		})
 		slices.Reverse(page.Entries)
-		c.Calls, c.Earlier = page.Entries, page.Next
+		if c.Calls, c.Earlier = page.Entries, page.Next; c.Earlier == 0 && !t.Created.After(kept.Expired) {
+			c.Expired = kept.Expired
+		}
 		return c, err
 	}
 
@@ -107,6 +131,9 @@ func (s *Service) Conversation(ctx context.Context, actor account.Actor, id stri
 		turn, err := s.turn(ctx, &t, m.Message)
 		if err != nil {
 			return Conversation{}, err
+		}
+		if !m.Started.IsZero() && !m.Started.After(kept.Expired) {
+			c.Expired = kept.Expired
 		}
 		c.Turns, room = append(c.Turns, turn), room-(len(turn.Items)-len(m.Reply))
 	}

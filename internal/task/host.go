@@ -49,9 +49,11 @@ type Progress struct {
 	State
 }
 
+const lastVersion = math.MaxInt64
+
 // lastWord ends a message without knowing what was reported of it before.
 func lastWord(message string, status Status, why *Cause) Progress {
-	return Progress{Message: message, State: State{Status: status, Version: math.MaxInt64, Cause: why}}
+	return Progress{Message: message, State: State{Status: status, Version: lastVersion, Cause: why}}
 }
 
 func cause(code Code, layer capability.Layer, format string, args ...any) *Cause {

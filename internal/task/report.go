@@ -34,6 +34,11 @@ func (s *Service) Report(ctx context.Context, host string, p Progress) error {
 			p.Cause = new(s.heard(*p.Cause))
 		}
 	}
+	if p.Version == lastVersion { // its host no longer knows what was used
+		if m, err := readMessage(ctx, s.Store.Read, p.Message); err == nil {
+			p.Used = used(ctx, s.Journal, m.ID, m.Selections)
+		}
+	}
 	var t Task
 	err := s.Store.Write(ctx, func(tx *store.Tx) error {
 		m, err := readMessage(ctx, tx.Queries, p.Message)

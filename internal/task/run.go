@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"interlock/internal/capability"
-	"interlock/internal/catalog"
 	"interlock/internal/fault"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
@@ -79,7 +78,7 @@ func (r *run) perform(ctx context.Context) Progress {
 		err = r.attempt(ctx)
 	}
 	r.conclude(Failed, err)
-	r.state.Ended, r.state.Used = time.Now(), r.used(context.WithoutCancel(ctx))
+	r.state.Ended, r.state.Used = time.Now(), used(context.WithoutCancel(ctx), r.Journal, r.Message, r.Selections)
 	ticket.Finish(r.outcome())
 	// What a run has spent is on disk before anybody is told that it has ended.
 	if err := r.Journal.Flush(context.WithoutCancel(ctx)); err != nil {
@@ -176,22 +175,6 @@ func (r *run) outcome() journal.Outcome {
 		outcome.Result = journal.Cancelled
 	}
 	return outcome
-}
-
-// used returns the selections of which the journal has a confirmed call. They are
-// kept with the message, which outlasts the detail of its calls.
-func (r *run) used(ctx context.Context) []catalog.Ref {
-	return slices.DeleteFunc(slices.Clone(r.Selections), func(ref catalog.Ref) bool {
-		for filter := (journal.Filter{Kind: journal.KindCall, Message: r.Message, Digest: ref.Digest}); ; {
-			page, err := r.Journal.Query(ctx, filter)
-			if slices.ContainsFunc(page.Entries, func(call journal.Entry) bool { return uses(&call, ref) }) {
-				return false
-			}
-			if filter.Before = page.Next; err != nil || page.Next == 0 {
-				return true
-			}
-		}
-	})
 }
 
 // prompt returns what the provider reads. A selection is asked for in words: the

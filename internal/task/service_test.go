@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -16,8 +18,12 @@ import (
 	"interlock/internal/catalog"
 	"interlock/internal/fault"
 	"interlock/internal/hook/courier"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+	"interlock/internal/settings"
 	"interlock/internal/station/stationtest"
 	"interlock/internal/task"
+	"interlock/store"
 )
 
 // farHost is another computer, whose reports the test makes itself.
@@ -259,4 +265,53 @@ func TestPagesOfAConversationMissNothing(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("the pages have %v", got)
 	}
+}
+
+func TestASelectionStaysUsedAfterACrashAndAnExpiry(t *testing.T) {
+	f := newFixture(t)
+	f.join()
+	ref := catalog.Ref{Kind: capability.Skill, Name: "greet", Digest: "sha256:1"}
+	m := f.send(task.Outgoing{Task: f.create(task.New{Host: far}).ID, Text: "go", Selections: []catalog.Ref{ref}})
+	running := report(m, 1, task.Running, "so far")
+	running.Started = time.Now().Add(-time.Second)
+	must(t, f.Tasks.Report(t.Context(), far, running))
+	must(t, f.Journal.Backfill(t.Context(), []journal.Entry{{Time: time.Now(), Outcome: journal.Outcome{Result: journal.Success}, Event: journal.Event{
+		Kind: journal.KindCall, Decision: policy.Allow, Caller: journal.Caller{Message: m.ID}, Uses: []journal.Identity{journal.Identity(ref)},
+	}}}))
+	must(t, f.Tasks.Report(t.Context(), far, report(m, math.MaxInt64, task.Failed, "")))
+	if c := f.conversation(m.Task); !c.Expired.IsZero() {
+		t.Errorf("nothing has expired, but the conversation is %+v", c)
+	}
+	must(t, f.Tasks.Rename(t.Context(), admin, m.Task, "The last row never expires"))
+	must(t, f.Journal.Expire(t.Context(), journal.Retention{Detail: time.Now().Add(time.Minute), Bytes: 1 << 30}))
+	if c := f.conversation(m.Task); c.Expired.IsZero() || len(c.Turns[0].Items) != 1 || !c.Turns[0].WasUsed(ref) {
+		t.Errorf("the conversation is %+v", c)
+	}
+}
+
+func TestASearchAlsoNarrowsWhatTheProjectWants(t *testing.T) {
+	f := newFixture(t)
+	f.write("shop/.claude/skills/greet/SKILL.md", "---\nname: greet\ndescription: Says hello.\n---\nHello\n")
+	must(t, f.Catalog.Refresh(t.Context(), admin))
+	must(t, f.Settings.SetWant(t.Context(), admin, f.project, settings.Want{Kind: capability.Skill, Name: "greet"}, true))
+	for text, want := range map[string]int{"greet": 1, "deploy": 0} {
+		choices, _, err := f.Tasks.Choices(t.Context(), admin, f.id, catalog.Filter{Text: text})
+		if must(t, err); len(choices) != want {
+			t.Errorf("%q finds %+v", text, choices)
+		}
+	}
+}
+
+// BenchmarkDeriveSessions takes one batch of the index: 1,000 calls of ten sessions.
+func BenchmarkDeriveSessions(b *testing.B) {
+	f, facts := newFixture(b), make([]journal.Fact, 1000)
+	for i := range facts {
+		facts[i].Entry = &journal.Entry{Time: time.Now(), Event: journal.Event{Caller: journal.Caller{Route: journal.RouteHook, Session: fmt.Sprint(i % 10)}}}
+	}
+	must(b, f.Store.Write(b.Context(), func(tx *store.Tx) (err error) {
+		for b.Loop() {
+			err = errors.Join(err, task.DeriveSessions(tx, facts))
+		}
+		return err
+	}))
 }

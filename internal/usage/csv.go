@@ -22,8 +22,9 @@ func WriteCSV(w io.Writer, rows []Row) error {
 	_ = out.Write([]string{ // Flush keeps the error
 		"kind", "name", "digest", "project", "task", "host", "provider", "period", "title",
 		"calls", "errors", "failed", "cancelled", "unchecked", "unknown", "asks", "refusals", "last_used",
-		"duration_us", "duration_basis", "cpu_us", "cpu_basis", "peak_memory", "memory_basis", "cost_dollars", "cost_basis",
-		"tokens", "tokens_basis", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens",
+		"duration_us", "duration_basis", "duration_count", "cpu_us", "cpu_basis", "cpu_count", "peak_memory", "memory_basis", "memory_count",
+		"cost_dollars", "cost_basis", "cost_count", "tokens", "tokens_basis", "tokens_count",
+		"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens",
 	})
 	for i := range rows {
 		_ = out.Write(rows[i].record())
@@ -56,6 +57,7 @@ func (r *Row) record() []string {
 	measure := func(q Quantity, format func(int64) string) {
 		known(q.Count > 0, format(q.Value))
 		cells = append(cells, string(q.Basis))
+		known(q.Count > 0, decimal(q.Count))
 	}
 	measure(r.Duration, decimal)
 	measure(r.CPU, decimal)
@@ -63,7 +65,7 @@ func (r *Row) record() []string {
 	measure(r.Cost, amount.Dollars.Text)
 	measure(r.Tokens, decimal)
 	for _, n := range [...]int64{r.Split.Input, r.Split.Output, r.Split.CacheRead, r.Split.CacheWrite} {
-		known(r.Tokens.Count > 0, decimal(n))
+		known(n > 0, decimal(n)) // not every provider reports each
 	}
 	return cells
 }

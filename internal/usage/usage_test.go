@@ -56,7 +56,7 @@ func TestWhatWasNotObservedIsNull(t *testing.T) {
 	records, err := csv.NewReader(strings.NewReader(sheet.String())).ReadAll()
 	Must(t, err)
 	cell := func(row int, column string) string { return records[row][slices.Index(records[0], column)] }
-	if got := []string{cell(1, "calls"), cell(1, "peak_memory"), cell(2, "calls"), cell(2, "refusals"), cell(3, "name"), cell(3, "refusals")}; !slices.Equal(got, []string{"2", "", "", "1", "idle", ""}) {
+	if got := []string{cell(1, "duration_count"), cell(1, "calls"), cell(1, "peak_memory"), cell(2, "calls"), cell(2, "refusals"), cell(3, "name"), cell(3, "refusals")}; !slices.Equal(got, []string{"2", "2", "", "", "1", "idle", ""}) {
 		t.Errorf("cells %q of\n%s", got, sheet.String())
 	}
 }
