@@ -21,10 +21,10 @@ type Document struct {
 	Marked   bool // it starts with a byte order mark
 	Wide     bool // it is UTF-16
 
-	text  []byte
-	plain []byte         // standard JSON: at text's offsets, or converted from TOML
-	table map[string]any // TOML only
-	lines map[string]int // TOML only: the first line of each key path, once asked for
+	text   []byte
+	plain  []byte         // standard JSON: at text's offsets, or converted from TOML
+	table  map[string]any // TOML only
+	places *place         // TOML only: its keys with their lines, once asked for
 
 	counted struct{ offset, breaks int } // JSON only: where jsonLine last stopped
 }
@@ -41,7 +41,8 @@ func Read(path string) (*Document, error) {
 // Parse parses raw as the content of the file at path. Its error is an *Error.
 func Parse(path string, raw []byte) (*Document, error) {
 	d := &Document{Path: path, text: Text(raw)}
-	d.Marked, d.Wide = len(d.text) != len(raw), !bytes.HasSuffix(raw, d.text)
+	d.Wide = bytes.HasPrefix(raw, []byte("\xff\xfe")) || bytes.HasPrefix(raw, []byte("\xfe\xff"))
+	d.Marked = d.Wide || len(d.text) != len(raw)
 	parse := d.parseJSON
 	if d.isTOML() {
 		parse = d.parseTOML

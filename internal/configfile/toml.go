@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +13,35 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
+// maxKeys bounds the TOML decoder, which compares each key with those before it and recurses for each dot.
+const maxKeys = 50_000
+
+func hasTooManyKeys(text []byte) bool {
+	if len(text) < 2*maxKeys {
+		return false
+	}
+	var parser unstable.Parser
+	keys := 0
+	for parser.Reset(text); keys <= maxKeys && parser.NextExpression(); {
+		keys += countKeys(parser.Expression())
+	}
+	return keys > maxKeys
+}
+
+func countKeys(node *unstable.Node) (keys int) {
+	if node.Kind == unstable.Key {
+		return 1
+	}
+	for child := node.Children(); child.Next(); {
+		keys += countKeys(child.Node())
+	}
+	return keys
+}
+
 func (d *Document) parseTOML() error {
+	if hasTooManyKeys(d.text) {
+		return &Error{Path: d.Path, Message: "has more than the limit of 50,000 keys"}
+	}
 	if err := toml.Unmarshal(d.text, &d.table); err != nil {
 		problem := &Error{Path: d.Path, Message: "not valid TOML"}
 		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -37,69 +64,90 @@ func (d *Document) parseTOML() error {
 	return nil
 }
 
+// place is a key of a TOML file, or an element of an array of tables.
+type place struct {
+	parent   *place
+	below    map[string]*place
+	line     int // on which it is first named
+	elements int // of an array of tables, so far
+}
+
+// enter returns the place of that name below p, which is new if no earlier line has named it.
+func (p *place) enter(name string, line int) *place {
+	if p.below == nil {
+		p.below = map[string]*place{}
+	}
+	if p.below[name] == nil {
+		p.below[name] = &place{parent: p, line: line}
+	}
+	return p.below[name]
+}
+
+// towards follows a path as far as statements name it, and reports whether that is all the way.
+func (p *place) towards(path []string) (*place, bool) {
+	for _, name := range path {
+		if p.below[name] == nil {
+			return p, false
+		}
+		p = p.below[name]
+	}
+	return p, true
+}
+
+func (p *place) isWithin(outer *place) bool {
+	for p != nil && p != outer {
+		p = p.parent
+	}
+	return p != nil
+}
+
 // statement is a table header or a key with its value, from the start of its
 // first line to the end of its last, without the line break.
 type statement struct {
-	path       []string // with the index of each array table on the way
+	place      *place
 	header     bool
 	start, end int
 }
 
-func (d *Document) statements() []statement {
-	var (
-		parser unstable.Parser
-		all    []statement
-		table  []string
-		length = map[string]int{}
-	)
+// statements returns them all, and the root of their places.
+func (d *Document) statements() (all []statement, root *place) {
+	var parser unstable.Parser
+	root = new(place)
 	parser.Reset(d.text)
-	for parser.NextExpression() {
+	for table := root; parser.NextExpression(); {
 		expression := parser.Expression()
-		s := statement{header: expression.Kind != unstable.KeyValue, start: -1}
-		if !s.header {
-			s.path = slices.Clone(table)
+		s := statement{place: table, header: expression.Kind != unstable.KeyValue, start: -1}
+		if s.header {
+			s.place = root
 		}
 		for key := expression.Key(); key.Next(); {
 			if s.start < 0 {
 				s.start = bytes.LastIndexByte(d.text[:key.Node().Raw.Offset], '\n') + 1
 			}
-			s.path = append(s.path, string(key.Node().Data))
-			id := pathKey(s.path)
+			line := d.jsonLine(s.start)
+			s.place = s.place.enter(string(key.Node().Data), line)
 			if expression.Kind == unstable.ArrayTable && key.IsLast() {
-				length[id]++
+				s.place.elements++
 			}
-			if length[id] > 0 {
-				s.path = append(s.path, strconv.Itoa(length[id]-1))
+			if s.place.elements > 0 {
+				s.place = s.place.enter(strconv.Itoa(s.place.elements-1), line)
 			}
 		}
 		s.end = lineEnd(d.text, max(s.start, int(expression.Raw.Offset+expression.Raw.Length)))
 		if s.header {
-			table = s.path
+			table = s.place
 		}
 		all = append(all, s)
 	}
-	return all
+	return all, root
 }
 
-func pathKey(path []string) string { return strings.Join(path, "\x00") }
-
 func (d *Document) tomlLine(path []string) int {
-	if d.lines == nil {
-		d.lines = map[string]int{}
-		for _, s := range d.statements() {
-			for n := range s.path {
-				if id := pathKey(s.path[:n+1]); d.lines[id] == 0 {
-					d.lines[id] = d.jsonLine(s.start)
-				}
-			}
-		}
+	if d.places == nil {
+		_, d.places = d.statements()
 	}
-	for ; len(path) > 0; path = path[:len(path)-1] {
-		if line := d.lines[pathKey(path)]; line > 0 {
-			return line
-		}
-	}
-	return 0
+	nearest, _ := d.places.towards(path)
+	return nearest.line
 }
 
 // addTable writes a table at the end of the file, after a blank line, and ends
@@ -111,6 +159,9 @@ func (e *Edit) addTable(value any, path []string) error {
 	}
 	keys := make([]string, len(path))
 	for i, key := range path {
+		if above := e.Get(path[:i]...); above.Raw().Kind() == '[' { // the header would go into its last element
+			return above.Errorf("must be a table, with single brackets")
+		}
 		keys[i] = tomlKey(key)
 	}
 	table, text := "["+strings.Join(keys, ".")+"]\n"+body.String(), e.doc.text
@@ -139,8 +190,10 @@ func tomlKey(key string) string {
 func (e *Edit) removeTable(path []string) error {
 	text := e.doc.text
 	var cuts []splice
-	for _, s := range e.doc.statements() {
-		if len(s.path) < len(path) || !slices.Equal(s.path[:len(path)], path) {
+	statements, root := e.doc.statements()
+	removed, named := root.towards(path)
+	for _, s := range statements {
+		if !named || !s.place.isWithin(removed) {
 			continue
 		}
 		cut := splice{start: s.start, end: s.end + breakAt(text, s.end)}
