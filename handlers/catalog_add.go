@@ -9,6 +9,7 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/views"
 )
@@ -47,24 +48,13 @@ func describedServers(c echo.Context) (servers []catalog.NewServer, err error) {
 	var server capability.Server
 	switch c.FormValue("way") {
 	case views.AddByCommand:
-		server = capability.Server{Transport: capability.Stdio, Command: strings.TrimSpace(c.FormValue("command")), Args: formLines(c, "args")}
-		server.Env, err = catalog.ParsePairs("env", formLines(c, "env"))
+		server = capability.Server{Transport: capability.Stdio, Command: strings.TrimSpace(c.FormValue("command")), Args: clip.Lines(c.FormValue("args"))}
+		server.Env, err = catalog.ParsePairs("env", clip.Lines(c.FormValue("env")))
 	case views.AddByURL:
 		server = capability.Server{Transport: capability.HTTP, URL: strings.TrimSpace(c.FormValue("url"))}
-		server.Headers, err = catalog.ParsePairs("headers", formLines(c, "headers"))
+		server.Headers, err = catalog.ParsePairs("headers", clip.Lines(c.FormValue("headers")))
 	default:
 		return catalog.ParseSnippet([]byte(c.FormValue("snippet")), name)
 	}
 	return []catalog.NewServer{{Name: name, Server: server}}, err
-}
-
-// formLines returns the lines of a text area that are not blank, trimmed.
-func formLines(c echo.Context, field string) []string {
-	var lines []string
-	for line := range strings.Lines(c.FormValue(field)) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }

@@ -42,7 +42,7 @@ func (h *Handlers) governed(c echo.Context) ([]journal.Entry, error) {
 		calls = append(calls, page.Entries...)
 	}
 	calls = slices.DeleteFunc(calls, func(e journal.Entry) bool {
-		return e.Route == journal.RouteTest || e.Result == journal.RanUnchecked || e.Result == journal.DeniedButRan
+		return e.Route == journal.RouteTest || e.Result.Unadmitted()
 	})
 	slices.SortFunc(calls, func(a, b journal.Entry) int { return cmp.Compare(b.ID, a.ID) })
 	return calls[:min(len(calls), governedCalls)], nil

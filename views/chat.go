@@ -181,14 +181,14 @@ func (p passage) folded() int {
 
 // troubled reports whether a call was refused, or got past the gate.
 func troubled(call journal.Entry) bool {
-	return call.Decision == policy.Deny || call.Result == journal.DeniedButRan || call.Result == journal.RanUnchecked
+	return call.Decision == policy.Deny || call.Result.Unadmitted()
 }
 
 // foldSummary counts folded calls, so that no refusal is out of sight.
 func foldSummary(calls []journal.Entry) string {
 	denied, unchecked := 0, 0
 	for _, call := range calls {
-		if call.Result == journal.DeniedButRan || call.Result == journal.RanUnchecked {
+		if call.Result.Unadmitted() {
 			unchecked++
 		} else if call.Decision == policy.Deny {
 			denied++
@@ -245,13 +245,7 @@ func spending(m task.Message) string {
 }
 
 func replyText(m task.Message) string {
-	var said []string
-	for _, part := range m.Reply {
-		if !part.Note {
-			said = append(said, part.Text)
-		}
-	}
-	return strings.TrimSpace(strings.Join(said, "\n\n"))
+	return strings.TrimSpace(strings.Join(m.Said(), "\n\n"))
 }
 
 // activity says what an open message waits for.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"interlock/internal/account"
-	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/environment"
 	"interlock/internal/vault"
@@ -71,11 +70,11 @@ func (p EnvironmentPage) recipientOptions(project, none string) []Option {
 }
 
 func serverChoice(server environment.Server) string {
-	return Link("", "server", server.Name, "digest", string(server.Digest), "host", server.Host)[len("?"):]
+	return queryOf("server", server.Name, "digest", string(server.Digest), "host", server.Host)
 }
 
 func taskProviderOptions() []Option {
-	return append([]Option{{Label: "Any provider"}}, Options(capability.Provider.Title, environment.TaskProviders...)...)
+	return append([]Option{{Label: "Any provider"}}, runnableProviders()...)
 }
 
 func (p EnvironmentPage) hostOptions() []Option {

@@ -14,7 +14,7 @@ import (
 type Service struct {
 	store    *store.Store
 	journal  *journal.Journal
-	failures *journal.Folder
+	failures *journal.Throttle
 	throttle throttle
 	hashing  chan struct{} // bounds the memory that password hashes take at one time
 	setupKey string
@@ -24,7 +24,7 @@ type Service struct {
 // New returns the accounts of s. Close it before the journal.
 func New(s *store.Store, j *journal.Journal) *Service {
 	return &Service{
-		store: s, journal: j, failures: j.NewFolder(),
+		store: s, journal: j, failures: j.NewThrottle(),
 		hashing: make(chan struct{}, 2), setupKey: rand.Text(), now: time.Now,
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/fleet"
 )
@@ -41,7 +42,7 @@ func (s *Service) runFor(ctx context.Context, host string, call farCall) (string
 	if err := view.CheckSpeaksFor(host, call.Project); err != nil {
 		return "", err
 	}
-	name := strings.TrimSuffix(s.Fleet.Name(host)+": "+strings.ToValidUTF8(call.Client[:min(len(call.Client), maxClient)], ""), ": ")
+	name := strings.TrimSuffix(s.Fleet.Name(host)+": "+clip.Bytes(call.Client, maxClient), ": ")
 	text, err := t.run(ctx, caller{Actor: account.Actor{Name: name, Role: account.Agent, Project: call.Project}, host: host}, call.Arguments)
 	return s.Operations.Vault.RedactWithheld(text), err
 }

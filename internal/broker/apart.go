@@ -119,13 +119,7 @@ func (s *Service) Separation(ctx context.Context, actor account.Actor) (Separati
 
 func (s *Service) hasCall(ctx context.Context, route journal.Route, host string) (bool, error) {
 	filter := journal.Filter{Kind: journal.KindCall, Route: route, Host: host, Limit: 1}
-	for {
-		page, err := s.Journal.Query(ctx, filter)
-		if err != nil || len(page.Entries) > 0 || page.Next == 0 {
-			return len(page.Entries) > 0, err
-		}
-		filter.Before = page.Next
-	}
+	return s.Journal.Any(ctx, filter, func(journal.Entry) bool { return true })
 }
 
 func weighUsers(own int, peers []int, shared, apart []string) Separation {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/policy"
 	"interlock/internal/settings"
@@ -60,7 +61,7 @@ func draftOf(o settings.Operation) Draft {
 func (d Draft) operation() (settings.Operation, error) {
 	o := settings.Operation{
 		Name: strings.TrimSpace(d.Name), Description: strings.Join(strings.Fields(d.Description), " "),
-		Method: strings.ToUpper(strings.TrimSpace(d.Method)), URL: strings.TrimSpace(d.URL), Headers: lines(d.Headers),
+		Method: strings.ToUpper(strings.TrimSpace(d.Method)), URL: strings.TrimSpace(d.URL), Headers: clip.Lines(d.Headers),
 		Body: strings.TrimSpace(d.Body), Form: d.Form, Secret: strings.TrimSpace(d.Secret), Place: cmp.Or(strings.TrimSpace(d.Place), DefaultPlace),
 	}
 	o.Description = cmp.Or(o.Description, o.Method+" "+o.URL)
@@ -181,7 +182,7 @@ func readBody(o *settings.Operation) (inBody, names []string, err error) {
 // readParameters makes a needed string of each placeholder that no line declares.
 func readParameters(text string, placed []string) ([]settings.Parameter, error) {
 	var parameters []settings.Parameter
-	for _, line := range lines(text) {
+	for _, line := range clip.Lines(text) {
 		p, err := parseParameter(line)
 		if err != nil {
 			return nil, err

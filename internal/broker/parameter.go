@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/settings"
 	"interlock/internal/wire"
@@ -171,22 +172,11 @@ func typed(parameters []settings.Parameter, fields []Field) jsontext.Value {
 		case field.Text == "":
 			continue
 		case p.Type == settings.List:
-			value = wire.Array(append(arguments.Array(p.Name), quoteEach(lines(field.Text))...))
+			value = wire.Array(append(arguments.Array(p.Name), quoteEach(clip.Lines(field.Text))...))
 		case p.Type != settings.String && plain.IsValid():
 			value = plain
 		}
 		arguments = arguments.With(field.Name, value)
 	}
 	return arguments.Encode()
-}
-
-// lines returns the lines that hold something, trimmed.
-func lines(text string) []string {
-	var all []string
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
-			all = append(all, line)
-		}
-	}
-	return all
 }

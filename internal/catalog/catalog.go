@@ -12,13 +12,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"interlock/internal/account"
-	"interlock/internal/capability"
 	"interlock/internal/environment"
 	"interlock/internal/fleet"
 	"interlock/internal/journal"
 	"interlock/internal/oauth"
-	"interlock/internal/policy"
 	"interlock/internal/provider"
 	"interlock/internal/settings"
 	"interlock/internal/upstream"
@@ -114,31 +111,6 @@ func (c *Catalog) Load(ctx context.Context) error {
 	return nil
 }
 
-// Ref names one identity under one name. With no digest, or only its first
-// digits, it stands for the one present identity that fits.
-type Ref struct {
-	Kind   capability.Kind   `json:"kind"`
-	Name   string            `json:"name"`
-	Digest capability.Digest `json:"digest,omitzero"`
-}
-
-func (r Ref) label() string { return policy.Rule{Name: r.Name, Digest: r.Digest}.Label() }
-
-func (r Ref) category() policy.Category {
-	if r.Kind == capability.Skill {
-		return policy.Skills
-	}
-	return policy.MCP
-}
-
-// event describes a change that concerns one identity.
-func (r Ref) event(actor account.Actor, summary string) journal.Event {
-	return journal.Event{
-		Area: journal.AreaCatalog, Kind: journal.KindChange, Name: r.Name, Preview: summary, Actor: actor.Label(),
-		Caller: journal.Caller{Project: actor.Project}, Uses: []journal.Identity{journal.Identity(r)},
-	}
-}
-
 // encode accepts names that are not UTF-8, as files' can be. It fails only for a type that has no JSON form.
 func encode[T any](value T) []byte {
 	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
@@ -167,8 +139,3 @@ func unseal[T any](v *vault.Vault, label string, sealed []byte) (value T, err er
 
 // validText returns a name as it will read once it has been stored.
 func validText(text string) string { return string([]rune(text)) }
-
-// nameError says why no rule can carry the name, if none can.
-func (r Ref) nameError() error {
-	return policy.Rule{Name: r.Name, Decision: policy.Allow}.Validate(r.category())
-}

@@ -1,4 +1,4 @@
-// Package clip cuts text to a length, and never within a character.
+// Package clip cuts text to a length or into lines, and never within a character.
 package clip
 
 import "strings"
@@ -22,4 +22,15 @@ func Letters(text string, limit int) string {
 		return string(letters[:limit-1]) + "…"
 	}
 	return text
+}
+
+// Lines returns the lines that hold something, trimmed.
+func Lines(text string) []string {
+	var all []string
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			all = append(all, line)
+		}
+	}
+	return all
 }

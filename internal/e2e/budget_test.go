@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"interlock/internal/account"
@@ -68,10 +67,9 @@ func (m *metered) burst(n int) (wait func() (served, refused int64)) {
 	}
 }
 
-func (s *Station) budget(name string) (detail budget.Detail) {
+func (s *Station) budget(name string) budget.Detail {
 	s.t.Helper()
-	must(s.t, json.Unmarshal([]byte(s.Run("budget", "show", name, "--json")), &detail))
-	return detail
+	return printed[budget.Detail](s, "budget", "show", name)
 }
 
 // shellHook returns what Claude Code's hook prints for a line, before it runs.

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/godbus/dbus/v5"
 
 	"interlock/internal/gate"
@@ -65,8 +64,7 @@ func receive[T any](t *testing.T, from chan T) (got T) {
 
 func (s *Station) denyTheAsk(hook *heldHook) {
 	s.t.Helper()
-	var asks []gate.Ask
-	must(s.t, json.Unmarshal([]byte(s.Run("asks", "--json")), &asks))
+	asks := printed[[]gate.Ask](s, "asks")
 	if len(asks) != 1 {
 		s.t.Fatalf("the Asks are %+v", asks)
 	}

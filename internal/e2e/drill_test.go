@@ -100,10 +100,9 @@ func (s *Station) checkEvidence(w *witness) {
 	s.t.Logf("the server saw %d calls; %d were admitted, and %d have their outcome", len(w.seen()), len(admitted), used)
 }
 
-func (s *Station) allCalls() (calls []journal.Entry) {
+func (s *Station) allCalls() []journal.Entry {
 	s.t.Helper()
-	must(s.t, json.Unmarshal([]byte(s.Run("events", "--kind", "call", "--limit", "1000000", "--json")), &calls))
-	return calls
+	return printed[[]journal.Entry](s, "events", "--kind", "call", "--limit", "1000000")
 }
 
 func TestNoCallLosesItsRowInTwoHundredKills(t *testing.T) {

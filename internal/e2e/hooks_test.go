@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"interlock/internal/agenttest"
@@ -99,8 +98,7 @@ func (h *hooked) forget() {
 
 // calls returns the journal's calls, oldest first.
 func (h *hooked) calls() []journal.Entry {
-	var events []journal.Entry
-	must(h.t, json.Unmarshal([]byte(h.Run("events", "--area", "agent", "--limit", "200", "--json")), &events))
+	events := printed[[]journal.Entry](h.Station, "events", "--area", "agent", "--limit", "200")
 	slices.Reverse(events)
 	return slices.DeleteFunc(events, func(e journal.Entry) bool { return e.Kind != journal.KindCall })
 }

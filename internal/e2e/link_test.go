@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
-
 	"interlock/internal/fleet"
 	"interlock/internal/station/stationtest"
 )
@@ -31,8 +29,7 @@ func (s *Station) pair(host *Station, name string, flags ...string) {
 func (s *Station) awaitApplied() {
 	s.t.Helper()
 	stationtest.Eventually(s.t, "the hosts have the settings", func() bool {
-		var hosts []fleet.Host
-		must(s.t, json.Unmarshal([]byte(s.Run("host", "list", "--json")), &hosts))
+		hosts := printed[[]fleet.Host](s, "host", "list")
 		for _, host := range hosts {
 			if !host.Online || host.Settings.Stage() != fleet.Applied {
 				return false

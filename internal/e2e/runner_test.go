@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"interlock/internal/agenttest"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
@@ -40,12 +38,6 @@ func eachRunner(t *testing.T, test func(t *testing.T, r tasked)) {
 	for _, name := range agenttest.Names() {
 		t.Run(name, func(t *testing.T) { test(t, newTasked(t, name)) })
 	}
-}
-
-func printed[T any](s *Station, args ...string) (value T) {
-	s.t.Helper()
-	must(s.t, json.Unmarshal([]byte(s.Run(append(args, "--json")...)), &value))
-	return value
 }
 
 func (r tasked) send(text string, flags []string, steps ...agenttest.Step) {

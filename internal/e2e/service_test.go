@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
-
 	"interlock/internal/service"
 	"interlock/internal/station/stationtest"
 )
@@ -56,8 +54,7 @@ func newServiceStation(t *testing.T, data string) *Station {
 }
 
 func (s *Station) serviceState() service.State {
-	var status service.Status
-	must(s.t, json.Unmarshal([]byte(s.Run("service", "status", "--json")), &status))
+	status := printed[service.Status](s, "service", "status")
 	return status.State
 }
 

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"interlock/internal/account"
 	"interlock/internal/provider"
 	"interlock/internal/station/stationtest"
@@ -191,4 +193,11 @@ func (s *Station) Feed(input string, args ...string) string {
 		s.t.Fatalf("interlock %s: %v\n%s", strings.Join(args, " "), err, &problems)
 	}
 	return strings.TrimSpace(string(output))
+}
+
+// printed runs a command with --json, and returns what it prints.
+func printed[T any](s *Station, args ...string) (value T) {
+	s.t.Helper()
+	must(s.t, json.Unmarshal([]byte(s.Run(append(args, "--json")...)), &value))
+	return value
 }

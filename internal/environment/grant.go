@@ -9,13 +9,11 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/fault"
+	"interlock/internal/provider"
 )
 
 // EveryHost is the Host of a grant to Tasks wherever they run.
 const EveryHost = "*"
-
-// TaskProviders are the providers that run Tasks.
-var TaskProviders = []capability.Provider{capability.Claude, capability.Codex, capability.Gemini}
 
 // Server is one exact server behind the endpoint of one host.
 type Server struct {
@@ -127,7 +125,7 @@ func (s *Service) complete(of Ref, g Grant) (_ Grant, err error) {
 		if g.Project, err = s.projectID(cmp.Or(g.Project, of.Project)); err != nil {
 			return g, err
 		}
-		if g.Provider != "" && !slices.Contains(TaskProviders, g.Provider) {
+		if g.Provider != "" && !slices.Contains(provider.Runnable(), g.Provider) {
 			return g, fault.Field("provider", "Tasks run with claude, codex or gemini.")
 		}
 		g.Digest = ""

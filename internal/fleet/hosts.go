@@ -89,16 +89,19 @@ func facts(host Host) ([]byte, error) {
 	return json.Marshal(&host)
 }
 
+// putFacts reads the member inside the write, so that the last write has the latest.
+func (f *Fleet) putFacts(ctx context.Context, tx *store.Tx, m *member) error {
+	stored, err := facts(f.describe(m))
+	if err != nil {
+		return err
+	}
+	return tx.PutHostFacts(ctx, db.PutHostFactsParams{PublicKey: m.key, Facts: stored})
+}
+
 // saveFacts keeps what was last seen of a member for the station's next start.
 func (f *Fleet) saveFacts(m *member) {
 	ctx := context.Background()
-	err := f.Store.Write(ctx, func(tx *store.Tx) error {
-		stored, err := facts(f.describe(m)) // in the write, so that the last one has the latest
-		if err != nil {
-			return err
-		}
-		return tx.PutHostFacts(ctx, db.PutHostFactsParams{PublicKey: m.key, Facts: stored})
-	})
+	err := f.Store.Write(ctx, func(tx *store.Tx) error { return f.putFacts(ctx, tx, m) })
 	if err != nil {
 		slog.Error("cannot store what was seen of a host", "error", err)
 	}

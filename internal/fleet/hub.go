@@ -28,7 +28,7 @@ type hub struct {
 	conn      *nats.Conn
 	jetStream jetstream.JetStream
 	crew      *crew
-	refusals  *journal.Folder
+	refusals  *journal.Throttle
 	greeting  sync.Map // the keys whose first request is being answered
 	probes    sync.Map // the keys with which the station tries a cluster out, and whether it was asked about each
 }
@@ -59,7 +59,7 @@ func (f *Fleet) keepHub(stored state) (stop func()) {
 }
 
 func (f *Fleet) openHub(stored state, start func(ServerConfig) (Server, error)) (*hub, error) {
-	h := &hub{Fleet: f, options: stored.Options, secret: stored.Secret, crew: newCrew(), refusals: f.Journal.NewFolder()}
+	h := &hub{Fleet: f, options: stored.Options, secret: stored.Secret, crew: newCrew(), refusals: f.Journal.NewThrottle()}
 	h.issuer = h.secret.issuer()
 	err := h.connect(start)
 	if err == nil {

@@ -7,7 +7,6 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/fault"
 	"interlock/store"
-	"interlock/store/db"
 )
 
 // Revoke ends a host's credential. Once it returns, nothing more is sent to the host or taken from it.
@@ -69,11 +68,7 @@ func (f *Fleet) revoke(ctx context.Context, actor account.Actor, id, summary str
 				f.cutOff(m, time.Time{})
 			}
 		})
-		stored, err := facts(f.describe(m))
-		if err == nil {
-			err = tx.PutHostFacts(ctx, db.PutHostFactsParams{PublicKey: m.key, Facts: stored})
-		}
-		if err != nil {
+		if err := f.putFacts(ctx, tx, m); err != nil {
 			return err
 		}
 		return f.record(tx, actor, m.Name, summary)

@@ -165,7 +165,7 @@ func (st *Standing) inCategory(category policy.Category, latest func(journal.Fil
 		}
 	}
 	switch {
-	case last.Result == journal.DeniedButRan || last.Result == journal.RanUnchecked:
+	case last.Result.Unadmitted():
 		return Finding{ObservedOnly, "The latest call reads “" + string(last.Result) + "”.", last.ID}, nil
 	case category == policy.Network && st.Provider == capability.Codex:
 		return Finding{State: Enforced, Why: "For commands. Its web search reaches no hook."}, nil

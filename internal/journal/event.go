@@ -136,8 +136,11 @@ var Results = []Result{Success, Error, Ran, Failed, Cancelled, Unknown, NotRun, 
 
 // Confirmed reports whether the result is evidence of use.
 func (r Result) Confirmed() bool {
-	return r == Success || r == Error || r == Ran || r == DeniedButRan || r == RanUnchecked
+	return r == Success || r == Error || r == Ran || r.Unadmitted()
 }
+
+// Unadmitted reports whether the action ran although the gate had not admitted it, and so with no reservation.
+func (r Result) Unadmitted() bool { return r == RanUnchecked || r == DeniedButRan }
 
 // Tokens counts what a model read and wrote. No token is in two of the counts.
 type Tokens struct {

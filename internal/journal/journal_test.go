@@ -201,18 +201,18 @@ func TestRowsAreRedactedAndBounded(t *testing.T) {
 
 func TestFloodIsFoldedAndCounted(t *testing.T) {
 	j := open(t, t.TempDir())
-	folder := j.NewFolder()
+	throttle := j.NewThrottle()
 	for range 5000 {
-		folder.Record(Event{Area: AreaAgent, Kind: KindRefusal, Name: "Foreign origin"})
+		throttle.Record(Event{Area: AreaAgent, Kind: KindRefusal, Name: "Foreign origin"})
 	}
-	folder.Close()
+	throttle.Close()
 	page, err := j.Query(t.Context(), Filter{Kind: KindRefusal})
 	must(t, err)
 	counted := 0
 	for _, entry := range page.Entries {
 		counted += entry.Count
 	}
-	if counted != 5000 || len(page.Entries) > 2*foldBurst {
+	if counted != 5000 || len(page.Entries) > 2*burst {
 		t.Errorf("%d events count %d", len(page.Entries), counted)
 	}
 }

@@ -147,6 +147,17 @@ func (j *Journal) Query(ctx context.Context, f Filter) (Page, error) {
 	return page, nil
 }
 
+// Any reports whether an event that the filter selects fits, however many pages that takes.
+func (j *Journal) Any(ctx context.Context, f Filter, fits func(Entry) bool) (bool, error) {
+	for {
+		page, err := j.Query(ctx, f)
+		if found := slices.ContainsFunc(page.Entries, fits); found || err != nil || page.Next == 0 {
+			return found, err
+		}
+		f.Before = page.Next
+	}
+}
+
 // likePattern matches every body that holds the text. It is the longest piece of the
 // text that JSON writes as it is and that SQLite compares in any case, or empty.
 func likePattern(text string) string {

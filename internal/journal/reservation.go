@@ -33,9 +33,6 @@ const (
 	HoldObserved HoldBasis = "observed" // nothing: what it reports is counted afterwards
 )
 
-// Unadmitted reports whether the action ran although the gate had not admitted it, and so with no reservation.
-func (r Result) Unadmitted() bool { return r == RanUnchecked || r == DeniedButRan }
-
 // Admit has the last word on an append, inside its write. It may be called again,
 // and then only its last answer counts. run stays the same for as long as every row
 // is this process's own and none is undone: if the row is written, what was worked
@@ -72,29 +69,4 @@ func (j *Journal) conditional(event Event, admit Admit, written **Entry) (func(*
 		}
 		return err
 	}, err
-}
-
-// Fact is a row as a deriver sees it: an event or, with an outcome, what became of one.
-type Fact struct {
-	Entry   *Entry
-	Outcome *Outcome
-}
-
-// Derive has f keep tables of its own in step with the index. f gets every row of every
-// host, once and in order, inside the write that indexes it. Call Derive before the journal is used.
-func (j *Journal) Derive(f func(*store.Tx, []Fact) error) { j.derivers = append(j.derivers, f) }
-
-func (j *Journal) derive(tx *store.Tx, rows []row) error {
-	facts := make([]Fact, 0, len(rows))
-	for _, r := range rows {
-		if r.entry != nil {
-			facts = append(facts, Fact{r.entry, r.outcome})
-		}
-	}
-	for _, f := range j.derivers {
-		if err := f(tx, facts); err != nil {
-			return err
-		}
-	}
-	return nil
 }

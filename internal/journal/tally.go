@@ -152,7 +152,7 @@ func (r row) tally(shared bool) Tally {
 	}
 	t := Tally{
 		Calls: one(o.Result.Confirmed()), Errors: one(o.Result == Error), Ended: one(admitted && o.Result != Unknown),
-		Failed: one(o.Result == Failed), Cancelled: one(o.Result == Cancelled), Unchecked: one(o.Result == DeniedButRan || o.Result == RanUnchecked),
+		Failed: one(o.Result == Failed), Cancelled: one(o.Result == Cancelled), Unchecked: one(o.Result.Unadmitted()),
 		Duration: measure(o.Micros, taken), CPU: measure(o.CPUMicros, taken), Memory: measure(o.PeakMemory, taken),
 		Cost: measure(o.CostMicros, reported), Tokens: measure(o.Tokens.Total(), reported), Split: o.Tokens,
 	}

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"interlock/internal/account"
+	"interlock/internal/amount"
 	"interlock/internal/fault"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
@@ -187,8 +188,11 @@ func TestEveryPartOfTheSettingsIsRestoredOrKnownToStay(t *testing.T) {
 		},
 		"Projects": func(c *settings.Config) { c.Projects = nil },
 		"Broker":   func(c *settings.Config) { c.Broker.Prices = []settings.Price{{Model: "m", Input: 1}} },
+		"Budgets": func(c *settings.Config) {
+			c.Budgets = []settings.Budget{{ID: "b", Name: "calls", Meter: settings.Meter{Unit: amount.Calls}, Limit: 1}}
+		},
 	}
-	stays := []string{"Dismissed"}
+	stays := []string{"Dismissed", "Retention"}
 	f := open(t)
 	f.project("shop", t.TempDir())
 	id, then := f.take(), f.Settings.View().Config

@@ -54,9 +54,6 @@ func (s budgetNames) Capability(ctx context.Context, kind capability.Kind, name 
 	if _, isOperation := s.Broker.Tool(name); isOperation && kind == capability.MCP {
 		return nil, true, nil
 	}
-	if operation, ok := s.Broker.Tool(name); ok && kind == capability.MCP {
-		return []capability.Digest{operation.Digest}, true, nil
-	}
 	inventory, err := s.Catalog.Inventory(ctx, account.System)
 	for _, item := range inventory.Capabilities {
 		if item.Kind != kind || !strings.EqualFold(item.Name, name) {

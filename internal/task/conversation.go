@@ -68,15 +68,9 @@ func uses(call *journal.Entry, ref catalog.Ref) bool {
 // kept with the message, which outlasts the detail of its calls.
 func used(ctx context.Context, j *journal.Journal, message string, selections []catalog.Ref) []catalog.Ref {
 	return slices.DeleteFunc(slices.Clone(selections), func(ref catalog.Ref) bool {
-		for filter := (journal.Filter{Kind: journal.KindCall, Message: message, Digest: ref.Digest}); ; {
-			page, err := j.Query(ctx, filter)
-			if slices.ContainsFunc(page.Entries, func(call journal.Entry) bool { return uses(&call, ref) }) {
-				return false
-			}
-			if filter.Before = page.Next; err != nil || page.Next == 0 {
-				return true
-			}
-		}
+		filter := journal.Filter{Kind: journal.KindCall, Message: message, Digest: ref.Digest}
+		found, _ := j.Any(ctx, filter, func(call journal.Entry) bool { return uses(&call, ref) }) // what cannot be read is not confirmed
+		return !found
 	})
 }
 

@@ -145,12 +145,7 @@ func (s *Service) history(ctx context.Context, before stored) (string, error) {
 	var turns []string
 	room := maxHistory
 	for _, m := range earlier {
-		var reply []string
-		for _, part := range m.Reply {
-			if !part.Note {
-				reply = append(reply, part.Text)
-			}
-		}
+		reply := m.Said()
 		if room <= 0 || m.Status != Done && len(reply) == 0 {
 			continue
 		}

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"interlock/internal/account"
-	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/fault"
 	"interlock/store"
@@ -95,39 +94,6 @@ func (s *Service) compose(actor account.Actor, out Outgoing, status Status) (sto
 }
 
 func sealLabel(message string) string { return "message " + message }
-
-func checkSelections(given []catalog.Ref) (selections []catalog.Ref, err error) {
-	const maxName = 256
-	for _, ref := range given {
-		switch {
-		case ref.Kind != capability.MCP && ref.Kind != capability.Skill:
-			return nil, fault.Field("selections", "Only a server or a skill can be selected.")
-		case ref.Name == "" || ref.Digest == "" || len(ref.Name) > maxName || len(ref.Digest) > maxName:
-			return nil, fault.Field("selections", "A selection needs its name and its digest.")
-		case slices.Contains(selections, ref):
-		case len(selections) == MaxSelections:
-			return nil, fault.Field("selections", "A message has %d selections at most.", MaxSelections)
-		default:
-			selections = append(selections, ref)
-		}
-	}
-	return selections, nil
-}
-
-// headline makes a title of a message's first line.
-func headline(text string) string {
-	const length = 60
-	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	letters := []rune(oneLine(first))
-	if len(letters) <= length {
-		return string(letters)
-	}
-	title := string(letters[:length])
-	if space := strings.LastIndexByte(title, ' '); space > len(title)/2 {
-		title = title[:space]
-	}
-	return title + "…"
-}
 
 // Draft saves a message for a person to send, or to discard. It runs nothing.
 func (s *Service) Draft(ctx context.Context, actor account.Actor, task, text string) (Message, error) {

@@ -3,11 +3,8 @@ package task
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
@@ -15,7 +12,6 @@ import (
 	"interlock/internal/fault"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
-	"interlock/internal/provider"
 	"interlock/internal/settings"
 	"interlock/internal/vault"
 	"interlock/store"
@@ -123,40 +119,6 @@ func (t *Task) visibleTo(actor account.Actor) error {
 	return nil
 }
 
-func checkID(id string) error {
-	if !validID(id) {
-		return fault.Field("id", "An id has up to 64 lower-case letters, digits and hyphens.")
-	}
-	return nil
-}
-
-func checkProvider(p capability.Provider) error {
-	if !slices.Contains(provider.Runnable(), p) {
-		return fault.Field("provider", "Tasks run with claude, codex or gemini. Choose one of them.")
-	}
-	return nil
-}
-
-func checkModel(model string) error {
-	if model != "" && !provider.IsWord(model) {
-		return fault.Field("model", "A model's name starts with a letter or digit, and has no spaces or quotes.")
-	}
-	return nil
-}
-
-// title returns one clean line.
-func (s *Service) title(text string) (string, error) {
-	if text = oneLine(text); utf8.RuneCountInString(text) > MaxTitle {
-		return "", fault.Field("title", "A title has %d characters at most.", MaxTitle)
-	}
-	return s.Vault.Redact(text), nil
-}
-
-func oneLine(text string) string {
-	blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), blank), " ")
-}
-
 // note journals a change. More roles read events than conversations, so it quotes nothing of one.
 func (s *Service) note(tx *store.Tx, actor account.Actor, t *Task, summary string) error {
 	return s.Journal.Add(tx, journal.Event{
@@ -195,44 +157,6 @@ func (s *Service) Get(ctx context.Context, actor account.Actor, id string) (Task
 func (s *Service) Title(ctx context.Context, id string) string {
 	t, _ := readTask(ctx, s.Store.Read, id)
 	return t.Title
-}
-
-// Filter selects Tasks. An empty field selects all.
-type Filter struct {
-	Project string `json:"project,omitzero"` // its id or name
-	Origin  Origin `json:"origin,omitzero"`
-	Text    string `json:"text,omitzero"` // anywhere in the title, in any case
-	Offset  int    `json:"offset,omitzero"`
-	Limit   int    `json:"limit,omitzero"` // 50 unless set; 500 at most
-}
-
-// Listing is one page of Tasks, the last active first.
-type Listing struct {
-	Tasks []Task `json:"tasks"`
-	More  bool   `json:"more,omitzero"`
-}
-
-// List returns the Tasks that the filter selects. An agent gets only its project's.
-func (s *Service) List(ctx context.Context, actor account.Actor, f Filter) (_ Listing, err error) {
-	if err := need(actor); err != nil {
-		return Listing{}, err
-	}
-	if f.Limit < 0 || f.Limit > maxPage || f.Offset < 0 {
-		return Listing{}, fault.Field("limit", "The limit must be between 1 and %d, and the offset not negative.", maxPage)
-	}
-	if f.Project, err = s.Settings.View().ProjectID(cmp.Or(actor.Project, f.Project)); err != nil {
-		return Listing{}, err
-	}
-	s.catchUp(ctx)
-	limit := cmp.Or(f.Limit, defaultPage)
-	bodies, err := s.Store.Read.ListTasks(ctx, db.ListTasksParams{
-		Project: f.Project, Origin: string(f.Origin), Text: strings.ToLower(strings.TrimSpace(f.Text)), Take: int64(limit + 1), Skip: int64(f.Offset),
-	})
-	list := Listing{Tasks: make([]Task, min(len(bodies), limit)), More: len(bodies) > limit}
-	for i := 0; i < len(list.Tasks) && err == nil; i++ {
-		list.Tasks[i], err = decode[Task](bodies[i])
-	}
-	return list, err
 }
 
 // Rename gives a Task another title.

@@ -122,6 +122,16 @@ type State struct {
 	Used    []catalog.Ref `json:"used,omitempty"` // the selections that had a confirmed call, once it has ended
 }
 
+// Said returns the model's own parts of the reply, without the notes.
+func (s State) Said() (texts []string) {
+	for _, part := range s.Reply {
+		if !part.Note {
+			texts = append(texts, part.Text)
+		}
+	}
+	return texts
+}
+
 // Part is a stretch of a reply.
 type Part struct {
 	Time time.Time `json:"time"`

@@ -28,7 +28,7 @@ const (
 type Endpoint struct {
 	settings  *settings.Settings
 	service   wire.Service
-	refusals  *journal.Folder
+	refusals  *journal.Throttle
 	calls     calls
 	sessions  sessions
 	streams   streams
@@ -62,7 +62,7 @@ func Start(s *settings.Settings, j *journal.Journal, service wire.Service) *Endp
 
 // New is Start for a caller that goes on to call KeepClosed.
 func New(s *settings.Settings, j *journal.Journal, service wire.Service) *Endpoint {
-	e := &Endpoint{settings: s, service: service, refusals: j.NewFolder()}
+	e := &Endpoint{settings: s, service: service, refusals: j.NewThrottle()}
 	e.unwatch = service.Watch(e.streams.announce)
 	s.Subscribe(settings.Subscriber{Prepare: e.prepare, Apply: e.apply})
 	return e
