@@ -6,6 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"interlock/internal/account"
 	"interlock/internal/fault"
 	"interlock/internal/fleet"
 	"interlock/internal/settings"
@@ -52,6 +53,16 @@ func (h *Handlers) Host(c echo.Context) error {
 		if folder := project.Folders[host.ID]; folder != "" {
 			page.Folders = append(page.Folders, views.Option{Value: folder, Label: views.PlainText(project.Name)})
 		}
+	}
+	for _, path := range page.Catalog.Folders {
+		found := views.FoundFolder{Path: path}
+		if project, err := h.station.Settings.View().Project(settings.FolderName(path)); err == nil && project.Folders[host.ID] == "" {
+			found.Namesake = views.Option{Value: project.ID, Label: views.PlainText(project.Name)}
+		}
+		page.Found = append(page.Found, found)
+	}
+	if actor(c).Need(account.Administer) == nil {
+		page.Secrets = h.station.Environment.SecretsOn(h.station.Fleet, host.ID)
 	}
 	return h.page(c, views.PlainText(host.Name), views.Host(page))
 }

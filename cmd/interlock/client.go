@@ -46,6 +46,10 @@ func dial(cmd *cobra.Command) (*client, error) {
 		c.authorize = func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+apiToken) }
 		return c, nil
 	}
+	if isJoined(cmd) {
+		c.authorize = func(*http.Request) {} // a host has no users, and says where to go
+		return c, nil
+	}
 	if !atTerminal() {
 		return nil, fault.New(fault.Unauthenticated, "Set INTERLOCK_TOKEN to an API token from your account page, or run this at a terminal to sign in.")
 	}
@@ -56,6 +60,20 @@ func dial(cmd *cobra.Command) (*client, error) {
 	password, err := promptHidden(cmd, "Password: ")
 	c.authorize = func(r *http.Request) { r.SetBasicAuth(name, password) }
 	return c, err
+}
+
+// isJoined reports whether the data folder is known to be a joined host's.
+func isJoined(cmd *cobra.Command) bool {
+	config, err := stationConfig(cmd)
+	if err != nil {
+		return false
+	}
+	s, err := station.OpenExisting(cmd.Context(), config)
+	if err != nil {
+		return false
+	}
+	defer s.Close()
+	return s.Settings.View().Adopted
 }
 
 // call performs a command's only operation.

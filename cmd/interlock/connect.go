@@ -94,6 +94,9 @@ func (c *connecting) connect(config station.Config) (err error) {
 	if err := say(c.cmd, "%s is connected, and the hook passed its test run. %s", title, next); err != nil {
 		return err
 	}
+	if s.Settings.View().Adopted {
+		return say(c.cmd, "Its servers and skills ask until they are approved, in the station's Catalog.")
+	}
 	return c.approveInstalled(config)
 }
 

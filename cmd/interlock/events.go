@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"interlock/handlers/api"
+	"interlock/internal/fleet"
 	"interlock/internal/journal"
 )
 
@@ -14,34 +18,53 @@ func eventsCommand() *cobra.Command {
 	cmd.Flags().StringVar((*string)(&filter.Kind), "kind", "", "only this kind, such as call or refusal")
 	cmd.Flags().StringVar((*string)(&filter.Decision), "decision", "", "only this decision: allow, ask or deny")
 	cmd.Flags().StringVar(&filter.Text, "search", "", "only events that hold this text")
+	cmd.Flags().StringVar(&filter.Host, "host", "", "only this host's")
 	limit := cmd.Flags().Int("limit", journal.DefaultLimit, "how many at most")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *limit < 1 {
 			return usageError(cmd, "--limit must be 1 or more")
 		}
-		entries, err := fetchEvents(cmd, filter, *limit)
+		c, err := dial(cmd)
+		if err != nil {
+			return err
+		}
+		entries, err := fetchEvents(c, filter, *limit)
 		if err != nil {
 			return err
 		}
 		if *asJSON {
 			return printJSON(cmd, entries)
 		}
-		rows := make([][]string, len(entries))
-		for i, e := range entries {
-			rows[i] = []string{localTime(e.Time), string(e.Area), string(e.Kind),
-				shorten(e.Name, 40), string(e.Decision), string(e.Result), shorten(e.Preview, 60)}
+		hosts, err := perform(c, api.ListHosts, api.None{})
+		if err != nil {
+			return err
 		}
-		return printTable(cmd, "No events.", []string{"TIME", "AREA", "KIND", "NAME", "DECISION", "OUTCOME", "DETAILS"}, rows)
+		return printEvents(cmd, entries, hosts)
 	}
 	return cmd
 }
 
-func fetchEvents(cmd *cobra.Command, filter journal.Filter, limit int) ([]journal.Entry, error) {
-	c, err := dial(cmd)
-	if err != nil {
-		return nil, err
+// printEvents names the hosts only if there are several.
+func printEvents(cmd *cobra.Command, entries []journal.Entry, hosts []fleet.Host) error {
+	names := map[string]string{}
+	for _, host := range hosts {
+		names[host.ID] = host.Name
 	}
+	rows := [][]string{{"TIME", "HOST", "AREA", "KIND", "NAME", "DECISION", "OUTCOME", "DETAILS"}}
+	for _, e := range entries {
+		rows = append(rows, []string{localTime(e.Time), cmp.Or(names[e.Host], e.Host), string(e.Area), string(e.Kind),
+			shorten(e.Name, 40), string(e.Decision), string(e.Result), shorten(e.Preview, 60)})
+	}
+	if len(hosts) == 1 {
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, 1, 2)
+		}
+	}
+	return printTable(cmd, "No events.", rows[0], rows[1:])
+}
+
+func fetchEvents(c *client, filter journal.Filter, limit int) ([]journal.Entry, error) {
 	var entries []journal.Entry
 	for {
 		filter.Limit = min(limit-len(entries), journal.MaxLimit)

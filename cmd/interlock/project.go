@@ -1,7 +1,10 @@
 package main
 
 import (
+	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +29,14 @@ func projectListCommand() *cobra.Command {
 		empty:   "No projects. Add one with `interlock project add DIR`.",
 		heading: []string{"NAME", "FOLDER"},
 		row: func(project api.Project) []string {
-			return []string{project.Name, project.Folder}
+			var folders []string
+			if project.Folder != "" {
+				folders = append(folders, project.Folder)
+			}
+			for _, host := range slices.Sorted(maps.Keys(project.Elsewhere)) {
+				folders = append(folders, project.Elsewhere[host]+" on "+host)
+			}
+			return []string{project.Name, strings.Join(folders, ", ")}
 		},
 	})
 }

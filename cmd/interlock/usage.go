@@ -21,7 +21,7 @@ func usageCommand() *cobra.Command {
 	flags.StringVar(&q.Name, "name", "", "only the capability with this name")
 	flags.StringVar(&q.Project, "project", "", "only this project")
 	flags.StringVar(&q.Task, "task", "", "only the Task with this id")
-	flags.StringVar(&q.Host, "host", "", "only the host with this id")
+	flags.StringVar(&q.Host, "host", "", "only this host")
 	flags.StringVar((*string)(&q.Provider), "provider", "", "only this provider")
 	asJSON, asCSV := jsonFlag(cmd), flags.Bool("csv", false, "print CSV, for a spreadsheet")
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")

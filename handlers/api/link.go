@@ -55,3 +55,13 @@ var RevokeHost = Operation[string, string]{"/api/hosts/revoke",
 	func(ctx context.Context, s *station.Station, actor account.Actor, host string) (string, error) {
 		return s.RevokeHost(ctx, actor, host)
 	}}
+
+// resolveHost puts a host's id in the place of its name. No host stays so.
+func resolveHost(s *station.Station, idOrName *string) error {
+	if *idOrName == "" {
+		return nil
+	}
+	host, err := s.Fleet.Host(*idOrName)
+	*idOrName = host.ID
+	return err
+}

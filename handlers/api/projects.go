@@ -16,6 +16,8 @@ type Project struct {
 	Name   string `json:"name"`
 	Folder string `json:"folder"`
 	Host   string `json:"host,omitzero"` // when adding: the id or name of another that has the folder
+	// Elsewhere has its folders on the other hosts, by their names.
+	Elsewhere map[string]string `json:"elsewhere,omitempty"`
 }
 
 func projectOf(view *settings.View, p *settings.Project) Project {
@@ -29,6 +31,12 @@ var ListProjects = Operation[None, []Project]{"/api/projects",
 		projects := make([]Project, len(view.Projects))
 		for i := range view.Projects {
 			projects[i] = projectOf(view, &view.Projects[i])
+			projects[i].Elsewhere = map[string]string{}
+			for id, folder := range view.Projects[i].Folders {
+				if host, err := s.Fleet.Host(id); err == nil && !host.Self && host.Revoked.IsZero() {
+					projects[i].Elsewhere[host.Name] = folder
+				}
+			}
 		}
 		return projects, nil
 	}}

@@ -10,7 +10,7 @@ import (
 	"interlock/internal/usage"
 )
 
-// ListUsage returns a breakdown of the totals. The project may be given by its name.
+// ListUsage returns a breakdown of the totals. The project and the host may be given by their names.
 var ListUsage = Operation[usage.Query, []usage.Row]{"/api/usage",
 	func(ctx context.Context, s *station.Station, actor account.Actor, in usage.Query) ([]usage.Row, error) {
 		if in.Project != "" {
@@ -19,6 +19,9 @@ var ListUsage = Operation[usage.Query, []usage.Row]{"/api/usage",
 				return nil, err
 			}
 			in.Project = project.ID
+		}
+		if err := resolveHost(s, &in.Host); err != nil {
+			return nil, err
 		}
 		return s.Usage.Rows(ctx, actor, in)
 	}}

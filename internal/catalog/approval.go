@@ -34,6 +34,27 @@ type approval struct {
 	Listed       bool          `json:"listed,omitzero"` // the server's tools were listed, even if it has none
 	Tools        []PinnedTool  `json:"tools,omitempty"`
 	Info         upstream.Info `json:"info,omitzero"`
+	// Claimed has, by host, the tools whose digests rest on that host's word. They are pinned there alone.
+	Claimed map[string][]PinnedTool `json:"claimed,omitempty"`
+}
+
+// on returns the approval as it holds on one host.
+func (a *approval) on(host string) *approval {
+	there := *a
+	there.Tools, there.Claimed = append(slices.Clip(a.Tools), a.Claimed[host]...), nil
+	return &there
+}
+
+// pin adds a tool that the receipt lists.
+func (a *approval) pin(tool PinnedTool, from *receipt) {
+	if !slices.Contains(from.Claimed, tool.Digest) {
+		a.Tools = append(a.Tools, tool)
+		return
+	}
+	if a.Claimed == nil {
+		a.Claimed = map[string][]PinnedTool{}
+	}
+	a.Claimed[from.Host] = append(a.Claimed[from.Host], tool)
 }
 
 // approvedCopy is what was approved. The bytes of its files are kept apart.

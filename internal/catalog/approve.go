@@ -45,6 +45,7 @@ type Pinned struct {
 type review struct {
 	Approval
 	seenIn   *index
+	listedOn string // the host whose tools it pins
 	approval approval
 	copy     approvedCopy
 }
@@ -71,7 +72,7 @@ func (c *Catalog) Approve(ctx context.Context, actor account.Actor, approvals ..
 	pinned := make([]Pinned, len(reviews))
 	refs := make([]Ref, len(reviews))
 	for i, r := range reviews {
-		refs[i], pinned[i] = r.Ref, Pinned{Ref: r.Ref, Decision: r.rule().Decision, Tools: r.approval.Tools, Files: r.copy.Files}
+		refs[i], pinned[i] = r.Ref, Pinned{Ref: r.Ref, Decision: r.rule().Decision, Tools: r.approval.on(r.listedOn).Tools, Files: r.copy.Files}
 		if r.copy.Server != nil {
 			pinned[i].Target = r.copy.Server.Target()
 		}
@@ -196,7 +197,7 @@ func (c *Catalog) pinTools(ctx context.Context, actor account.Actor, x *index, e
 		case r.Seen != "" && !slices.Equal(now.Tools, last.Tools):
 			return changedMeanwhile(e.Ref)
 		}
-		r.approval.Listed, r.approval.Info, r.copy.Tools, listedOn = true, now.Server, tools, p.Host
+		r.approval.Listed, r.approval.Info, r.copy.Tools, listedOn, last = true, now.Server, tools, p.Host, &now
 	} else if last != nil && last.Listed {
 		if r.copy.Tools, err = c.receiptTools(ctx, last); err != nil {
 			return err
@@ -206,8 +207,9 @@ func (c *Catalog) pinTools(ctx context.Context, actor account.Actor, x *index, e
 	var names []string
 	for _, tool := range r.copy.Tools {
 		readOnly := slices.Contains(r.ReadOnly, tool.Name) ||
-			r.ReadOnly == nil && e.before != nil && slices.Contains(e.before.Tools, PinnedTool{tool.Name, tool.Digest, true})
-		r.approval.Tools, names = append(r.approval.Tools, PinnedTool{tool.Name, tool.Digest, readOnly}), append(names, tool.Name)
+			r.ReadOnly == nil && e.before != nil && slices.Contains(e.before.on(last.Host).Tools, PinnedTool{tool.Name, tool.Digest, true})
+		r.approval.pin(PinnedTool{tool.Name, tool.Digest, readOnly}, last)
+		r.listedOn, names = last.Host, append(names, tool.Name)
 	}
 	for _, name := range r.ReadOnly {
 		if !slices.Contains(names, name) {
@@ -230,9 +232,9 @@ func (a *approval) keepTools(before *approval, x *index, e *entry, listedOn stri
 		if before.Listed && !a.Listed {
 			a.Listed, a.Info = true, before.Info
 		}
-		for _, tool := range before.Tools {
-			if slices.Contains(r.Tools, tool.Digest) && !a.hasTool(tool.Digest) {
-				a.Tools = append(a.Tools, tool)
+		for _, tool := range before.on(p.Host).Tools {
+			if slices.Contains(r.Tools, tool.Digest) && !a.on(p.Host).hasTool(tool.Digest) {
+				a.pin(tool, r)
 			}
 		}
 	}

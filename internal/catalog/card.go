@@ -148,6 +148,8 @@ func (card *Card) decide(x *index, action policy.Action) {
 	}
 }
 
+const maxVersionsShown = 100
+
 func (c *Catalog) identityCard(ctx context.Context, x *index, ref Ref, used usage) (Card, error) {
 	history, err := c.store.Read.DigestHistory(ctx, db.DigestHistoryParams{Kind: string(ref.Kind), Name: ref.Name})
 	if err != nil {
@@ -164,7 +166,7 @@ func (c *Catalog) identityCard(ctx context.Context, x *index, ref Ref, used usag
 	card := Card{Row: c.row(x, e, used), Gone: len(e.places) == 0, Evidence: c.evidence(x, e, used.of(e.Ref))}
 	card.decide(x, e.action())
 	card.Requests = x.requestsWhere(func(r *Request) bool { return r.Ref == e.Ref })
-	for _, h := range history {
+	for _, h := range history[:min(len(history), maxVersionsShown)] {
 		earlier := Ref{e.Kind, e.Name, capability.Digest(h.Digest)}
 		calls, _ := used.sum(earlier)
 		card.History = append(card.History, Version{earlier.Digest, time.UnixMicro(h.FirstSeen), x.present(earlier) != nil, x.pins.has(earlier), calls})
@@ -262,7 +264,7 @@ func (card *Card) describeServer(info upstream.Info) {
 func (c *Catalog) cardTools(x *index, e *entry, tools []capability.Tool) []CardTool {
 	pinned := map[capability.Digest]PinnedTool{}
 	if e.before != nil {
-		for _, tool := range e.before.Tools {
+		for _, tool := range e.before.on(x.receipt(e.Ref).Host).Tools {
 			pinned[tool.Digest] = tool
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"interlock/internal/fleet"
 	"interlock/internal/policy"
 	"interlock/internal/provider"
+	"interlock/internal/settings"
 )
 
 // Readiness is how one identity stands on one host. Of a host that is offline, it says only what that last published.
@@ -184,6 +185,7 @@ type Summary struct {
 	Skills    int
 	Waiting   int // identities that wait for review
 	Problems  []provider.Problem
+	Folders   []string    // that its providers know, and that are in no project
 	Transfers []*Transfer // newest first
 }
 
@@ -200,6 +202,9 @@ func (c *Catalog) Summary(ctx context.Context, actor account.Actor, host string)
 	places := slices.Collect(maps.Values(x.places))
 	if heard := x.published[host]; heard != nil {
 		places, out.Known, out.Time, out.Problems = heard.Places, true, heard.Time, heard.Problems
+		out.Folders = slices.DeleteFunc(slices.Clone(heard.Folders), func(path string) bool {
+			return slices.Contains(x.view.Dismissed, settings.HostFolder{Host: host, Path: path})
+		})
 	} else if host == c.store.Host {
 		out.Known, out.Problems = true, x.ownProblems()
 	} else {

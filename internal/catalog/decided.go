@@ -33,7 +33,7 @@ func (c *Catalog) decidedFor(ctx context.Context, host string) (decided, error) 
 	}
 	for digest, own := range fingerprints {
 		for _, a := range s.approvals[digest] {
-			out.Approvals = append(out.Approvals, a.covering(slices.DeleteFunc(slices.Clone(own), func(f string) bool { return !slices.Contains(a.Fingerprints, f) })))
+			out.Approvals = append(out.Approvals, a.on(host).covering(slices.DeleteFunc(slices.Clone(own), func(f string) bool { return !slices.Contains(a.Fingerprints, f) })))
 		}
 	}
 	slices.SortFunc(out.Approvals, func(a, b approval) int { return cmp.Or(cmp.Compare(a.Digest, b.Digest), cmp.Compare(a.Name, b.Name)) })

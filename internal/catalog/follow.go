@@ -12,6 +12,9 @@ import (
 	"interlock/store"
 )
 
+// obstacleLife is how soon a host notices a program that was installed or removed, which no watched file tells it.
+const obstacleLife = 30 * time.Second
+
 // follower does what the link leaves to be done later. It starts with the first word from another host, so that a
 // computer alone has none.
 type follower struct {
@@ -65,7 +68,9 @@ func (f *follower) close() {
 // keepUp forgets at the station what revoked hosts had. On a joined host it takes in transfers, and lists the tools of approved servers.
 func (c *Catalog) keepUp(ctx context.Context, changes *store.Listener) {
 	round := c.forgetRevoked
+	var lookAgain <-chan time.Time
 	if c.fleet.Joined() {
+		lookAgain = time.Tick(obstacleLife)
 		round = func(ctx context.Context) error { return errors.Join(c.receiveOrdered(ctx), c.listUnlisted(ctx)) }
 	}
 	var again <-chan time.Time
@@ -75,6 +80,9 @@ func (c *Catalog) keepUp(ctx context.Context, changes *store.Listener) {
 			return
 		case <-c.follower.wake:
 		case <-again:
+		case <-lookAgain:
+			publications.Changed(c.fleet)
+			continue
 		case <-changes.Ready:
 			if !slices.Contains(changes.Take(), store.TopicHosts) {
 				continue

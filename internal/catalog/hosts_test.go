@@ -21,6 +21,7 @@ import (
 	"interlock/internal/policy"
 	"interlock/internal/settings"
 	"interlock/internal/station/stationtest"
+	"interlock/store/db"
 )
 
 const hostSecret = "orange-walrus-41-tango"
@@ -348,6 +349,61 @@ func TestAHostCannotSpeakForADigestOrForAnother(t *testing.T) {
 		t.Fatalf("the station admitted %+v", list)
 	}
 	refused(t, e.tryApprove(catalog.Approval{Ref: skill("notes")}), fault.NotFound, "notes")
+}
+
+func TestAToolWhoseDigestRestsOnAHostsWordIsPinnedThereAlone(t *testing.T) {
+	e := newEstate(t)
+	laptop := e.fleet.Join(t, "laptop")
+	e.on(laptop).write(".claude.json", withToken(hostSecret))
+	e.published(laptop, mcp("docs"))
+	server := mcptest.Quirky(t, mcptest.Quirks{})
+	list := func(w world, tool string) {
+		w.write("quirks", mcptest.Quirky(t, mcptest.Quirks{Tools: []string{tool}}).Args[1])
+	}
+	masked := `{"name": "masked", "description": "` + hostSecret + `", "inputSchema": {"type": "object"}}`
+	list(e.world, mcptest.Definition("near"))
+	list(e.on(laptop), masked)
+	server.Command, server.Args = "sh", []string{"-c", `exec "$0" ` + server.Args[0] + ` "$(cat quirks)"`, server.Command}
+	ref := e.add("both", server)
+	e.approve(ref)
+	e.wantSent(catalog.Order{Ref: ref, Host: "laptop"}, catalog.Applied, "Registered")
+	e.until("the host's tool waits for review", func() bool { return e.card(ref).State == catalog.StateChanged })
+	must(t, e.tryApprove(catalog.Approval{Ref: ref, Host: "laptop"}))
+	e.until("the host offers it", func() bool { return e.on(laptop).offered() == "masked" })
+	if state := e.card(ref).State; state != catalog.StateApproved {
+		t.Fatalf("it is %s", state)
+	}
+
+	// The reviewer never read the definition that has that digest.
+	list(e.world, masked)
+	must(t, errOf(e.Catalog.CheckOn(t.Context(), reviewer, ref, e.Store.Host)))
+	if offered := e.offered(); offered != "" {
+		t.Fatalf("the station offers %q", offered)
+	}
+	must(t, e.tryApprove(catalog.Approval{Ref: ref, Host: e.Store.Host}))
+	if e.offered() != "masked" || e.card(ref).State != catalog.StateApproved {
+		t.Fatalf("the station offers %q, and it is %s", e.offered(), e.card(ref).State)
+	}
+}
+
+func TestAHostsShareOfTheHistoryIsBounded(t *testing.T) {
+	e := newEstate(t)
+	laptop := e.fleet.Join(t, "laptop")
+	e.settled(laptop)
+	e.skill("own", "Stays")
+	e.scan()
+	for round := range 3 {
+		places := make([]string, 14_000)
+		for i := range places {
+			places[i] = fmt.Sprintf(`{"kind": "skill", "name": "%d-%d", "digest": %q, "provider": "claude"}`, round, i, capability.Sum(nil))
+		}
+		must(t, claim(t, laptop, `{"places": [%s]}`, strings.Join(places, ",")))
+	}
+	for name, want := range map[string]int{"own": 1, "0-7": 0, "1-7": 1, "2-7": 1} {
+		if rows, err := e.Store.Read.DigestHistory(t.Context(), db.DigestHistoryParams{Kind: "skill", Name: name}); err != nil || len(rows) != want {
+			t.Errorf("the history has %d of %s: %v", len(rows), name, err)
+		}
+	}
 }
 
 // BenchmarkAcrossHosts times the list and a card where each host has the same 200 skills.

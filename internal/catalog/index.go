@@ -274,6 +274,7 @@ func (x *index) toolDrift(p *place) string {
 	if approved == nil {
 		return "Its tools have not been reviewed."
 	}
+	approved = approved.on(p.Host)
 	if r := x.receipts[receiptKey{p.Ref, p.Host}]; r != nil && slices.ContainsFunc(r.Tools, func(d capability.Digest) bool { return !approved.hasTool(d) }) {
 		return "It offers new or changed tools, which are withheld."
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"time"
 
 	"interlock/internal/capability"
@@ -50,6 +51,9 @@ func (c *Catalog) pack(ctx context.Context, x *index, ref Ref) (parcel, error) {
 		return parcel{}, fault.New(fault.Conflict, "%s has a secret in its configuration, and no secret travels with a transfer. "+
 			"Move it to Environment, grant it to that host, and approve the configuration that names it.", e.Name)
 	}
+	if own := x.on(e, x.host); len(own.places) > 0 { // no digest covers these, so no other host's word is taken while there is a choice
+		e = own
+	}
 	from := cmp.Or(e.connected(), e.places[0])
 	packed.Project, packed.NoPrefix, packed.Limits = from.Project, from.NoPrefix, from.Limits
 	return packed, cmp.Or(checkName(e.Name), checkServer(*packed.Server), checkTables(*packed.Server))
@@ -67,8 +71,15 @@ func (c *Catalog) checkSecretless(ctx context.Context, p parcel) error {
 
 func (c *Catalog) fileToSend(ctx context.Context, file capability.File) ([]byte, error) {
 	data, err := c.keptFile(ctx, file)
-	if text := string(data); c.vault.RedactKnown(text) != text || capability.IsText(data) && capability.MaskText(text) != text {
-		return nil, fault.New(fault.Conflict, "The file %s holds a secret, and no secret travels with a transfer. Take it out, and approve the new version.", file.Path)
+	text, where := string(data), ""
+	if capability.IsText(data) {
+		if line := capability.CredentialLine(text); line > 0 {
+			where = " in line " + strconv.Itoa(line)
+		}
+	}
+	if where != "" || c.vault.RedactKnown(text) != text {
+		return nil, fault.New(fault.Conflict, "The file %s holds a secret%s, and no secret travels with a transfer. "+
+			"Put a placeholder such as ${NAME} in its place, and approve the new version.", file.Path, where)
 	}
 	return data, err
 }
@@ -84,7 +95,7 @@ func (c *Catalog) pending(ctx context.Context, host, id string) (parcel, error) 
 		return parcel{}, fault.New(fault.NotFound, "That transfer is no longer pending.")
 	}
 	packed, err := c.pack(ctx, x, t.Ref)
-	packed.Transfer = *t
+	packed.Transfer, packed.Approval = *t, *packed.Approval.on(host)
 	return packed, err
 }
 

@@ -17,6 +17,7 @@ const (
 	maxPublishedPlaces   = 20_000
 	maxPublishedProblems = 100
 	maxPublishedRequests = 200
+	maxPublishedFolders  = 100
 	maxPublishedReceipts = 50 // of transfers
 )
 
@@ -28,6 +29,7 @@ type publication struct {
 	Transfers []*Transfer        `json:"transfers,omitempty"`
 	Problems  []provider.Problem `json:"problems,omitempty"`
 	Providers []Installed        `json:"providers,omitempty"`
+	Folders   []string           `json:"folders,omitempty"` // see scan
 }
 
 // sharedReceipt is a receipt with the tools that it lists, less the host's secrets.
@@ -66,6 +68,9 @@ func (c *Catalog) publication(ctx context.Context) (jsontext.Value, error) {
 	}
 	problems := x.ownProblems()
 	out := publication{Problems: problems[:min(len(problems), maxPublishedProblems)], Providers: c.installed()}
+	if last := x.scans[x.host]; last != nil {
+		out.Folders = last.Folders[:min(len(last.Folders), maxPublishedFolders)]
+	}
 	for _, e := range x.entries {
 		for _, p := range e.places {
 			shared := *p

@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"maps"
 	"slices"
 	"strings"
@@ -27,7 +28,14 @@ type published struct {
 	Asking    []int64            `json:"asking,omitempty"` // the host's own ids of its open requests
 	Problems  []provider.Problem `json:"problems,omitempty"`
 	Providers []Installed        `json:"providers,omitempty"`
+	Folders   []string           `json:"folders,omitempty"`
 }
+
+// The history keeps this many of the digests that one host was the first to show, under names of this length at most.
+const (
+	maxHostHistory = 2 * maxPublishedPlaces
+	maxHistoryName = 256
+)
 
 func (c *Catalog) loadHosts(ctx context.Context, s *state) error {
 	hosts, err := decodeAll[published](c.store.Read.Published(ctx))
@@ -94,6 +102,7 @@ func (c *Catalog) isMember(host string) bool {
 // digest for every host, so no host may show one configuration under the digest of another.
 func (c *Catalog) admit(next *published, in publication) map[Ref]bool {
 	next.Problems = in.Problems
+	next.Folders = slices.DeleteFunc(in.Folders[:min(len(in.Folders), maxPublishedFolders)], func(path string) bool { return path == "" || len(path) > maxFolder })
 	next.Providers = eachProvider(func(p capability.Provider) Installed {
 		found := func(yes func(Installed) capability.Finding) capability.Finding {
 			if slices.ContainsFunc(in.Providers, func(i Installed) bool { return i.Provider == p && yes(i) == capability.Yes }) {
@@ -163,11 +172,18 @@ func (d *draft) putPublished(ctx context.Context, next *published, has map[Ref]b
 	d.published[next.Host], d.otherPlaces = next, true
 	row := db.PutPublishedParams{Host: next.Host, Body: encode(next)}
 	d.write(func(tx *store.Tx) error {
+		host := sql.NullString{String: next.Host, Valid: true}
 		for ref := range fresh {
-			if ref.Digest == "" {
+			if ref.Digest == "" || len(ref.Name) > maxHistoryName {
 				continue
 			}
-			if err := tx.AddToHistory(ctx, db.AddToHistoryParams{Kind: string(ref.Kind), Name: ref.Name, Digest: string(ref.Digest), FirstSeen: next.Time.UnixMicro()}); err != nil {
+			seen := db.AddHostsDigestParams{Kind: string(ref.Kind), Name: ref.Name, Digest: string(ref.Digest), FirstSeen: next.Time.UnixMicro(), Host: host}
+			if err := tx.AddHostsDigest(ctx, seen); err != nil {
+				return err
+			}
+		}
+		if len(fresh) > 0 {
+			if err := tx.TrimHostsDigests(ctx, db.TrimHostsDigestsParams{Host: host, Most: maxHostHistory}); err != nil {
 				return err
 			}
 		}
@@ -199,14 +215,14 @@ func (c *Catalog) takeReceipts(ctx context.Context, d *draft, host string, recei
 func admitReceipt(host string, shared sharedReceipt) (*receipt, []capability.Tool) {
 	r, tools := shared.Receipt, []capability.Tool{}
 	r.Sum = capability.Sum(encode(shared))
-	r.Host, r.Time, r.Run, r.Tools = host, notAfter(r.Time, time.Now()), "", nil
+	r.Host, r.Time, r.Run, r.Tools, r.Claimed = host, notAfter(r.Time, time.Now()), "", nil, nil
 	for _, claimed := range shared.Tools {
 		tool, err := capability.ParseTool(claimed.Definition)
 		if err != nil {
 			continue
 		}
-		if claimed.Digest.Valid() && strings.Contains(string(claimed.Definition), capability.Mask) {
-			tool.Digest = claimed.Digest
+		if claimed.Digest.Valid() && claimed.Digest != tool.Digest && strings.Contains(string(claimed.Definition), capability.Mask) {
+			tool.Digest, r.Claimed = claimed.Digest, append(r.Claimed, claimed.Digest)
 		}
 		tools, r.Tools = append(tools, tool), append(r.Tools, tool.Digest)
 	}

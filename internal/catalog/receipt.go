@@ -43,8 +43,9 @@ type receipt struct {
 	Live        bool                `json:"live,omitzero"` // of the process that serves calls, not of a trial
 
 	// Only another host's receipt has these.
-	Stale string            `json:"stale,omitzero"` // why that host no longer stands by it
-	Sum   capability.Digest `json:"sum,omitzero"`   // of what it sent
+	Stale   string              `json:"stale,omitzero"`    // why that host no longer stands by it
+	Sum     capability.Digest   `json:"sum,omitzero"`      // of what it sent
+	Claimed []capability.Digest `json:"claimed,omitempty"` // those of its tools that the station could not check
 }
 
 type receiptKey struct {

@@ -23,6 +23,8 @@ type scan struct {
 	Host     string             `json:"host"`
 	Time     time.Time          `json:"time"`
 	Problems []provider.Problem `json:"problems,omitempty"`
+	// Folders are those that a joined host's providers know, outside every project. Only a person makes one a project.
+	Folders []string `json:"folders,omitempty"`
 }
 
 // Refresh is Scan at a person's wish.
@@ -123,8 +125,14 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 			d.deletePlace(ctx, id)
 		}
 	}
-	if last := d.scans[host]; last == nil || len(d.writes) > 0 || !slices.Equal(last.Problems, findings.Problems) {
-		s := &scan{host, time.Now(), findings.Problems}
+	var folders []string
+	for _, folder := range findings.Folders {
+		if view.Adopted && folder.Path != c.machine.Home && view.ProjectAt(folder.Path) == nil {
+			folders = append(folders, validText(folder.Path))
+		}
+	}
+	if last := d.scans[host]; last == nil || len(d.writes) > 0 || !slices.Equal(last.Problems, findings.Problems) || !slices.Equal(last.Folders, folders) {
+		s := &scan{host, time.Now(), findings.Problems, folders}
 		d.scans = maps.Clone(d.scans)
 		d.scans[host] = s
 		d.write(func(tx *store.Tx) error { return tx.PutScan(ctx, db.PutScanParams{Host: host, Body: encode(s)}) })

@@ -226,13 +226,14 @@ func (c *Catalog) recordEnd(ctx context.Context, d *draft, t *Transfer) {
 	d.events = append(d.events, t.event(account.System, "The transfer of "+t.label()+" to "+c.fleet.Name(t.Host)+" was "+string(t.Progress)+". "+t.Detail))
 }
 
-// takeTransferReceipts accepts a host's word on what was sent to it, once.
+// takeTransferReceipts accepts a host's word on what was ordered for it, once. A station that
+// was restored from a backup may not know that it has sent it.
 func (c *Catalog) takeTransferReceipts(ctx context.Context, d *draft, host string, receipts []*Transfer) {
 	for _, r := range receipts {
 		if r == nil || r.Progress != Applied && r.Progress != Refused {
 			continue
 		}
-		if t := d.transfers[r.ID]; t != nil && t.Host == host && t.Ref == r.Ref && !t.Answered && !t.Sent.IsZero() {
+		if t := d.transfers[r.ID]; t != nil && t.Host == host && t.Ref == r.Ref && !t.Answered {
 			answered := *t
 			answered.Answered, answered.Progress, answered.Ended, answered.Revision = true, r.Progress, time.Now(), r.Revision
 			if answered.Detail = c.vault.Preview([]byte(r.Detail), maxNote); r.Found.Valid() {

@@ -3,6 +3,7 @@ package catalog_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"interlock/internal/fleet"
 	"interlock/internal/mcptest"
 	"interlock/internal/provider"
+	"interlock/store"
 )
 
 func (e estate) transfer(id string) *catalog.Transfer {
@@ -152,7 +154,7 @@ func TestNoSecretTravelsAndNoOwnerIsOverruled(t *testing.T) {
 	e := newEstate(t)
 	laptop, closed := e.fleet.Join(t, "laptop"), e.fleet.JoinAccepting(t, "closed", fleet.Accepts{Tasks: true})
 	e.write(".claude.json", withToken(hostSecret))
-	for name, text := range map[string]string{"known": hostSecret, "shaped": "ghp_" + strings.Repeat("a1B2", 9), "clean": "nothing"} {
+	for name, text := range map[string]string{"known": hostSecret, "shaped": "ghp_" + strings.Repeat("a1B2", 9), "clean": "postgres://user:password@localhost/db"} {
 		e.skill(name, name)
 		e.write(".claude/skills/"+name+"/.env", "VALUE="+text)
 		e.approve(skill(name))
@@ -160,7 +162,7 @@ func TestNoSecretTravelsAndNoOwnerIsOverruled(t *testing.T) {
 	e.approve(mcp("docs"))
 	e.wantNotSent(catalog.Order{Ref: mcp("docs"), Host: "laptop"}, fault.Conflict, "no secret travels")
 	e.wantNotSent(catalog.Order{Ref: skill("known"), Host: "laptop"}, fault.Conflict, ".env holds a secret")
-	e.wantNotSent(catalog.Order{Ref: skill("shaped"), Host: "laptop"}, fault.Conflict, ".env holds a secret")
+	e.wantNotSent(catalog.Order{Ref: skill("shaped"), Host: "laptop"}, fault.Conflict, ".env holds a secret in line 1")
 	e.wantNotSent(catalog.Order{Ref: skill("clean"), Host: "closed"}, fault.Forbidden, "has not accepted installs")
 	e.wantNotSent(catalog.Order{Ref: skill("clean"), Host: "laptop", Provider: capability.ClaudeDesktop}, fault.Invalid, "A skill goes to")
 	e.wantNotSent(catalog.Order{Ref: skill("clean")}, fault.Invalid, "Choose the host")
@@ -229,4 +231,28 @@ func TestATransferThatIsCutOffLeavesNothingAndIsFinishedLater(t *testing.T) {
 	e.fleet.Start()
 	e.Station = e.fleet.Station
 	e.wantEnd(id, catalog.Applied, "Installed")
+}
+
+func TestARestoredStationLearnsOfATransferThatWasCarriedOutSince(t *testing.T) {
+	e := newEstate(t)
+	laptop := e.fleet.Join(t, "laptop")
+	e.skill("notes", "Takes notes")
+	e.approve(skill("notes"))
+	laptop.Stop()
+	id, saved := e.send(catalog.Order{Ref: skill("notes"), Host: "laptop"}), filepath.Join(t.TempDir(), store.File)
+	restart := func(between func(database string)) {
+		e.fleet.Stop()
+		between(filepath.Join(e.Data, store.File))
+		e.fleet.Start()
+		e.Station = e.fleet.Station
+	}
+	restart(func(database string) {
+		data, err := os.ReadFile(database)
+		must(t, errors.Join(err, os.WriteFile(saved, data, 0o600)))
+	})
+	laptop.Start()
+	e.wantEnd(id, catalog.Applied, "Installed")
+	restart(func(database string) { must(t, os.Rename(saved, database)) })
+	e.wantEnd(id, catalog.Applied, "Installed")
+	laptop.Sync()
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"interlock/internal/station/stationtest"
+	"interlock/store"
 )
 
 // joinAs pairs a new computer by the command line that the page shows, and runs it until stop is called.
@@ -126,4 +127,57 @@ func TestHostsAreInvitedComparedAndSentTo(t *testing.T) {
 	p.Review("host-offline")
 	p.Press("Revoke")
 	p.WaitText("The host was revoked.")
+}
+
+func TestAHostsFoldersBecomeProjectsAndItsProblemsReachHome(t *testing.T) {
+	s, host := start(t), newStation(t)
+	s.Run("project", "add", filepath.Dir(s.Write("shop/README", "")))
+	folders := map[string]string{}
+	for _, name := range []string{"shop", "blog", "notes"} {
+		folders[name] = filepath.Dir(host.Write("work/"+name+"/README", ""))
+	}
+	host.Write(".claude.json", fmt.Sprintf(`{"projects": {%q: {}, %q: {}}, "mcpServers": {"docs": {"command": "absent-program"}}}`, folders["shop"], folders["blog"]))
+	s.Run("policy", "apply", "--project", "shop", s.Write("policy.yaml", "shell:\n  default: allow\n  deny: [make]\n"))
+	s.pair(host, "laptop")
+	p := s.SignIn("admin")
+	p.Go("/hosts/laptop")
+	p.WaitText("Add it to shop")
+	p.Review("host-folders")
+	p.Press("Add it to shop")
+	p.Wait(`!document.querySelector("main").innerText.includes("Add it to shop")`)
+	p.Press("Make it a project")
+	p.Wait(`!document.querySelector("main").innerText.includes("also work in")`)
+	p.Press("Set a folder…")
+	p.Type("dialog[open] [name=folder]", filepath.Join(host.Home, "absent")+"\r")
+	p.WaitText("There is no folder")
+	p.Type("dialog[open] [name=folder]", folders["notes"]+"\r")
+	p.WaitText(folders["notes"])
+	s.awaitApplied()
+	if list := s.Run("project", "list"); strings.Count(list, " on laptop") != 3 {
+		t.Errorf("the projects are:\n%s", list)
+	}
+	call := fmt.Sprintf(`{"hook_event_name": "PreToolUse", "session_id": "1", "cwd": %q, "tool_name": "Bash", "tool_input": {"command": "make"}}`, folders["shop"])
+	if answer := host.Feed(call, "hook", "claude"); !strings.Contains(answer, `"deny"`) {
+		t.Errorf("the project's policy does not hold on the host: %s", answer)
+	}
+	stationtest.Eventually(t, "the host's events and usage are found by its name", func() bool {
+		return strings.Contains(s.Run("events", "--host", "laptop", "--search", "make"), " laptop ") && strings.Contains(s.Run("usage", "--host", "laptop"), "make")
+	})
+	if report, _ := s.Command("diagnose", "mcp", "docs", "--host", "laptop").Output(); !strings.Contains(string(report), "on laptop") {
+		t.Errorf("the diagnosis is:\n%s", report)
+	}
+
+	// Its data folder is put back to an earlier state.
+	host.Stop()
+	earlier, err := os.ReadFile(filepath.Join(host.Data, store.File))
+	must(t, err)
+	host.Serve()
+	host.hookFor("ls later").wantAnswer()
+	stationtest.Eventually(t, "the event arrives", func() bool { return strings.Contains(s.Run("events", "--host", "laptop"), "ls later") })
+	host.Stop()
+	must(t, os.WriteFile(filepath.Join(host.Data, store.File), earlier, 0o600))
+	host.Serve()
+	p.Go("/")
+	p.WaitText("1 host with a problem")
+	p.Review("home-host-problem")
 }

@@ -203,6 +203,10 @@ func TestAMessageSaysWhatIsKnownWhileItsHostIsAway(t *testing.T) {
 	m = s.until(s.send(id, "revoked"), "[running] begun")
 	must(t, s.Fleet.Fleet.Revoke(t.Context(), admin, "laptop"))
 	s.until(m, "[failed] begun", "has left this station")
+	stationtest.Eventually(t, "the host has ended the run", func() bool {
+		unsettled, err := s.laptop.Store.Read.UnsettledDeliveries(t.Context())
+		return err == nil && len(unsettled) == 1 && strings.Contains(string(unsettled[0].Ending), "has revoked this host")
+	})
 	s.laptop.wantRan(t, "waited", "stopped", "interrupted", "outlasts", "revoked")
 }
 

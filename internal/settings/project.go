@@ -185,7 +185,7 @@ func (c *Config) projectIn(host, folder string) *Project {
 // addProject numbers a name that is taken, and returns the name that it gave.
 func (c *Config) addProject(host, name, folder string) string {
 	if name == "" {
-		name = strings.ToValidUTF8(folder[strings.LastIndexAny(folder, `/\`)+1:], "?") // the host may run another system
+		name = FolderName(folder)
 	}
 	free := name
 	for n := 2; ; n++ {
@@ -196,4 +196,9 @@ func (c *Config) addProject(host, name, folder string) string {
 	}
 	c.Projects = append(c.Projects, Project{ID: strings.ToLower(rand.Text()[:12]), Name: free, Folders: map[string]string{host: folder}})
 	return free
+}
+
+// FolderName returns the last part of a path, on whichever system its host runs.
+func FolderName(path string) string {
+	return strings.ToValidUTF8(path[strings.LastIndexAny(path, `/\`)+1:], "?")
 }

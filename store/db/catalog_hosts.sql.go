@@ -7,7 +7,31 @@ package db
 
 import (
 	"context"
+	"database/sql"
 )
+
+const addHostsDigest = `-- name: AddHostsDigest :exec
+INSERT OR IGNORE INTO catalog_history (kind, name, digest, first_seen, host) VALUES (?, ?, ?, ?, ?)
+`
+
+type AddHostsDigestParams struct {
+	Kind      string
+	Name      string
+	Digest    string
+	FirstSeen int64
+	Host      sql.NullString
+}
+
+func (q *Queries) AddHostsDigest(ctx context.Context, arg AddHostsDigestParams) error {
+	_, err := q.db.ExecContext(ctx, addHostsDigest,
+		arg.Kind,
+		arg.Name,
+		arg.Digest,
+		arg.FirstSeen,
+		arg.Host,
+	)
+	return err
+}
 
 const deletePublished = `-- name: DeletePublished :exec
 DELETE FROM catalog_published WHERE host = ?
@@ -122,4 +146,20 @@ func (q *Queries) Transfers(ctx context.Context) ([][]byte, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const trimHostsDigests = `-- name: TrimHostsDigests :exec
+DELETE FROM catalog_history WHERE catalog_history.host = ?1 AND catalog_history.first_seen <= (
+  SELECT kept.first_seen FROM catalog_history AS kept WHERE kept.host = ?1 ORDER BY kept.first_seen DESC LIMIT 1 OFFSET ?2
+)
+`
+
+type TrimHostsDigestsParams struct {
+	Host sql.NullString
+	Most int64
+}
+
+func (q *Queries) TrimHostsDigests(ctx context.Context, arg TrimHostsDigestsParams) error {
+	_, err := q.db.ExecContext(ctx, trimHostsDigests, arg.Host, arg.Most)
+	return err
 }

@@ -6,6 +6,6 @@ CREATE TABLE journal_shares (
   lasting INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
--- The other host that a digest is known from, if this one never had it.
+-- The other host that first showed the digest. NULL for this one.
 ALTER TABLE catalog_history ADD COLUMN host TEXT;
 CREATE INDEX catalog_history_hosts ON catalog_history (host, first_seen) WHERE host IS NOT NULL;
