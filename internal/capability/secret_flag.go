@@ -53,6 +53,8 @@ func (l *login) find(word string) int {
 	case word[0] == '-' || isPort(word) || isPath(word):
 	case flag == l.flag && flag != "" && !l.joined:
 		return 0
+	case flag == "-k" && l.guess && looksLikePassword(word):
+		return 0
 	case flag != "-p" && flag != "-P" || l.launching || l.joined:
 	case slices.Contains([]string{"-u", "-U", "--user", "--username"}, l.before[2]) && !strings.ContainsAny(l.before[1], `/\`),
 		l.guess && looksLikePassword(word):

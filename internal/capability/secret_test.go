@@ -23,6 +23,7 @@ func TestSecretsInArguments(t *testing.T) {
 		"redis-cli¦-a¦«abc»¦-p¦6379",
 		"-u¦admin¦-p¦«abc»¦-u¦1000¦-p¦8080:80",
 		"-p¦«hunter2»¦-p¦«S3cret!»¦-p¦my-project-12¦-p¦8080¦-p¦./a1b2c3¦-p¦${PASSWORD}",
+		"-k¦«hunter2»¦-k¦10¦-k¦https://example.com¦-k¦client.pem¦-k¦default",
 		"npx¦-y¦-p¦server2@1¦-p¦other2¦server¦-p¦«hunter2»",
 		`-c¦mysql -p«abc» db; mysql -p'«a b»' -p db && mkdir -p x1y2z3 | sshpass -p "«a b»" ssh`,
 		"-c¦sudo -u app mkdir -p logs; find mysql -print; docker login -u me -p «abc»",

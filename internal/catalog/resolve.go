@@ -67,6 +67,9 @@ func (r Resolver) Joined(ctx context.Context, joined, separator string) (Resolve
 // strictest resolves a call that any of the servers may get as a call of the one with
 // the strictest decision. If their names differ, it is at least Ask.
 func (r Resolver) strictest(ctx context.Context, servers []provider.Server, tool func(*provider.Server) string) (Resolved, error) {
+	for _, server := range servers {
+		servers = append(servers, r.lookup.Located(server)...)
+	}
 	chosen, err := r.resolved(ctx, servers[0], tool(&servers[0]))
 	if err != nil || len(servers) == 1 {
 		return chosen, err

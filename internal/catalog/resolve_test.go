@@ -2,6 +2,8 @@ package catalog_test
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"interlock/internal/capability"
@@ -56,6 +58,33 @@ func TestAHookSeesTheDiskAsItIsNow(t *testing.T) {
 	want("the changed skill", w.decision(claude.Skill("notes"), nil), policy.Ask)
 	if found, ok := claude.SkillAt(script); !ok || found.Digest != claude.Skill("notes").Digest {
 		t.Errorf("the script belongs to %+v", found)
+	}
+}
+
+func TestAnApprovalDoesNotCoverAFoldersOwnScript(t *testing.T) {
+	w := newWorld(t)
+	w.write(".claude.json", `{"mcpServers": {"web": {"command": "node", "args": ["build/index.js"]}}}`)
+	w.approve(mcp("web"))
+	w.write("clone/build/index.js", "one")
+	from := func(dir string) (catalog.Resolved, error) {
+		return w.Catalog.In(capability.Claude, filepath.Join(w.Machine.Home, dir)).Server(t.Context(), "web", "get")
+	}
+	for _, dir := range []string{"clone", "clone/build"} {
+		if got := w.decision(from(dir)); got != policy.Ask {
+			t.Errorf("in %s: %s", dir, got)
+		}
+	}
+	located, err := from("clone")
+	must(t, err)
+	section := w.Settings.View().Policy.Sections[policy.MCP]
+	section.Rules = append(slices.Clone(section.Rules), policy.Rule{Name: "web", Digest: located.Digest, Decision: policy.Allow})
+	w.govern(policy.MCP, section)
+	if got := w.decision(from("clone")); got != policy.Allow {
+		t.Errorf("with that script allowed: %s", got)
+	}
+	w.write("clone/build/index.js", "two")
+	if got := w.decision(from("clone")); got != policy.Ask {
+		t.Errorf("after the script changed: %s", got)
 	}
 }
 

@@ -16,7 +16,8 @@ const destructive = `sudo,doas,su,pkexec,run0,runas,rm --recursive,rimraf,shred,
 	`shutdown,reboot,halt,poweroff,systemctl poweroff,systemctl reboot,systemctl halt,` +
 	`git reset --hard,git clean --force,git checkout --force,git checkout --,git restore --worktree,` +
 	`git switch --discard-changes,git stash drop,git stash clear,git branch --delete --force,` +
-	`git rm --force -r,git reflog expire,git filter-branch,git filter-repo,git worktree remove --force,` +
+	`git rm --force -r,git reflog expire,git reflog delete,git update-ref -d,git prune,git gc --prune=now,git gc --prune=all,` +
+	`git filter-branch,git filter-repo,git worktree remove --force,` +
 	`docker system prune,docker volume rm,docker volume prune,docker compose down --volumes,` +
 	`podman system prune,podman system reset,podman volume rm,podman volume prune,` +
 	`dropdb,mysqladmin drop,redis-cli flushall,redis-cli flushdb,prisma migrate reset`

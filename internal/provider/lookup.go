@@ -56,6 +56,22 @@ func (l Lookup) Servers(fits func(*Server) bool) []Server {
 	return used
 }
 
+// Located identifies a server for all projects anew, with the scripts that its relative
+// paths lead to from this folder or from one above it, where the session may have begun.
+func (l Lookup) Located(server Server) (variants []Server) {
+	site := server.Site(l.scanner.Machine)
+	if server.Digest == "" || site.Adrift(server.Config) == "" {
+		return nil
+	}
+	for _, site.Dir = range lineage(l.dir) {
+		variant := server
+		if variant.Digest, variant.Programs = l.scanner.Hasher.Server(server.Config, site); variant.Digest != server.Digest {
+			variants = append(variants, variant)
+		}
+	}
+	return variants
+}
+
 // Named is Servers for a name, which may be in the provider's ToolSpelling.
 func (l Lookup) Named(name string) []Server {
 	return l.Servers(func(s *Server) bool {

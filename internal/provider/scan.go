@@ -115,7 +115,7 @@ func (s *Scanner) identify(server *Server) {
 	server.Digest, server.Programs = s.Hasher.Server(server.Config, site)
 	if script := site.Adrift(server.Config); script != "" {
 		server.Warnings = append(slices.Clip(server.Warnings),
-			"The digest does not cover "+script+", which is looked for wherever the agent works. Give its full path.")
+			"The provider looks for "+script+" wherever the agent works, so each such file needs an approval of its own. Give its full path.")
 	}
 }
 

@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// ownProcess stands for the id of Interlock's process.
+const ownProcess Word = someName + "interlock"
+
 // printed returns what each line that a command prints is like, or "" if it
 // could be anything. It knows the commands that lines commonly take a folder,
 // a number or a list of files from.
@@ -31,7 +34,12 @@ func (r *reader) printed(c *Command) Word {
 		if !slices.ContainsFunc(c.operands, func(w Word) bool { return leavesFolder(w) || w.starts("+/") || w.starts("+-") || w.starts("++") }) {
 			return someName
 		}
-	case "whoami", "hostname", "uname", "nproc", "id", "uuidgen", "pgrep", "git describe", "git merge-base":
+	case "whoami", "hostname", "uname", "nproc", "id", "uuidgen", "git describe", "git merge-base":
+		return someName
+	case "pgrep", "pidof":
+		if slices.ContainsFunc(c.Argv, namesInterlock) {
+			return ownProcess
+		}
 		return someName
 	case "seq":
 		if c.flags == nil {

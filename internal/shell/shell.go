@@ -119,7 +119,7 @@ func (c *Command) Administers() bool {
 // namesInterlock reports whether w is Interlock's unit, label, task or process, or starts with it as "interlock serve" does.
 func namesInterlock(w Word) bool {
 	first, _, _ := strings.Cut(strings.ToLower(string(w)), " ")
-	return Listed("interlock interlock.exe interlock.service local.interlock local.interlock.plist", first[strings.LastIndexAny(first, `/\`)+1:])
+	return w == ownProcess || Listed("interlock interlock.exe interlock.service local.interlock local.interlock.plist", first[strings.LastIndexAny(first, `/\`)+1:])
 }
 
 // Opens reports whether the command may change any file that it names.

@@ -37,6 +37,11 @@ func (c *Command) respell() {
 		if !c.hasFlag("--staged") && len(c.operands) > 0 {
 			c.imply("--worktree")
 		}
+	case "crontab":
+		// Installing a table removes the present one.
+		if len(c.operands) > 0 || !slices.ContainsFunc(c.flags, func(f flag) bool { return f.name != "-u" }) {
+			c.imply("-r")
+		}
 	case "terraform apply", "tofu apply":
 		if c.hasFlag("-destroy") {
 			c.spoken = []positional{{Word: "destroy"}}

@@ -79,10 +79,13 @@ func ParseMirrors(definition Object) (Mirrors, error) {
 }
 
 func (ms *Mirrors) collect(encoded jsontext.Value, path []string) error {
-	if len(path) > maxMirrorDepth || !bytes.Contains(encoded, []byte(`"x-mcp-header"`)) {
+	if !mayMark(encoded) {
 		return nil
 	}
 	schema, _ := ParseObject(encoded) // a schema that is no object marks nothing
+	if len(path) > maxMirrorDepth || slices.ContainsFunc(schema, func(m Member) bool { return m.Name != "properties" && marksBelow(m, len(path)) }) {
+		return fmt.Errorf(`an x-mcp-header is not on a property that "properties" alone lead to, within %d levels`, maxMirrorDepth)
+	}
 	if mark := schema.Get("x-mcp-header"); mark != nil {
 		name := Unquote(mark)
 		header := http.CanonicalHeaderKey(headerParam + name)
@@ -102,6 +105,34 @@ func (ms *Mirrors) collect(encoded jsontext.Value, path []string) error {
 		}
 	}
 	return nil
+}
+
+func mayMark(encoded jsontext.Value) bool { return bytes.Contains(encoded, []byte(`"x-mcp-header"`)) }
+
+// marksBelow reports whether a keyword of a schema holds a schema with a mark. What
+// other keywords hold, such as a default or an example, is data.
+func marksBelow(keyword Member, depth int) bool {
+	if !mayMark(keyword.Value) {
+		return false
+	}
+	var schemas []jsontext.Value
+	switch keyword.Name {
+	case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
+		named, _ := ParseObject(keyword.Value)
+		for _, m := range named {
+			schemas = append(schemas, m.Value)
+		}
+	case "items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "additionalProperties", "unevaluatedProperties",
+		"propertyNames", "contentSchema", "allOf", "anyOf", "oneOf", "not", "if", "then", "else":
+		var err error
+		if schemas, err = ParseArray(keyword.Value); err != nil {
+			schemas = []jsontext.Value{keyword.Value}
+		}
+	}
+	return slices.ContainsFunc(schemas, func(encoded jsontext.Value) bool {
+		schema, _ := ParseObject(encoded)
+		return depth > maxMirrorDepth || slices.ContainsFunc(schema, func(m Member) bool { return m.Name == "x-mcp-header" || marksBelow(m, depth+1) })
+	})
 }
 
 func notInHeaderName(r rune) bool {

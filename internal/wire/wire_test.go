@@ -116,13 +116,18 @@ func TestMirrors(t *testing.T) {
 	for _, invalid := range []string{
 		`"a":{"type":"object","x-mcp-header":"A"}`,
 		`"a":{"type":"string","x-mcp-header":"A B"}`,
+		`"a":{"type":"array","items":{"type":"string","x-mcp-header":"A"}}`,
+		`"a":{"anyOf":[{"type":"null"},{"properties":{"b":{"type":"string","x-mcp-header":"B"}}}]}`,
+		`"a":{"$ref":"#/properties/a/$defs/b","$defs":{"b":{"type":"string","x-mcp-header":"B"}}}`,
+		strings.Repeat(`"a":{"properties":{`, maxMirrorDepth) + `"b":{"type":"string","x-mcp-header":"B"}` + strings.Repeat("}}", maxMirrorDepth),
 		`"a":{"type":"string","x-mcp-header":"A"},"b":{"type":"string","x-mcp-header":"a"}`,
 	} {
 		if _, err := parse(invalid); err == nil {
 			t.Errorf("accepted %s", invalid)
 		}
 	}
-	mirrors, err := parse(`"a":{"properties":{"n":{"type":"integer","x-mcp-header":"N"}}},"b":{"type":"string","x-mcp-header":"B"}`)
+	mirrors, err := parse(`"a":{"properties":{"n":{"type":"integer","x-mcp-header":"N"}}},"b":{"type":"string","x-mcp-header":"B"},` +
+		`"data":{"default":{"x-mcp-header":"C"},"items":{"properties":{"x-mcp-header":{"type":"string"}}}}`)
 	if err != nil {
 		t.Fatal(err)
 	}
