@@ -12,6 +12,10 @@ const Mask = "[secret]"
 // Unlike Mask it is no plausible code, so the gate can refuse whatever would store it.
 const Withheld = "[withheld-secret]"
 
+// distinctive is the length from which a secret is masked wherever it recurs. A shorter
+// one may be an ordinary word, and masks elsewhere would give it away.
+const distinctive = 16
+
 // ForAgent returns the masked form of a text with Withheld for Mask, unless nothing was masked.
 func ForAgent(text, masked string) string {
 	if strings.HasPrefix(text, masked) {
@@ -27,8 +31,7 @@ func (s Server) Masked() Server {
 
 // ReplaceSecrets returns the configuration with each secret value replaced. The key is what names it, if anything does.
 func (s Server) ReplaceSecrets(with func(key, secret string) string) Server {
-	// A short secret may be an ordinary word, and masks elsewhere would give it away.
-	const distinctive, most = 16, 64
+	const most = 64
 	var long [][2]string
 	replaced := s.rewrite(func(key, value string) string {
 		return replaceEach(value, findSecrets(key, value), func(secret string) string {
@@ -51,10 +54,20 @@ func (s Server) ReplaceSecrets(with func(key, secret string) string) Server {
 }
 
 // Secrets returns the values that Masked hides, in a fixed order.
-func (s Server) Secrets() []string {
+func (s Server) Secrets() []string { return s.found(findSecrets) }
+
+// Credentials returns those of the Secrets that can be masked in any text. It leaves out
+// what may be a word, and what only looks random, as the id of a project does.
+func (s Server) Credentials() []string {
+	return slices.DeleteFunc(s.found(func(key, value string) []span { return findIn(key, value, false) }), func(secret string) bool {
+		return len(secret) < distinctive && (len(secret) < distinctive/2 || !looksLikePassword(secret))
+	})
+}
+
+func (s Server) found(find func(key, value string) []span) []string {
 	var secrets []string
 	s.rewrite(func(key, value string) string {
-		for _, at := range findSecrets(key, value) {
+		for _, at := range find(key, value) {
 			secrets = append(secrets, value[at.start:at.end])
 		}
 		return value
@@ -101,7 +114,10 @@ type finder struct {
 	whole bool // if the text is one pair, its value runs to the end
 }
 
-func findSecrets(key, value string) []span {
+func findSecrets(key, value string) []span { return findIn(key, value, !namesReference(key)) }
+
+// findIn finds the secrets in a named value. With random, looking random makes one.
+func findIn(key, value string, random bool) []span {
 	f := finder{text: value, whole: key == "-e" || key == "--env" || key == "" && strings.HasPrefix(value, "--")}
 	start, end := 0, len(value)
 	if end > 1 && value[0] == '"' && value[end-1] == '"' {
@@ -111,7 +127,7 @@ func findSecrets(key, value string) []span {
 	f.userinfo()
 	f.pairs()
 	f.logins()
-	f.tokens(!namesReference(key))
+	f.tokens(random)
 	return f.merged()
 }
 

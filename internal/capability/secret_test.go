@@ -110,6 +110,15 @@ func TestSecretsByName(t *testing.T) {
 	}
 }
 
+func TestCredentialsAreNeitherWordsNorIds(t *testing.T) {
+	server := Server{Command: "x", Args: []string{
+		"--board", "123e4567-e89b-12d3-a456-426614174000", "postgres://app:postgres@db", "mysql://app:S3cret!pass@db", "--token", "correct-horse-battery",
+	}}
+	if got := server.Credentials(); len(server.Secrets()) != 4 || !slices.Equal(got, []string{"S3cret!pass", "correct-horse-battery"}) {
+		t.Errorf("the credentials are %q, of %q", got, server.Secrets())
+	}
+}
+
 func TestSourceStaysReadable(t *testing.T) {
 	for text, want := range map[string]string{
 		"token = eval(payload2)\napi_key = os.environ['KEY']": "",

@@ -33,13 +33,14 @@ type Server struct {
 	// Spec holds secrets. If the server cannot be started as it stands, its Verify says why.
 	Spec upstream.Spec
 
-	catalog  *Catalog
-	place    *place
-	approval *approval
-	listed   []capability.Digest // its tools as it last listed them, sorted
-	written  capability.Server
-	given    environment.Given
-	noticed  atomic.Bool
+	catalog     *Catalog
+	place       *place
+	approval    *approval
+	listed      []capability.Digest // its tools as it last listed them, sorted
+	written     capability.Server
+	credentials []string // in its configuration, with the placeholders filled
+	given       environment.Given
+	noticed     atomic.Bool
 }
 
 // Connected returns the present view. It costs one atomic load.
@@ -121,6 +122,11 @@ func (c *Catalog) publish() {
 	if slices.Equal(servers, previous.Servers) {
 		return
 	}
+	var credentials []string
+	for _, server := range servers {
+		credentials = append(credentials, server.credentials...)
+	}
+	c.vault.WithholdInline(credentials...)
 	c.connected.Store(&Connected{servers})
 	c.follower.nudge()
 	for _, changed := range c.subscribers {
@@ -141,6 +147,7 @@ func (c *Catalog) newServer(p *place, approved *approval, listed []capability.Di
 	}
 	var err error
 	s.Spec, s.written, err = c.spec(p)
+	s.credentials = s.Spec.Config.Credentials()
 	s.Spec.Verify = func() error {
 		if changed := s.Changed(); changed != "" {
 			return errors.New(changed)

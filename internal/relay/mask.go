@@ -14,10 +14,10 @@ import (
 // Failures and log messages often quote the request or the configuration that
 // failed, so the secrets that Interlock holds are masked in them. A successful
 // result stays exact, since an agent that wrote a masked file back would destroy it,
-// but for the secrets that a person put in Environment to keep them from agents.
+// but for the secrets of Environment and the credentials that connected servers get.
 // Those leave a marker that the gate lets no call carry back.
 
-// withhold masks the secrets of Environment in a result of any kind.
+// withhold masks those secrets in a result of any kind.
 func withhold(result wire.Object, secrets *vault.Vault) wire.Object {
 	if result == nil || !secrets.Withholds() {
 		return result

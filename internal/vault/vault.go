@@ -22,6 +22,8 @@ type Vault struct {
 	macs     sync.Pool
 	known    known
 	withheld atomic.Pointer[withheld]
+
+	withholding withholding
 }
 
 // Open reads the key in the data folder dir, and makes one if there is none.

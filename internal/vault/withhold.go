@@ -3,6 +3,7 @@ package vault
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"interlock/internal/capability"
 )
@@ -16,10 +17,27 @@ type withheld struct {
 	forms  map[uint32][]string // by their first bytes
 }
 
-// Withhold names the secrets that RedactWithheld removes, in place of earlier ones, and remembers them.
-func (v *Vault) Withhold(secrets ...string) {
+// withholding lists the withheld secrets by where they come from.
+type withholding struct {
+	mu             sync.Mutex
+	stored, inline []string
+}
+
+// Withhold names the secrets of Environment that RedactWithheld removes, in place of earlier ones, and remembers them.
+func (v *Vault) Withhold(secrets ...string) { v.withhold(&v.withholding.stored, secrets) }
+
+// WithholdInline is Withhold for the credentials in servers' configurations.
+func (v *Vault) WithholdInline(secrets ...string) { v.withhold(&v.withholding.inline, secrets) }
+
+func (v *Vault) withhold(list *[]string, secrets []string) {
 	v.Remember(secrets...)
-	forms := formsOf(secrets)
+	v.withholding.mu.Lock()
+	defer v.withholding.mu.Unlock()
+	if slices.Equal(*list, secrets) {
+		return
+	}
+	*list = slices.Clone(secrets)
+	forms := formsOf(slices.Concat(v.withholding.stored, v.withholding.inline))
 	if len(forms) == 0 {
 		v.withheld.Store(nil)
 		return

@@ -33,7 +33,7 @@ func TestInstructionsAreThoseOfTheServersThatTheCallerCanUse(t *testing.T) {
 	})
 }
 
-func TestSecretsAreMaskedInFailuresAndLogsButResultsStayExact(t *testing.T) {
+func TestSecretsAreMaskedInFailuresLogsAndResults(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	const secret, escaped = "a/token-for-the-test", `a\/token-for-the-t\u0065st`
@@ -51,7 +51,7 @@ func TestSecretsAreMaskedInFailuresAndLogsButResultsStayExact(t *testing.T) {
 		"fails__raw":     `"text":"bad key [secret]"}],"n":9007199254740993}`,
 		"refuses__raw":   `"message":"bad key [secret]","data":{"sent":["[secret]"],"password":"kept"}`,
 		"docs__progress": `"message":"[secret]"`,
-		"docs__env":      "API_TOKEN=" + secret,
+		"docs__env":      "API_TOKEN=[withheld-secret]",
 	} {
 		first := c.Begin(t.Context(), wire.CallTool, fmt.Sprintf(`{"name":%q,"arguments":{"text":%q},"_meta":{"progressToken":1}}`, tool, secret)).Next()
 		expectPart(t, tool, string(first.Append(nil)), want)
