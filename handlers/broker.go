@@ -34,7 +34,7 @@ func (h *Handlers) OperationNew(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.page(c, "New operation", views.NewOperation(choices))
+	return h.page(c, "Add an operation", views.NewOperation(choices))
 }
 
 // Operation shows one operation.

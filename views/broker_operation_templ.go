@@ -38,7 +38,7 @@ func NewOperation(choices BrokerChoices) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = PageHeader(Header{Title: "New operation", Lead: "One request, with the few values that an agent may choose.", Guide: "broker#operations", Back: Step{Label: "Broker", URL: "/broker"}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = PageHeader(Header{Title: "Add an operation", Lead: "One request, with the few values that an agent may choose.", Guide: "broker#operations", Back: Step{Label: "Broker", URL: "/broker"}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -70,7 +70,7 @@ func EnvironmentEntry(p EnvironmentPage, e environment.Entry) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Action(entryPath(e, "/remove"), "danger", "Remove "+e.Name+"? Its value cannot be brought back, and whatever uses it goes without"+strings.Join(append([]string{""}, e.Broker...), ", also ")+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Action(entryPath(e, "/remove"), "quiet danger", "Remove "+e.Name+"? Its value cannot be brought back, and whatever uses it goes without"+strings.Join(append([]string{""}, e.Broker...), ", also ")+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

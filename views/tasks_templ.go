@@ -158,13 +158,13 @@ func Tasks(p TasksPage) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<button type=\"button\" class=\"button primary\" data-open=\"new-task\">Start the first</button> <a class=\"button quiet\" href=\"/providers\">Connect a provider</a>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<button type=\"button\" class=\"button primary\" data-open=\"new-task\">New Task</button> <a class=\"button quiet\" href=\"/providers\">Connect a provider</a>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Empty(IconChat, "No Task yet", "A Task runs Claude Code, Codex or Gemini CLI in a project's folder, under Governance. Sessions of a connected provider appear here by themselves.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Empty(IconChat, "No Tasks yet", "A Task runs Claude Code, Codex or Gemini CLI in a project's folder, under Governance. Sessions of a connected provider appear here by themselves.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -20,10 +20,10 @@ var roleTable = [...]struct {
 	need account.Permission
 	text string
 }{
-	{account.Read, "Read Catalog, Governance and Events"},
-	{account.ManageAgent, "Open the Agent page, add servers, connect providers and answer Asks"},
+	{account.Read, "Read the catalog, rules, budgets, events, usage and hosts"},
+	{account.ManageAgent, "Open the Agent page, add servers and projects, connect providers, run Tasks and answer Asks"},
 	{account.Review, "Inspect, approve, reject and revoke capabilities"},
-	{account.Administer, "Edit Governance and users"},
+	{account.Administer, "Change Governance, Environment, budgets, the broker, hosts and users, and restore a snapshot"},
 }
 
 // Users is the page on which an admin manages who can sign in.

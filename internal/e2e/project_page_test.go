@@ -35,7 +35,7 @@ func TestAProjectWantsWhatItMayNotHave(t *testing.T) {
 	p.Wait(`[...document.querySelectorAll("#published li")].find((row) => row.innerText.includes("report-01")).innerText.includes("Deny")`)
 	p.Press("Want release-notes")
 	p.Wait(`document.querySelector("#wanted")?.innerText.includes("On ")`)
-	p.Press("Want one")
+	p.Press("Add wanted")
 	p.Type("#want-name", "changelog\r")
 	p.WaitText("No host publishes it")
 	p.Wait(`document.querySelector("#wanted li:last-child").innerText.includes("Not on ")`)
