@@ -25,7 +25,7 @@ func FuzzRedact(f *testing.F) {
 		hook.Recognise(holder.Marks(secret))
 		for _, text := range []string{string(whole), url.QueryEscape(string(whole)), hex.EncodeToString(whole), base64.StdEncoding.EncodeToString(whole), base64.URLEncoding.EncodeToString(whole)} {
 			for how, got := range map[string]string{"withheld": holder.RedactWithheld(text), "remembered": holder.RedactKnown(text), "marked": hook.RedactKnown(text)} {
-				if strings.Contains(got, secret) || !strings.Contains(got, capability.Mask) {
+				if strings.Contains(got, secret) || !strings.Contains(got, capability.Mask) && !strings.Contains(got, capability.Withheld) {
 					t.Errorf("%s: %q became %q", how, text, got)
 				}
 			}
