@@ -147,7 +147,7 @@ func (c *Catalog) reviewedFiles(ctx context.Context, x *index, e *entry) (onDisk
 func filesIn(ref Ref, files []capability.File, locate func(capability.File) string) onDisk {
 	return onDisk{ref, files, func(file capability.File) ([]byte, error) {
 		path := locate(file)
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() != file.Size {
 			return nil, changedOnDisk(ref)
 		}
 		opened, err := os.Open(path)
@@ -155,11 +155,12 @@ func filesIn(ref Ref, files []capability.File, locate func(capability.File) stri
 			return nil, fault.New(fault.Unavailable, "Cannot read a file of %s: %v.", ref.Name, err)
 		}
 		defer func() { _ = opened.Close() }() // it was only read
-		data, err := io.ReadAll(io.LimitReader(opened, file.Size+1))
-		if err != nil {
+		data := make([]byte, file.Size+1)     // a byte more shows that it has grown
+		n, err := io.ReadFull(opened, data)
+		if int64(n) != file.Size || !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
 			return nil, changedOnDisk(ref)
 		}
-		return data, nil
+		return data[:n], nil
 	}}
 }
 
