@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"path/filepath"
 	"strconv"
 
@@ -28,16 +27,8 @@ func (g gateway) callOnce(ctx context.Context) error {
 	return err
 }
 
-func freeAddress() (*net.TCPAddr, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return nil, err
-	}
-	return listener.Addr().(*net.TCPAddr), listener.Close()
-}
-
 func startFloor(ctx context.Context, r *rig.Rig) (g gateway, err error) {
-	address, err := freeAddress()
+	address, err := rig.FreeAddress()
 	if err != nil {
 		return g, err
 	}
@@ -50,7 +41,7 @@ func startFloor(ctx context.Context, r *rig.Rig) (g gateway, err error) {
 
 // startInterlock changes nothing of a new station but what lets the servers be called and what also does, and starts each.
 func (o options) startInterlock(ctx context.Context, r *rig.Rig, also func(*station.Station) error) (g gateway, err error) {
-	address, err := freeAddress()
+	address, err := rig.FreeAddress()
 	if err != nil {
 		return g, err
 	}

@@ -2,7 +2,6 @@ package rig
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -11,12 +10,13 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/journal"
 	"interlock/internal/policy"
+	"interlock/internal/task"
 )
 
 // History describes a made-up past that ends now. It is the same every time.
 type History struct {
 	Calls, Days int
-	Identities  int // servers and skills, each of which is called at least once
+	Identities  []journal.Identity // servers and skills, each of which is called at least once
 	Projects    []string
 }
 
@@ -41,18 +41,18 @@ func (h History) Record(ctx context.Context, j *journal.Journal, progress func(c
 	for i := range h.Calls {
 		at := start.Add(time.Duration(i) * step).Truncate(time.Microsecond)
 		if i%callsPerTask == 0 {
-			task := fmt.Sprintf("%016x", i)
-			caller = journal.Caller{Route: journal.RouteHook, Provider: providers[random.IntN(len(providers))], Session: task, Task: task}
+			caller = journal.Caller{Route: journal.RouteHook, Provider: providers[random.IntN(len(providers))], Session: fmt.Sprintf("%016x", i)}
+			caller.Task = task.SessionID(caller.Provider, caller.Session)
 			if len(h.Projects) > 0 {
 				caller.Project = h.Projects[random.IntN(len(h.Projects))]
 			}
 			batch = append(batch, run(random, caller, at))
 		}
 		used := command(int(popular.Uint64()))
-		if every := max(h.Calls/max(h.Identities, 1)/3, 4); i%every == 0 && h.Identities > 0 {
-			used = identity(i / every % h.Identities)
+		if every := max(h.Calls/len(h.Identities)/3, 4); i%every == 0 {
+			used = h.Identities[i/every%len(h.Identities)]
 		} else if random.IntN(4) == 0 {
-			used = identity(int(popular.Uint64()) % max(h.Identities, 1))
+			used = h.Identities[int(popular.Uint64())%len(h.Identities)]
 		}
 		batch = appendCall(batch, random, caller, used, at, i)
 		if len(batch) >= historyBatch || i == h.Calls-1 {
@@ -71,14 +71,6 @@ func command(n int) journal.Identity {
 		return journal.Identity{Kind: capability.Shell, Name: commands[n]}
 	}
 	return journal.Identity{Kind: capability.Shell, Name: "tool" + strconv.Itoa(n)}
-}
-
-func identity(n int) journal.Identity {
-	kind, name := capability.MCP, "server"+strconv.Itoa(n)
-	if n%3 == 2 {
-		kind, name = capability.Skill, "skill"+strconv.Itoa(n)
-	}
-	return journal.Identity{Kind: kind, Name: name, Digest: capability.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(name))))}
 }
 
 func appendCall(batch []journal.Entry, random *rand.Rand, caller journal.Caller, used journal.Identity, at time.Time, i int) []journal.Entry {

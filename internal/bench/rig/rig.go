@@ -4,6 +4,7 @@ package rig
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,7 +78,7 @@ func (r *Rig) Prepare(ctx context.Context, history int, configure func(*station.
 // Command runs one of the programs in the project, with nothing of this computer's environment.
 func (r *Rig) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(r.Programs, program), args...)
-	cmd.Dir, cmd.Env = r.Project, []string{"HOME=" + r.Machine.Home, provider.SystemRootVariable + "=" + r.Machine.SystemRoot}
+	cmd.Dir, cmd.Env = r.Project, []string{"HOME=" + r.Machine.Home, "PATH=" + r.Programs, provider.SystemRootVariable + "=" + r.Machine.SystemRoot}
 	return cmd
 }
 
@@ -91,11 +92,11 @@ func Start(cmd *exec.Cmd, ready func() error) (Server, error) {
 	if err != nil {
 		return Server{}, err
 	}
-	for range 3000 {
+	for range 30_000 {
 		if err = ready(); err == nil {
 			return server, nil
 		}
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(time.Millisecond)
 	}
 	return Server{}, errors.Join(err, server.Stop())
 }
@@ -105,8 +106,22 @@ func (s Server) Stop() error { return errors.Join(s.Process.Signal(os.Interrupt)
 
 // Serve runs the station.
 func (r *Rig) Serve(ctx context.Context) (Server, error) {
-	return Start(r.Command(ctx, "interlock", "serve", "--listen", "127.0.0.1:0", "--no-browser", "--data", r.Data), func() error {
+	return r.ServeUntil(ctx, func() error {
 		_, err := station.Address(r.Data)
 		return err
 	})
+}
+
+// ServeUntil is Serve with another sign of being ready.
+func (r *Rig) ServeUntil(ctx context.Context, ready func() error) (Server, error) {
+	return Start(r.Command(ctx, "interlock", "serve", "--listen", "127.0.0.1:0", "--no-browser", "--data", r.Data), ready)
+}
+
+// FreeAddress returns a loopback address that nothing listens on.
+func FreeAddress() (*net.TCPAddr, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	return listener.Addr().(*net.TCPAddr), listener.Close()
 }
