@@ -66,7 +66,8 @@ type Catalog struct {
 	changing   sync.Mutex // held from reading the state to replacing it
 	loading    sync.Mutex
 	state      atomic.Pointer[state]
-	own, whole indexCache // of this host, and of all
+	front      atomic.Pointer[state] // stands in until state is loaded
+	own, whole indexCache            // of this host, and of all
 
 	receiving sync.Mutex // held for the whole of a transfer to this host
 	cutter    cutter
@@ -98,17 +99,11 @@ func New(config Config) *Catalog {
 	return c
 }
 
-// Load reads the stored catalog, fills the view of connected servers and gets ready
-// for other hosts. A station does so once, before it serves.
+// Load fills the view of connected servers and gets ready for other hosts. A station
+// does so once, before it serves. The rest of the stored catalog is read on first use.
 func (c *Catalog) Load(ctx context.Context) error {
-	s, err := c.loaded(ctx)
-	if err != nil {
-		return err
-	}
-	if c.link(); len(s.published)+len(s.transfers) > 0 {
-		c.follow()
-	}
-	return nil
+	c.link()
+	return c.loadFront(ctx)
 }
 
 // encode accepts names that are not UTF-8, as files' can be. It fails only for a type that has no JSON form.

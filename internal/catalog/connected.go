@@ -94,7 +94,7 @@ func samePrograms(these, those []capability.File) bool {
 func (c *Catalog) publish() {
 	c.publishing.Lock()
 	defer c.publishing.Unlock()
-	s, previous := c.state.Load(), c.connected.Load()
+	s, previous := c.serving(), c.connected.Load()
 	if s == nil {
 		return
 	}

@@ -87,7 +87,7 @@ func (c *Catalog) adoptApproval(ctx context.Context, d *draft, a approval) {
 func (c *Catalog) listUnlisted(ctx context.Context) error {
 	servers := c.Connected().Servers
 	for _, server := range servers {
-		r := c.state.Load().receipts[receiptKey{server.place.Ref, c.store.Host}]
+		r := c.serving().receipts[receiptKey{server.place.Ref, c.store.Host}]
 		if r != nil && r.Listed || slices.Contains(c.follower.tried, server) {
 			continue
 		}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -13,8 +14,8 @@ import (
 
 // Recipients returns the servers behind each host's endpoint, by name. It waits for no change.
 func (c *Catalog) Recipients() (servers []environment.Server) {
-	s := c.state.Load()
-	if s == nil {
+	s, err := c.loaded(context.Background())
+	if err != nil { // every page of the catalog reports it
 		return nil
 	}
 	for p := range s.everyPlace {

@@ -108,7 +108,7 @@ func (c *Catalog) signOutUnused(ctx context.Context, actor account.Actor, source
 	if source == nil {
 		return nil
 	}
-	for _, p := range c.state.Load().places {
+	for _, p := range c.serving().places {
 		if p.Connected() && c.signInOf(p) == source {
 			return nil
 		}

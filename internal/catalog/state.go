@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/journal"
 	"interlock/store"
+	"interlock/store/db"
 )
 
 // state is the stored catalog in memory. It is replaced whole, never changed.
@@ -34,38 +36,78 @@ func (c *Catalog) loaded(ctx context.Context) (*state, error) {
 	if s := c.state.Load(); s != nil {
 		return s, nil
 	}
-	s := &state{
-		places: map[string]*place{}, scans: map[string]*scan{},
-		approvals: map[capability.Digest][]*approval{}, receipts: map[receiptKey]*receipt{},
-		published: map[string]*published{}, transfers: map[string]*Transfer{},
+	s := &state{places: map[string]*place{}, published: map[string]*published{}, transfers: map[string]*Transfer{}}
+	loads := []func(context.Context, *state) error{c.loadPlaces, c.loadRequests, c.loadHosts}
+	if front := c.front.Load(); front == nil {
+		loads = append(loads, c.loadEvidence)
+	} else { // nothing has changed since, and what Connected points at stays the same
+		s.places, s.scans, s.approvals, s.receipts = maps.Clone(front.places), front.scans, front.approvals, front.receipts
 	}
-	for _, load := range []func(context.Context, *state) error{c.loadPlaces, c.loadEvidence, c.loadRequests, c.loadHosts} {
-		if err := load(ctx, s); err != nil {
-			return nil, fmt.Errorf("reading the catalog: %w", err)
-		}
+	if err := s.load(ctx, loads...); err != nil {
+		return nil, err
 	}
 	s.grouped, s.gathered = grouping(s.places, nil), grouping(s.places, s.published)
 	c.state.Store(s)
 	c.publish()
+	if c.fleet != nil && len(s.published)+len(s.transfers) > 0 {
+		c.follow()
+	}
 	return s, nil
 }
 
-func (c *Catalog) loadPlaces(ctx context.Context, s *state) error {
-	rows, err := c.store.Read.Places(ctx)
-	if err != nil {
+// loadFront reads the part of the state that the endpoint needs, so that a first call does not wait for a large catalog.
+func (c *Catalog) loadFront(ctx context.Context) error {
+	c.loading.Lock()
+	defer c.loading.Unlock()
+	s := &state{places: map[string]*place{}}
+	if err := s.load(ctx, c.loadConnected, c.loadEvidence); err != nil {
 		return err
 	}
-	for _, row := range rows {
-		p := &place{sealed: row.Sealed, secrets: row.Secrets}
-		if err := json.Unmarshal(row.Body, p); err != nil {
-			return err
+	c.front.Store(s)
+	c.publish()
+	return nil
+}
+
+// serving returns a state that has at least this host's connected servers and their evidence, or nil before Load.
+func (c *Catalog) serving() *state { return cmp.Or(c.state.Load(), c.front.Load()) }
+
+func (s *state) load(ctx context.Context, loads ...func(context.Context, *state) error) error {
+	for _, load := range loads {
+		if err := load(ctx, s); err != nil {
+			return fmt.Errorf("reading the catalog: %w", err)
 		}
-		s.places[p.ID], p.text = p, p.searchText()
 	}
 	return nil
 }
 
+// loadConnected picks rows by their text, which costs far less than decoding them. One too many does no harm.
+func (c *Catalog) loadConnected(ctx context.Context, s *state) error {
+	rows, err := c.store.Read.ServerPlacesWith(ctx, `"provider":"`+string(capability.Interlock)+`"`)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = s.addPlace(db.PlacesRow(rows[i]))
+	}
+	return err
+}
+
+func (c *Catalog) loadPlaces(ctx context.Context, s *state) error {
+	rows, err := c.store.Read.Places(ctx)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = s.addPlace(rows[i])
+	}
+	return err
+}
+
+func (s *state) addPlace(row db.PlacesRow) error {
+	p := &place{sealed: row.Sealed, secrets: row.Secrets}
+	err := json.Unmarshal(row.Body, p)
+	if err == nil && s.places[p.ID] == nil {
+		s.places[p.ID], p.text = p, p.searchText()
+	}
+	return err
+}
+
 func (c *Catalog) loadEvidence(ctx context.Context, s *state) error {
+	s.scans, s.approvals, s.receipts = map[string]*scan{}, map[capability.Digest][]*approval{}, map[receiptKey]*receipt{}
 	scans, err := decodeAll[scan](c.store.Read.Scans(ctx))
 	if err != nil {
 		return err

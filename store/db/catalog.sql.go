@@ -432,3 +432,36 @@ func (q *Queries) Scans(ctx context.Context) ([][]byte, error) {
 	}
 	return items, nil
 }
+
+const serverPlacesWith = `-- name: ServerPlacesWith :many
+SELECT body, sealed, secrets FROM catalog_places WHERE sealed IS NOT NULL AND instr(body, CAST(?1 AS TEXT)) > 0
+`
+
+type ServerPlacesWithRow struct {
+	Body    []byte
+	Sealed  []byte
+	Secrets []byte
+}
+
+func (q *Queries) ServerPlacesWith(ctx context.Context, text string) ([]ServerPlacesWithRow, error) {
+	rows, err := q.db.QueryContext(ctx, serverPlacesWith, text)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ServerPlacesWithRow
+	for rows.Next() {
+		var i ServerPlacesWithRow
+		if err := rows.Scan(&i.Body, &i.Sealed, &i.Secrets); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -1,6 +1,9 @@
 -- name: Places :many
 SELECT body, sealed, secrets FROM catalog_places;
 
+-- name: ServerPlacesWith :many
+SELECT body, sealed, secrets FROM catalog_places WHERE sealed IS NOT NULL AND instr(body, CAST(sqlc.arg(text) AS TEXT)) > 0;
+
 -- name: PlaceSecrets :many
 SELECT secrets FROM catalog_places WHERE secrets IS NOT NULL;
 
