@@ -186,3 +186,20 @@ func (c *Catalog) Inventory(ctx context.Context, actor account.Actor) (Inventory
 	}
 	return inventory, nil
 }
+
+// Digests returns those that any host has under a name, in any case, and whether one has the name at all.
+func (c *Catalog) Digests(ctx context.Context, kind capability.Kind, name string) (digests []capability.Digest, known bool, err error) {
+	x, err := c.everywhere(ctx, "")
+	if err != nil {
+		return nil, false, err
+	}
+	for _, e := range x.entries {
+		if e.Kind != kind || !strings.EqualFold(e.Name, name) {
+			continue
+		}
+		if known = true; e.Digest != "" && !slices.Contains(digests, e.Digest) {
+			digests = append(digests, e.Digest)
+		}
+	}
+	return digests, known, nil
+}

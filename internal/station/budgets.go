@@ -3,8 +3,6 @@ package station
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	"interlock/internal/account"
 	"interlock/internal/budget"
@@ -54,16 +52,7 @@ func (s budgetNames) Capability(ctx context.Context, kind capability.Kind, name 
 	if _, isOperation := s.Broker.Tool(name); isOperation && kind == capability.MCP {
 		return nil, true, nil
 	}
-	inventory, err := s.Catalog.Inventory(ctx, account.System)
-	for _, item := range inventory.Capabilities {
-		if item.Kind != kind || !strings.EqualFold(item.Name, name) {
-			continue
-		}
-		if known = true; item.Digest != "" && !slices.Contains(digests, item.Digest) {
-			digests = append(digests, item.Digest)
-		}
-	}
-	return digests, known, err
+	return s.Catalog.Digests(ctx, kind, name)
 }
 
 func (s budgetNames) Task(ctx context.Context, id string) (string, error) {
