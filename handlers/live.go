@@ -7,7 +7,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"interlock/internal/catalog"
 	"interlock/views"
 )
 
@@ -58,7 +57,6 @@ func (h *Handlers) nav(c echo.Context, at string) views.Nav {
 		nav.Asks, nav.NewestAsk = len(asks), asks[len(asks)-1].ID
 	}
 	// If the catalog cannot be read, its own page says so; the other pages must still open.
-	queue, _ := h.station.Catalog.List(ctx(c), actor(c), catalog.Filter{Review: true, Limit: 1})
-	nav.ToReview = queue.Waiting
+	nav.ToReview, _ = h.station.Catalog.Waiting(ctx(c), actor(c))
 	return nav
 }

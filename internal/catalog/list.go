@@ -25,6 +25,7 @@ type Filter struct {
 	Host     string
 	Provider capability.Provider
 	Project  string // its id: what is limited to that project
+	UsableIn string // a project's id: what is limited to that one, or to none
 	State    State
 	Review   bool // only what waits for review
 	Offset   int
@@ -81,18 +82,18 @@ func (c *Catalog) List(ctx context.Context, actor account.Actor, f Filter) (List
 	if err != nil {
 		return Listing{}, err
 	}
-	list := Listing{Kinds: map[capability.Kind]int{}, Hosts: x.hosts(), Problems: x.problems()}
+	list := Listing{Kinds: map[capability.Kind]int{}, Waiting: x.waiting(), Hosts: x.hosts(), Problems: x.problems()}
 	if s := x.scans[x.host]; s != nil {
 		list.Scanned = s.Time
 	}
 	words := strings.Fields(strings.ToLower(f.Text))
 	for _, e := range x.entries {
-		if e.state.Waiting() {
-			list.Waiting++
-		}
 		if f.selects(e.state, e.text, words) && slices.ContainsFunc(e.places, f.selectsPlace) && list.count(f, e.Kind) {
 			list.Rows = append(list.Rows, c.row(x, e, used))
 		}
+	}
+	if !f.selects(StateRuled, "", nil) && !f.selects(StateObserved, "", nil) {
+		return list, nil
 	}
 	for _, command := range x.commands(used) {
 		switch {
@@ -104,6 +105,51 @@ func (c *Catalog) List(ctx context.Context, actor account.Actor, f Filter) (List
 		}
 	}
 	return list, nil
+}
+
+// Waiting returns the length of the review queue.
+func (c *Catalog) Waiting(ctx context.Context, actor account.Actor) (int, error) {
+	if err := actor.Need(account.Read); err != nil {
+		return 0, err
+	}
+	x, err := c.everywhere(ctx, "")
+	if err != nil {
+		return 0, err
+	}
+	return x.waiting(), nil
+}
+
+func (x *index) waiting() (n int) {
+	for _, e := range x.entries {
+		if e.state.Waiting() {
+			n++
+		}
+	}
+	return n
+}
+
+// Judged is a server or a skill with its state.
+type Judged struct {
+	Ref
+	State State
+}
+
+// Identities returns all servers and skills that the filter selects, in List's order and at a small part of its cost.
+func (c *Catalog) Identities(ctx context.Context, actor account.Actor, f Filter) ([]Judged, error) {
+	if err := actor.Need(account.Read); err != nil {
+		return nil, err
+	}
+	x, err := c.everywhere(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	all, words := make([]Judged, 0, len(x.entries)), strings.Fields(strings.ToLower(f.Text))
+	for _, e := range x.entries {
+		if (f.Kind == "" || f.Kind == e.Kind) && f.selects(e.state, e.text, words) && slices.ContainsFunc(e.places, f.selectsPlace) {
+			all = append(all, Judged{e.Ref, e.state})
+		}
+	}
+	return all, nil
 }
 
 // count counts a row that the rest of the filter selects, and reports whether it is on the page.
@@ -125,7 +171,8 @@ func (f Filter) selects(state State, text string, words []string) bool {
 }
 
 func (f Filter) selectsPlace(p *place) bool {
-	return (f.Host == "" || f.Host == p.Host) && (f.Provider == "" || f.Provider == p.Provider) && (f.Project == "" || f.Project == p.Project)
+	return (f.Host == "" || f.Host == p.Host) && (f.Provider == "" || f.Provider == p.Provider) && (f.Project == "" || f.Project == p.Project) &&
+		(f.UsableIn == "" || p.Folder == "" || f.UsableIn == p.Project)
 }
 
 func (c *Catalog) row(x *index, e *entry, used usage) Row {
@@ -174,7 +221,7 @@ func (c *Catalog) Inventory(ctx context.Context, actor account.Actor) (Inventory
 	if err != nil {
 		return Inventory{}, err
 	}
-	inventory := Inventory{Problems: x.problems()}
+	inventory := Inventory{Capabilities: make([]Item, 0, len(x.entries)), Problems: x.problems()}
 	for _, e := range x.entries {
 		for _, p := range e.places {
 			item := Item{Place: p.Place, State: e.state, HostName: x.hostName(p.Host)}

@@ -2,7 +2,6 @@ package governance
 
 import (
 	"context"
-	"slices"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
@@ -37,35 +36,33 @@ func (s *Service) nativeDenies(level Level) []policy.NativeDeny {
 	return denies
 }
 
-// known is the catalog's servers and skills that can be used at a level, by name.
-type known map[policy.Category]map[string][]catalog.Item
+// known is the catalog's servers or skills that can be used at a level, by name.
+type known map[string][]catalog.Judged
 
-func (s *Service) known(ctx context.Context, actor account.Actor, level Level) (known, error) {
-	inventory, err := s.config.Catalog.Inventory(ctx, actor)
-	k := known{policy.MCP: {}, policy.Skills: {}}
-	for _, item := range inventory.Capabilities {
-		names := k[policy.MCP]
-		if item.Kind == capability.Skill {
-			names = k[policy.Skills]
-		}
-		here := level.IsStation() || item.Folder == "" || item.Project == level.ID
-		if here && !slices.ContainsFunc(names[item.Name], func(other catalog.Item) bool { return other.Ref == item.Ref }) {
-			names[item.Name] = append(names[item.Name], item)
+// known is empty for a category of neither.
+func (s *Service) known(ctx context.Context, actor account.Actor, level Level, category policy.Category) (known, error) {
+	kind := map[policy.Category]capability.Kind{policy.MCP: capability.MCP, policy.Skills: capability.Skill}[category]
+	if kind == "" {
+		return nil, nil
+	}
+	all, err := s.config.Catalog.Identities(ctx, actor, catalog.Filter{Kind: kind, UsableIn: level.ID})
+	if kind == capability.MCP && s.config.Operations != nil {
+		for _, ref := range s.config.Operations() {
+			all = append(all, catalog.Judged{Ref: ref, State: catalog.StateApproved})
 		}
 	}
-	if s.config.Operations != nil {
-		for _, ref := range s.config.Operations() {
-			k[policy.MCP][ref.Name] = append(k[policy.MCP][ref.Name], catalog.Item{Place: catalog.Place{Ref: ref}, State: catalog.StateApproved})
-		}
+	k := make(known, len(all))
+	for _, each := range all {
+		k[each.Name] = append(k[each.Name], each)
 	}
 	return k, err
 }
 
 // identify gives an action its present digest, if its name has exactly one.
 func (k known) identify(action *policy.Action) bool {
-	items := k[action.Category][action.Name]
-	if len(items) == 1 {
-		action.Digest = items[0].Digest
+	named := k[action.Name]
+	if len(named) == 1 {
+		action.Digest = named[0].Digest
 	}
-	return len(items) == 1
+	return len(named) == 1
 }

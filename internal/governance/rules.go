@@ -48,21 +48,18 @@ func (s *Service) Rules(ctx context.Context, actor account.Actor, project string
 	if err != nil {
 		return Rules{}, err
 	}
-	known, err := s.known(ctx, actor, w.Level)
+	known, err := s.known(ctx, actor, w.Level, query.Category)
 	if err != nil {
 		return Rules{}, err
 	}
 	selects := selector(query.Text)
 	rows := slices.DeleteFunc(w.rows(query.Category), func(r Row) bool { return !selects(r.Rule) })
 	stack, env := w.stack(), s.env(w.Level)
-	warnings := map[policy.Rule]string{}
-	for _, warning := range stack.Lint(s.nativeDenies(w.Level), env) {
-		if warning.Category == query.Category {
-			warnings[warning.Rule] = warning.Message
+	native := s.nativeDenies(w.Level)
+	for i, row := range rows {
+		if row.Status != Removed {
+			rows[i].Warning = stack.Lint(query.Category, row.Rule, native, env)
 		}
-	}
-	for i := range rows {
-		rows[i].Warning = warnings[rows[i].Rule]
 	}
 	if len(rows) > RulesPerPage {
 		// Neither a new rule nor a flawed one must vanish among thousands.

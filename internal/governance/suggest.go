@@ -30,18 +30,12 @@ func (s *Service) suggest(ctx context.Context, w *workspace, known known, catego
 	if err != nil {
 		return nil, err
 	}
-	unreviewed := map[string]catalog.Ref{}
-	for name, items := range known[category] {
+	for name := range known {
 		calls[policy.Rule{Name: name}] += 0
-		for _, item := range items {
-			if item.State != catalog.StateApproved {
-				unreviewed[name] = item.Ref
-			}
-		}
 	}
 	for _, server := range s.config.Catalog.Connected().Servers {
 		for tool := range server.Tools {
-			if known[category][server.Name] != nil && category == policy.MCP {
+			if known[server.Name] != nil && category == policy.MCP {
 				calls[policy.Rule{Name: server.Name, Tool: tool}] += 0
 			}
 		}
@@ -52,7 +46,7 @@ func (s *Service) suggest(ctx context.Context, w *workspace, known known, catego
 	var suggestions []Suggestion
 	for rule, n := range calls {
 		if selects(rule) && (policy.Rule{Name: rule.Name, Tool: rule.Tool, Decision: policy.Ask}).Validate(category) == nil {
-			suggestions = append(suggestions, Suggestion{Rule: rule, Calls: n, Unreviewed: unreviewed[rule.Name]})
+			suggestions = append(suggestions, Suggestion{Rule: rule, Calls: n, Unreviewed: known.unreviewed(rule.Name)})
 		}
 	}
 	slices.SortFunc(suggestions, func(a, b Suggestion) int {
@@ -86,4 +80,13 @@ func (s *Service) called(ctx context.Context, w *workspace, category policy.Cate
 		}
 	}
 	return calls, nil
+}
+
+func (k known) unreviewed(name string) (ref catalog.Ref) {
+	for _, each := range k[name] {
+		if each.State != catalog.StateApproved {
+			ref = each.Ref
+		}
+	}
+	return ref
 }

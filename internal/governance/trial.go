@@ -26,7 +26,7 @@ func (s *Service) Try(ctx context.Context, actor account.Actor, project string, 
 	if err != nil {
 		return Trial{}, err
 	}
-	known, err := s.known(ctx, actor, w.Level)
+	known, err := s.known(ctx, actor, w.Level, category)
 	if err != nil {
 		return Trial{}, err
 	}

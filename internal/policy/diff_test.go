@@ -74,10 +74,8 @@ func TestLintFlagsOnlyRulesThatNeverDecide(t *testing.T) {
 	} {
 		project := policy.Policy{}.With(policy.Shell, policy.Rule{Name: "ls -l -a", Decision: policy.Deny}).
 			With(c.category, policy.Rule{Name: c.name, Decision: policy.Allow})
-		got := ""
-		for _, warning := range (policy.Stack{Station: policy.Compile(station), Project: policy.Compile(project)}).Lint(native, policy.Env{Dir: "/home/u/p", Home: "/home/u"}) {
-			got += warning.Message
-		}
+		stack := policy.Stack{Station: policy.Compile(station), Project: policy.Compile(project)}
+		got := stack.Lint(c.category, policy.Rule{Name: c.name, Decision: policy.Allow}, native, policy.Env{Dir: "/home/u/p", Home: "/home/u"})
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("Allow %s: %q, want %q", c.name, got, c.want)
 		}

@@ -9,41 +9,25 @@ import (
 	"interlock/internal/shell"
 )
 
-// Warning says why a rule does not do what it seems to.
-type Warning struct {
-	Category Category
-	Rule     Rule
-	// Level is where the cause lies: the rule's own level if another rule
-	// shadows it, and otherwise what overrides it.
-	Level   Level
-	Message string
-}
-
-// Lint finds the rules that never decide: those of the project if the stack has
-// one, and otherwise the station's. It judges the very thing that each rule names.
-func (s Stack) Lint(native []NativeDeny, env Env) []Warning {
-	rules, level := s.Station, LevelStation
+// Lint says why a rule never decides, or nothing if it does. The rule is the project's if the
+// stack has one, and otherwise the station's. It judges the very thing that the rule names.
+func (s Stack) Lint(category Category, rule Rule, native []NativeDeny, env Env) string {
+	level := LevelStation
 	if s.Project != nil {
-		rules, level = s.Project, LevelProject
+		level = LevelProject
 	}
-	var warnings []Warning
-	for _, category := range Categories {
-		for _, rule := range rules.section(category).Rules {
-			action, ok := Example(category, rule, env)
-			if !ok {
-				continue
-			}
-			action.Native = native
-			steps := s.Decide(action).Steps
-			if len(steps) == 0 {
-				continue
-			}
-			if cause, message := flaw(category, rule, level, steps[0]); message != "" {
-				warnings = append(warnings, Warning{category, rule, cause, message})
-			}
-		}
+	if rule.Decision == Deny { // nothing is stricter
+		return ""
 	}
-	return warnings
+	action, ok := Example(category, rule, env)
+	if !ok {
+		return ""
+	}
+	action.Native = native
+	if steps := s.Decide(action).Steps; len(steps) > 0 {
+		return flaw(category, rule, level, steps[0])
+	}
+	return ""
 }
 
 // Example returns an action that a rule names, and false if it cannot be sure of one.
@@ -70,21 +54,21 @@ func Example(category Category, rule Rule, env Env) (Action, bool) {
 	return action, true
 }
 
-func flaw(category Category, rule Rule, level Level, step Step) (Level, string) {
+func flaw(category Category, rule Rule, level Level, step Step) string {
 	elsewhere := step.Category != category && rule.Decision == Allow
 	switch {
 	case elsewhere && category == Shell && step.Category != FileWrites:
-		return level, "This command belongs to " + step.Category.Title() + ", where a Shell Allow does not count. Move the rule there."
+		return "This command belongs to " + step.Category.Title() + ", where a Shell Allow does not count. Move the rule there."
 	case elsewhere && step.Category == Shell && step.Decision != Allow && !leadsTo(category, rule):
-		return level, "This command belongs to Shell, where this Allow does not count. Move the rule there."
+		return "This command belongs to Shell, where this Allow does not count. Move the rule there."
 	case elsewhere, !step.Decision.Stricter(rule.Decision), step.Level == LevelReader, step.Level == LevelIdentity:
-		return "", ""
+		return ""
 	case step.Level == level && step.Rule != nil:
-		return level, "Shadowed by the " + step.Decision.Title() + " rule " + strconv.Quote(step.Rule.Label()) + ", which names the same thing."
+		return "Shadowed by the " + step.Decision.Title() + " rule " + strconv.Quote(step.Rule.Label()) + ", which names the same thing."
 	case step.Level == level:
-		return "", ""
+		return ""
 	}
-	return step.Level, "Overridden: " + step.Reason
+	return "Overridden: " + step.Reason
 }
 
 // leadsTo reports whether a rule's program has commands in the category.

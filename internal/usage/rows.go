@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"interlock/internal/account"
-	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/fault"
 	"interlock/internal/journal"
@@ -120,24 +119,15 @@ func (s *Service) withUnobserved(ctx context.Context, actor account.Actor, q Que
 	for _, row := range rows {
 		listed[row.Scope] = true
 	}
-	const most = 1000
-	for _, kind := range []capability.Kind{capability.MCP, capability.Skill} {
-		filter := catalog.Filter{Kind: kind, Host: q.Host, Provider: q.Provider, Project: q.Project, Limit: most}
-		for total := 1; filter.Offset < total && (q.Kind == "" || q.Kind == kind); filter.Offset += most {
-			list, err := s.Catalog.List(ctx, actor, filter)
-			if total = list.Total; err != nil {
-				return nil, err
-			}
-			for _, known := range list.Rows {
-				scope := journal.Scope{Kind: kind, Name: known.Name}
-				if q.By == journal.ByIdentity {
-					scope.Digest = known.Digest
-				}
-				if !listed[scope] && (q.Name == "" || q.Name == known.Name) && (q.Digest == "" || q.Digest == known.Digest) {
-					listed[scope], rows = true, append(rows, Row{Scope: scope})
-				}
-			}
+	all, err := s.Catalog.Identities(ctx, actor, catalog.Filter{Kind: q.Kind, Host: q.Host, Provider: q.Provider, Project: q.Project})
+	for _, known := range all {
+		scope := journal.Scope{Kind: known.Kind, Name: known.Name}
+		if q.By == journal.ByIdentity {
+			scope.Digest = known.Digest
+		}
+		if !listed[scope] && (q.Name == "" || q.Name == known.Name) && (q.Digest == "" || q.Digest == known.Digest) {
+			listed[scope], rows = true, append(rows, Row{Scope: scope})
 		}
 	}
-	return rows, nil
+	return rows, err
 }

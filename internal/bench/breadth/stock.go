@@ -51,14 +51,12 @@ func (z size) stock(ctx context.Context, s *station.Station) error {
 	if err := errors.Join(install(s.Machine.Home, z.servers, z.skills), s.Catalog.Refresh(ctx, account.System)); err != nil {
 		return err
 	}
-	for len(history.Identities) < z.servers+z.skills {
-		list, err := s.Catalog.List(ctx, account.System, catalog.Filter{Offset: len(history.Identities), Limit: 1000})
-		if err != nil || len(list.Rows) == 0 {
-			return errors.Join(err, errors.New("the scan has missed some capabilities"))
-		}
-		for _, row := range list.Rows {
-			history.Identities = append(history.Identities, journal.Identity(row.Ref))
-		}
+	all, err := s.Catalog.Identities(ctx, account.System, catalog.Filter{})
+	if err != nil || len(all) != z.servers+z.skills {
+		return errors.Join(err, fmt.Errorf("the scan found %d capabilities", len(all)))
+	}
+	for _, each := range all {
+		history.Identities = append(history.Identities, journal.Identity(each.Ref))
 	}
 	if z.calls > 0 {
 		began := time.Now()
