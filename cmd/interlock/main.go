@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ func main() {
 	if data, request, ok := courier.Undelivered(); ok {
 		endHook(answerHook(context.Background(), data, request))
 	}
+	runtime.MemProfileRate = 0 // a library links the profiler in, and nothing reads it
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if err := rootCommand().ExecuteContext(ctx); err != nil {

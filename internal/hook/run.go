@@ -6,8 +6,13 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/go-json-experiment/json"
+
 	"interlock/internal/fault"
 	"interlock/internal/hook/courier"
+	"interlock/internal/journal"
+	"interlock/internal/policy"
+	"interlock/internal/settings"
 )
 
 // Opener opens the station for a process that is not its server. leave writes what is still to be written.
@@ -24,6 +29,7 @@ func Run(ctx context.Context, data string, request courier.Request, input io.Rea
 	case !errors.Is(err, courier.ErrNoServer):
 		return fail(request, fault.New(fault.Unavailable, "The hook failed: %v.", err))
 	}
+	go rehearse()
 	ctx, cancel := context.WithTimeout(ctx, 2*decidingTime)
 	defer cancel()
 	return respond(request, data, func(c *call) (answer, error) {
@@ -39,6 +45,15 @@ func Run(ctx context.Context, data string, request courier.Request, input io.Rea
 		s.twins.acrossProcesses = true
 		return s.answer(ctx, c)
 	})
+}
+
+// rehearse builds, on another core while SQLite opens, what a process builds when it first
+// reads the settings, decides a command and writes a row. Its results are of no use.
+func rehearse() {
+	rules := policy.Policy{}.With(policy.Shell, policy.Rule{Name: "git", Decision: policy.Allow})
+	_, _ = json.Marshal(&settings.Config{Policy: rules, Projects: make([]settings.Project, 1)})
+	(policy.Stack{}).Decide(policy.Action{Category: policy.Shell, Line: "git status > /dev/null"})
+	_, _ = json.Marshal(&journal.Event{Uses: make([]journal.Identity, 1)})
 }
 
 // fail returns the refusal, in the caller's dialect, of a request that cannot be decided.

@@ -3,6 +3,7 @@ package watch
 
 import (
 	"context"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"os"
@@ -162,8 +163,15 @@ func (in *interests) folder(path string) string {
 	if tried {
 		return target
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		target, _ = filepath.EvalSymlinks(path) // "" if it has just gone
+	info, err := os.Lstat(path)
+	switch above := in.real[filepath.Dir(path)]; {
+	case err != nil || info.Mode().IsRegular():
+	case info.Mode().Type() == fs.ModeDir && above != "": // one of thousands of skills costs one look
+		target = filepath.Join(above, filepath.Base(path))
+	default:
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			target, _ = filepath.EvalSymlinks(path) // "" if it has just gone
+		}
 	}
 	in.real[path] = target
 	if _, watched := in.endings[target]; target != "" && !watched {

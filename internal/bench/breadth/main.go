@@ -28,7 +28,7 @@ func main() {
 	o := options{large: size{projects: 20, servers: 1000, skills: 9000, approved: 200, rules: 1000}}
 	flag.IntVar(&o.large.calls, "calls", 10_000_000, "calls in the large station; a million take about 900 MB")
 	flag.StringVar(&o.keep, "keep", "", "keep the large station in this folder, and use it again if it is there")
-	flag.IntVar(&o.rounds, "n", 5, "runs of each step")
+	flag.IntVar(&o.rounds, "n", 3, "runs of each step")
 	flag.BoolVar(&o.slow, "slow", false, "also time what reads the whole large journal, and the expiry of its oldest day")
 	flag.Func("only", "run only the sections whose title matches", func(pattern string) (err error) {
 		o.only, err = regexp.Compile(pattern)

@@ -62,6 +62,7 @@ func init() {
 	reply, err := Deliver(data, &request, os.Stdin)
 	if err != nil {
 		early.data, early.request, early.err = data, request, err
+		prepareShortLife()
 		return
 	}
 	if _, err := os.Stdout.Write(reply); err != nil {
