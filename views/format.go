@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"interlock/internal/amount"
+	"interlock/internal/clip"
 )
 
 // Plural returns "1 tool" or "3 tools".
@@ -77,12 +78,7 @@ func roughDuration(micros int64) string {
 }
 
 // startOf cuts text to at most limit bytes, between characters.
-func startOf(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
+func startOf(text string, limit int) string { return clip.Marked(text, limit) }
 
 // excerpt bounds outside text in a list. The card has all of it.
 func excerpt(text string) string { return startOf(text, 300) }

@@ -12,6 +12,7 @@ import (
 	"interlock/internal/amount"
 	"interlock/internal/budget"
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 )
 
 func budgetCommand() *cobra.Command {
@@ -115,7 +116,7 @@ func budgetShowCommand() *cobra.Command {
 		used := fmt.Sprintf("Spent %s, observed %s, in flight %s, unknown %s.", n(b.Spent), n(b.Observed), n(b.InFlight()), n(b.Unknown))
 		rows := make([][]string, len(b.Outcomes))
 		for i, u := range b.Outcomes {
-			rows[i] = []string{u.ID, localTime(u.Time), n(u.Reserved), shorten(u.Name, 60)}
+			rows[i] = []string{u.ID, localTime(u.Time), n(u.Reserved), clip.Letters(u.Name, 60)}
 		}
 		return errors.Join(say(cmd, "%s: %s\n%s\n%s\n", b.Name, b.Description, used, standing(b.Status)),
 			printTable(cmd, "No outcome is unknown.", []string{"UNKNOWN OUTCOME", "TIME", "RESERVED", "ACTION"}, rows))

@@ -8,6 +8,7 @@ import (
 
 	"interlock/handlers/api"
 	"interlock/internal/catalog"
+	"interlock/internal/clip"
 	"interlock/internal/provider"
 )
 
@@ -29,7 +30,7 @@ func catalogCommand() *cobra.Command {
 			if item.Identity != nil {
 				digest = item.Identity.Short()
 			}
-			rows[i] = []string{string(item.Kind), shorten(item.Name, 48), string(item.State), digest, item.HostName, item.Provider.Title(), item.Source}
+			rows[i] = []string{string(item.Kind), clip.Letters(item.Name, 48), string(item.State), digest, item.HostName, item.Provider.Title(), item.Source}
 		}
 		err = printTable(cmd, "The catalog is empty. Add a server with `interlock server add`.", []string{"KIND", "NAME", "STATE", "DIGEST", "HOST", "PROVIDER", "SOURCE"}, rows)
 		return cmp.Or(err, printProblems(cmd, inventory.Problems))

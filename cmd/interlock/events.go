@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"interlock/handlers/api"
+	"interlock/internal/clip"
 	"interlock/internal/fleet"
 	"interlock/internal/journal"
 )
@@ -54,7 +55,7 @@ func printEvents(cmd *cobra.Command, entries []journal.Entry, hosts []fleet.Host
 	rows := [][]string{{"TIME", "HOST", "AREA", "KIND", "NAME", "DECISION", "OUTCOME", "DETAILS"}}
 	for _, e := range entries {
 		rows = append(rows, []string{localTime(e.Time), cmp.Or(names[e.Host], e.Host), string(e.Area), string(e.Kind),
-			shorten(e.Name, 40), string(e.Decision), string(e.Result), shorten(e.Preview, 60)})
+			clip.Letters(e.Name, 40), string(e.Decision), string(e.Result), clip.Letters(e.Preview, 60)})
 	}
 	if len(hosts) == 1 {
 		for i, row := range rows {

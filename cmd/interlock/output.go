@@ -67,12 +67,4 @@ func printableLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// shorten cuts text to a width for a table.
-func shorten(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return text
-}
-
 func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }

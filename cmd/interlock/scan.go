@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/provider"
 )
@@ -109,7 +110,7 @@ func (r scanReport) print(cmd *cobra.Command, home string) error {
 		if c.Scope == provider.ScopeLocal {
 			source += " for " + c.Project
 		}
-		rows[i] = []string{string(c.Kind), shorten(c.NativeName(), 48), c.Provider.Title(), string(c.Scope), state, cmp.Or(c.Entry.Digest.Short(), "none"), source}
+		rows[i] = []string{string(c.Kind), clip.Letters(c.NativeName(), 48), c.Provider.Title(), string(c.Scope), state, cmp.Or(c.Entry.Digest.Short(), "none"), source}
 	}
 	err := printTable(cmd, "No MCP servers or skills were found. To include a project, name its folder: interlock scan .",
 		[]string{"KIND", "NAME", "PROVIDER", "SCOPE", "STATE", "DIGEST", "SOURCE"}, rows)

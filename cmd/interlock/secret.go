@@ -8,6 +8,7 @@ import (
 
 	"interlock/handlers/api"
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 	"interlock/internal/configfile"
 	"interlock/internal/environment"
 )
@@ -60,7 +61,7 @@ func secretListCommand() *cobra.Command {
 			if e.Unreadable {
 				e.Value = "(no key: see `interlock secret key`)"
 			}
-			return []string{e.Name, string(e.Kind), cmp.Or(e.ProjectName, "station"), recipientList(e), shorten(e.Value, 48)}
+			return []string{e.Name, string(e.Kind), cmp.Or(e.ProjectName, "station"), recipientList(e), clip.Letters(e.Value, 48)}
 		},
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"interlock/handlers/api"
 	"interlock/internal/capability"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
@@ -152,7 +153,7 @@ func spaced(text string) string {
 }
 
 func callLine(call *journal.Entry) string {
-	return "* " + printable(call.Name+": "+string(call.Result)+", "+shorten(call.Preview, 80))
+	return "* " + printable(call.Name+": "+string(call.Result)+", "+clip.Letters(call.Preview, 80))
 }
 
 func askLine(ask gate.Ask) string {

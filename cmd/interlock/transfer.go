@@ -10,6 +10,7 @@ import (
 	"interlock/handlers/api"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
 )
 
@@ -97,7 +98,7 @@ func transfersCommand() *cobra.Command {
 		empty:   "Nothing has been sent. `interlock host send` sends an approved server or skill.",
 		heading: []string{"ID", "HOST", "KIND", "NAME", "DIGEST", "STATE", "RECEIPT"},
 		row: func(t api.NamedTransfer) []string {
-			return []string{t.ID, t.HostName, string(t.Kind), shorten(t.Name, 48), t.Digest.Short(), string(t.Progress), t.Detail}
+			return []string{t.ID, t.HostName, string(t.Kind), clip.Letters(t.Name, 48), t.Digest.Short(), string(t.Progress), t.Detail}
 		},
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"interlock/handlers/api"
 	"interlock/internal/amount"
+	"interlock/internal/clip"
 	"interlock/internal/usage"
 )
 
@@ -49,7 +50,7 @@ func usageCells(r *usage.Row) []string {
 	if r.Calls != nil {
 		calls = strconv.FormatInt(*r.Calls, 10)
 	}
-	cells := []string{shorten(cmp.Or(r.Name, r.Title, string(r.Period), "(none)"), 40), string(r.Kind), r.Digest.Short(), calls}
+	cells := []string{clip.Letters(cmp.Or(r.Name, r.Title, string(r.Period), "(none)"), 40), string(r.Kind), r.Digest.Short(), calls}
 	for _, n := range [...]int64{r.Errors, r.Asks, r.Refusals} {
 		cells = append(cells, reported(amount.Calls, n))
 	}
