@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 
+	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/provider"
 	"interlock/internal/routine"
@@ -27,7 +28,7 @@ func (c *Catalog) Watch(ctx context.Context) (stop func()) {
 		scanned = provider.ClaudeStateSum(c.machine)
 		findings, err := c.Scan(ctx)
 		if err == nil {
-			_, err = c.everywhere(ctx, "") // so that the next page does not wait for it
+			_, err = c.List(ctx, account.System, Filter{Limit: 1}) // so that the next page waits for neither the index nor the totals
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Error("scanning the providers' files", "error", err)
