@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -177,14 +178,29 @@ func (o onDisk) read(file capability.File) ([]byte, error) {
 	return data, err
 }
 
-func (c *Catalog) keptFile(ctx context.Context, file capability.File) ([]byte, error) {
-	sealed, err := c.store.Read.ApprovedFile(ctx, string(file.Digest))
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, fault.New(fault.Conflict, "There is no copy of %s here. A file that holds a secret of its host stays there.", file.Path)
-	} else if err != nil {
-		return nil, err
+// pieceKey names the row with a kept file's bytes from that offset on.
+func pieceKey(digest capability.Digest, offset int) string {
+	if offset == 0 {
+		return string(digest)
 	}
-	return c.vault.Unseal("file "+string(file.Digest), sealed)
+	return string(digest) + "+" + strconv.Itoa(offset)
+}
+
+func (c *Catalog) keptFile(ctx context.Context, file capability.File) ([]byte, error) {
+	data := make([]byte, 0, file.Size)
+	for {
+		key := pieceKey(file.Digest, len(data))
+		sealed, err := c.store.Read.ApprovedFile(ctx, key)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil, fault.New(fault.Conflict, "There is no copy of %s here. A file that holds a secret of its host stays there.", file.Path)
+		} else if err != nil {
+			return nil, err
+		}
+		piece, err := c.vault.Unseal("file "+key, sealed)
+		if data = append(data, piece...); err != nil || len(piece) == 0 || int64(len(data)) >= file.Size {
+			return data, err
+		}
+	}
 }
 
 // copyEntry gives a review its record and its copy: every file of a skill, and
@@ -217,11 +233,17 @@ type fileKeeper struct {
 
 func (k *fileKeeper) keep(ctx context.Context, digest capability.Digest, data []byte) error {
 	const batch = 4 << 20
-	k.waiting = append(k.waiting, db.PutApprovedFileParams{Digest: string(digest), Sealed: k.catalog.vault.Seal("file "+string(digest), data)})
-	if k.size += len(data); k.size < batch {
-		return nil
+	for offset := 0; offset == 0 || offset < len(data); offset += batch {
+		key, piece := pieceKey(digest, offset), data[offset:min(offset+batch, len(data))]
+		k.waiting = append(k.waiting, db.PutApprovedFileParams{Digest: key, Sealed: k.catalog.vault.Seal("file "+key, piece)})
+		if k.size += len(piece); k.size < batch {
+			continue
+		}
+		if err := k.flush(ctx); err != nil {
+			return err
+		}
 	}
-	return k.flush(ctx)
+	return nil
 }
 
 func (k *fileKeeper) flush(ctx context.Context) error {

@@ -59,7 +59,7 @@ func (e estate) wantNotSent(order catalog.Order, kind fault.Kind, words string) 
 func TestABundleGoesFromOneHostToAnotherAsItWasApproved(t *testing.T) {
 	e := newEstate(t)
 	laptop, server := e.fleet.Join(t, "laptop"), e.fleet.Join(t, "server")
-	large := make([]byte, 2<<20+17)
+	large := make([]byte, 4<<20+17)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(large)
 	from := e.on(laptop)
 	from.skill("notes", "Takes notes")

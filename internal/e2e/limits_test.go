@@ -160,9 +160,7 @@ func TestFilesAtAndPastTheirLimits(t *testing.T) {
 		for i := range files - 1 {
 			must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i)), nil, 0o600))
 		}
-		for i, left := 0, size-int64(len(head)); left > 0; i, left = i+1, left-16*mib {
-			must(t, os.Truncate(filepath.Join(dir, fmt.Sprint(i)), min(left, 16*mib)))
-		}
+		must(t, os.Truncate(filepath.Join(dir, "0"), size-int64(len(head))))
 	}
 	skill("bundle-at", 10_000, 256*mib)
 	skill("files-past", 10_001, mib)
