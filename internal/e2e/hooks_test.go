@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -229,6 +230,21 @@ func TestAMissingHookProgramBlocks(t *testing.T) {
 		step := h.steps()[0]
 		step.Before = func() { _ = os.RemoveAll(filepath.Join(h.Data, "bin")) } // the effect shows a failure
 		if h.agent.Run("go", step); h.effects()[0] {
+			t.Error("the command ran")
+		}
+	})
+}
+
+func TestAHookThatDiesInSilenceBlocks(t *testing.T) {
+	eachAgent(t, func(t *testing.T, h *hooked) {
+		h.connect()
+		step := h.steps()[0]
+		program, replaced := filepath.Join(h.Data, "bin", "interlock"), errors.New("the agent asked for no step")
+		step.Before = func() {
+			replaced = errors.Join(os.Remove(program), os.WriteFile(program, []byte("#!/bin/sh\nkill -9 $$\n"), 0o700))
+		}
+		h.agent.Run("go", step)
+		if must(t, replaced); h.effects()[0] {
 			t.Error("the command ran")
 		}
 	})

@@ -31,7 +31,7 @@ func (m Machine) prepareClaude(r Run) (Launch, error) {
 	if line == "" || m.HookIsForAnother(capability.Claude, line, r.Data) {
 		line = m.HookLine(r.HookCommand)
 	}
-	settings, settingsFile := claudeRunSettings{Hooks: runHooks(capability.Claude, line), LeftOff: r.LeftOff}, filepath.Join(r.Scratch, "settings.json")
+	settings, settingsFile := claudeRunSettings{Hooks: m.runHooks(capability.Claude, line), LeftOff: r.LeftOff}, filepath.Join(r.Scratch, "settings.json")
 	launch := Launch{Args: slices.Concat(
 		[]string{"--print", "--verbose", "--output-format=stream-json", "--include-partial-messages", "--settings=" + settingsFile},
 		option("--resume", r.Session), option("--model", r.Model),

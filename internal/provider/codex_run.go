@@ -63,7 +63,7 @@ func (m Machine) prepareCodex(r Run) (Launch, error) {
 // that would run everybody's unreviewed hooks. Those that connect installed are switched
 // off in it, since Codex would run both.
 func (m Machine) codexRunHooks(r Run) (string, error) {
-	hooks := runHooks(capability.Codex, m.HookLine(r.HookCommand))
+	hooks := m.runHooks(capability.Codex, m.HookLine(r.HookCommand))
 	text, err := json.Marshal(map[string]map[string][]hookGroup{"hooks": hooks})
 	if err != nil {
 		return "", err

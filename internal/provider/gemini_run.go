@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,10 +63,7 @@ func (m Machine) geminiRunSettings(r Run) ([]byte, error) {
 		off := slices.DeleteFunc(file.Get("hooksConfig", "disabled").Texts(), func(name string) bool { return name == hookName || runsInterlock(name, p) })
 		err := cmp.Or(removeHooks(file, p), file.Set(true, "hooksConfig", "enabled"), file.Set(off, "hooksConfig", "disabled"))
 		for _, event := range hookEvents(p) {
-			h := newHandler(p, event, m.HookLine(r.HookCommand))
-			if phaseOf(event) == Before {
-				h = m.failingClosed(h)
-			}
+			h := m.newHandler(p, event, m.HookLine(r.HookCommand))
 			err = cmp.Or(err, file.Append(hookGroup{[]handler{h}}, "hooks", event))
 		}
 		if r.Endpoint != "" {
@@ -79,19 +75,6 @@ func (m Machine) geminiRunSettings(r Run) ([]byte, error) {
 		return nil, e.err
 	}
 	return configfile.Text(e.files[0].Plan().After.Bytes), nil
-}
-
-// failingClosed makes up for Gemini CLI letting a call through when its hook dies in silence
-// or times out, since a run has no prompt behind the hook. The hook has a deadline of its own,
-// which a computer that wakes from sleep may reach later than Gemini CLI's.
-func (m Machine) failingClosed(h handler) handler {
-	const reason = "'Interlock blocked this, because its hook failed.'"
-	if h.Timeout = math.MaxInt32; m.hooksInPowerShell(capability.Gemini) {
-		h.Command += "; if ($LASTEXITCODE -ne 0) { [Console]::Error.WriteLine(" + reason + "); exit 2 }"
-	} else {
-		h.Command += " || { echo " + reason + " >&2; exit 2; }"
-	}
-	return h
 }
 
 // Unjudged reports whether Gemini CLI is about to call a tool that no rule can name, and that is

@@ -59,7 +59,7 @@ func (e *editor) changes() (Changes, error) {
 func (m Machine) PlanConnect(c Connection) (Changes, error) {
 	var e editor
 	p := c.Provider
-	e.edit(m.HooksFile(p), func(file *configfile.Edit) error { return installHooks(file, p, m.HookLine(c.HookCommand)) })
+	e.edit(m.HooksFile(p), func(file *configfile.Edit) error { return m.installHooks(file, p, m.HookLine(c.HookCommand)) })
 	if c.Endpoint != "" {
 		e.edit(m.ServersFile(p), func(file *configfile.Edit) error { return e.addEndpoint(file, p, endpointPath(p), c.Endpoint) })
 	}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"math"
 	"path/filepath"
 	"slices"
 
@@ -35,11 +36,15 @@ func hookEvents(p capability.Provider) []string {
 	}
 }
 
-// newHandler makes the provider block an action when the hook that guards it fails, where it can.
-func newHandler(p capability.Provider, event, line string) handler {
+// newHandler makes the provider block an action when the hook that guards it fails.
+func (m Machine) newHandler(p capability.Provider, event, line string) handler {
 	guards := phaseOf(event) == Before || phaseOf(event) == Prompted
 	h := handler{Type: "command", Command: line, Timeout: int64(hookTimeout.Seconds())}
 	switch {
+	case p == capability.Gemini && phaseOf(event) == Before:
+		// Gemini CLI lets a call through when its hook dies in silence or times out. The hook has a
+		// deadline of its own, which a computer that wakes from sleep may reach later than Gemini CLI's.
+		h.Name, h.Timeout, h.Command = hookName, math.MaxInt32, line+m.orBlock()
 	case p == capability.Gemini:
 		h.Name, h.Timeout = hookName, hookTimeout.Milliseconds()
 	case p == capability.Cursor:
@@ -48,6 +53,15 @@ func newHandler(p capability.Provider, event, line string) handler {
 		h.OnFailure = "block"
 	}
 	return h
+}
+
+// orBlock returns the end of a line by which Gemini CLI's shell blocks the call if the hook before it fails.
+func (m Machine) orBlock() string {
+	const reason = "'Interlock blocked this, because its hook failed.'"
+	if m.hooksInPowerShell(capability.Gemini) {
+		return "; if ($LASTEXITCODE -ne 0) { [Console]::Error.WriteLine(" + reason + "); exit 2 }"
+	}
+	return " || { echo " + reason + " >&2; exit 2; }"
 }
 
 // HooksFile returns the file that holds a provider's user-wide hooks.
@@ -73,12 +87,12 @@ func ownHandlers(p capability.Provider, list configfile.Node) []configfile.Node 
 
 // installHooks changes Interlock's handlers where they stand and adds the rest
 // at the end, because Codex knows a reviewed hook by its position.
-func installHooks(file *configfile.Edit, p capability.Provider, line string) error {
+func (m Machine) installHooks(file *configfile.Edit, p capability.Provider, line string) error {
 	versioned := p == capability.Cursor && !file.Get("hooks").Exists() && !file.Get("version").Exists()
 	for _, event := range hookEvents(p) {
 		var err error
 		var present handler
-		switch want, own := newHandler(p, event, line), ownHandlers(p, file.Get("hooks", event)); {
+		switch want, own := m.newHandler(p, event, line), ownHandlers(p, file.Get("hooks", event)); {
 		case len(own) > 0:
 			if own[0].Decode(&present) != nil || present != want {
 				file.Show(present.Command)

@@ -118,10 +118,10 @@ type hookGroup struct {
 	Hooks []handler `json:"hooks"`
 }
 
-func runHooks(p capability.Provider, line string) map[string][]hookGroup {
+func (m Machine) runHooks(p capability.Provider, line string) map[string][]hookGroup {
 	hooks := map[string][]hookGroup{}
 	for _, event := range hookEvents(p) {
-		hooks[event] = []hookGroup{{[]handler{newHandler(p, event, line)}}}
+		hooks[event] = []hookGroup{{[]handler{m.newHandler(p, event, line)}}}
 	}
 	return hooks
 }
