@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"interlock/internal/bench/rig"
+	"interlock/internal/capability"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
 	"interlock/internal/station"
@@ -30,7 +31,11 @@ func TestUsageIsTheSameAfterExpiry(t *testing.T) {
 	p.Review("usage-empty")
 
 	s.Stop()
-	s.giveHistory(rig.History{Calls: 6000, Days: 50, Identities: 6}, journal.Retention{Bytes: 3 << 20})
+	used := []journal.Identity{
+		{Kind: capability.MCP, Name: "docs", Digest: capability.Digest("sha256:" + strings.Repeat("a", 64))},
+		{Kind: capability.Skill, Name: "notes", Digest: capability.Digest("sha256:" + strings.Repeat("b", 64))},
+	}
+	s.giveHistory(rig.History{Calls: 6000, Days: 50, Identities: used}, journal.Retention{Bytes: 3 << 20})
 	s.Serve()
 	p.Go("/")
 	p.WaitText("The journal is full")
