@@ -131,7 +131,11 @@ func (f *Fleet) forward(ctx context.Context, s *session, key string, message jet
 			_ = message.InProgress() // at worst it is offered again, and the host knows it
 		}
 	})
-	if err := f.deliver(handling, s.call, s.peer, l); err != nil {
+	// A letter that waited must not be judged by the settings that the host had when it left.
+	if err = f.AwaitSettings(handling, s.peer); err == nil {
+		err = f.deliver(handling, s.call, s.peer, l)
+	}
+	if err != nil {
 		_ = message.Nak() // or else it is offered again after mailAckWait
 		return err
 	}

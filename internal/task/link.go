@@ -2,16 +2,17 @@ package task
 
 import (
 	"context"
+	"crypto/rand"
 
 	"interlock/internal/capability"
+	"interlock/internal/fault"
 	"interlock/internal/fleet"
 )
 
-// A message waits in the station's database and its end in the host's, so each of these is sent once and no more.
 var (
 	checkOnHost = fleet.HostRequest[Need, []Cause]{Name: "task.check", Needs: fleet.Tasks}
 	// A host that takes no Tasks says so as the message's end: it alone knows whether it ran this one before.
-	deliverToHost   = fleet.HostRequest[Delivery, struct{}]{Name: "task.deliver"}
+	deliverToHost   = fleet.Mail[Delivery]{Name: "task.deliver"}
 	stopOnHost      = fleet.HostRequest[string, struct{}]{Name: "task.stop"}
 	reportAtStation = fleet.StationRequest[Progress, struct{}]{Name: "task.report"}
 )
@@ -42,11 +43,21 @@ func Link(f *fleet.Fleet, s *Service, r *Runner, catchUp func(context.Context) e
 		return err
 	}
 	checkOnHost.Handle(f, r.Check)
-	deliverToHost.Handle(f, func(ctx context.Context, d Delivery) (struct{}, error) {
+	deliverToHost.Handle(f, func(ctx context.Context, d Delivery) error {
 		if err := catchUp(ctx); err != nil {
-			return struct{}{}, err
+			return err
 		}
-		return struct{}{}, r.Deliver(ctx, d)
+		return r.Deliver(ctx, d)
+	})
+	deliverToHost.Settled(f, func(ctx context.Context, _ string, d Delivery, failure error) error {
+		if failure == nil {
+			return nil
+		}
+		s.retry.later(s.Resume)
+		if _, err := s.amend(ctx, d.Message, func(m *Message) { m.Cause = m.waitsBecause(failure) }); !fault.Is(err, fault.NotFound) {
+			return err
+		}
+		return nil
 	})
 	stopOnHost.Handle(f, func(ctx context.Context, message string) (struct{}, error) {
 		return struct{}{}, r.Stop(ctx, message)
@@ -78,12 +89,12 @@ func (h joinedHost) Check(ctx context.Context, need Need) ([]Cause, error) {
 	return checkOnHost.Call(ctx, h.fleet, h.id, need)
 }
 
+// Deliver posts each time under a new id: the runner knows a message that it has had, and tells its end again.
 func (h joinedHost) Deliver(ctx context.Context, d Delivery) error {
 	if err := h.fleet.AwaitSettings(ctx, h.id); err != nil {
 		return err
 	}
-	_, err := deliverToHost.Call(ctx, h.fleet, h.id, d)
-	return err
+	return deliverToHost.Post(ctx, h.fleet, h.id, rand.Text(), d)
 }
 
 func (h joinedHost) Stop(ctx context.Context, message string) error {
