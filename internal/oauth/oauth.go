@@ -57,11 +57,24 @@ func (s *Service) Load(ctx context.Context) error {
 	for _, row := range rows {
 		var g grant
 		if plain, err := s.vault.Unseal(sealLabel(row.ID), row.Sealed); err == nil && json.Unmarshal(plain, &g) == nil {
-			s.vault.Remember(g.secrets()...)
 			s.source(row.ID).grant.Store(&g)
 		}
 	}
+	s.withhold()
 	return err
+}
+
+// withhold keeps the present tokens out of what servers say to agents.
+func (s *Service) withhold() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var secrets []string
+	for _, source := range s.sources {
+		if g := source.grant.Load(); g != nil {
+			secrets = append(secrets, g.secrets()...)
+		}
+	}
+	s.vault.WithholdTokens(secrets...)
 }
 
 // Source returns the tokens of the server at a URL, which may itself hold a secret.

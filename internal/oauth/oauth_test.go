@@ -95,7 +95,7 @@ func TestASignInIsRenewedOnceOutlastsARestartAndEnds(t *testing.T) {
 
 	Must(t, r.Close())
 	r.Station = Open(t, r.Config)
-	if text := r.Vault.Redact("it is " + issued[3]); strings.Contains(text, issued[3]) {
+	if text := r.Vault.RedactWithheld("it is " + issued[3]); strings.Contains(text, issued[3]) {
 		t.Error("a stored token is not redacted")
 	}
 	r.server.Expire(false)
@@ -163,6 +163,9 @@ func TestOnlyTheLatestTokensAreKeptForRedaction(t *testing.T) {
 		Must(t, err)
 	}
 	issued, _ := r.server.Tokens()
+	if last := issued[len(issued)-1]; r.Vault.RedactWithheld(last) == last {
+		t.Error("a server's successful result could show the present token")
+	}
 	for i, token := range issued {
 		if masked := r.Vault.RedactKnown(token) != token; masked != (i >= 4) {
 			t.Errorf("token %d of %d is masked: %t", i, len(issued), masked)

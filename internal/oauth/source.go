@@ -143,6 +143,7 @@ func (src *Source) renew(ctx context.Context, stale *grant) (string, error) {
 		slog.Error("a renewed sign-in was not stored, and will not outlast a restart", "error", err)
 	}
 	src.grant.Store(next)
+	s.withhold()
 	// Tokens are redacted until they are two renewals old, so that the vault does not grow for ever.
 	if src.spent != nil {
 		held := append(stale.secrets(), next.secrets()...)
@@ -167,6 +168,7 @@ func (src *Source) replace(ctx context.Context, next *grant, event journal.Event
 	src.spent = nil
 	src.refused.Store(false)
 	src.lacks.Store(nil)
+	defer src.service.withhold()
 	return src.grant.Swap(next), nil
 }
 

@@ -19,8 +19,8 @@ type withheld struct {
 
 // withholding lists the withheld secrets by where they come from.
 type withholding struct {
-	mu             sync.Mutex
-	stored, inline []string
+	mu                     sync.Mutex
+	stored, inline, tokens []string
 }
 
 // Withhold names the secrets of Environment that RedactWithheld removes, in place of earlier ones, and remembers them.
@@ -28,6 +28,9 @@ func (v *Vault) Withhold(secrets ...string) { v.withhold(&v.withholding.stored, 
 
 // WithholdInline is Withhold for the credentials in servers' configurations.
 func (v *Vault) WithholdInline(secrets ...string) { v.withhold(&v.withholding.inline, secrets) }
+
+// WithholdTokens is Withhold for the tokens of sign-ins to servers.
+func (v *Vault) WithholdTokens(secrets ...string) { v.withhold(&v.withholding.tokens, secrets) }
 
 func (v *Vault) withhold(list *[]string, secrets []string) {
 	v.Remember(secrets...)
@@ -37,7 +40,7 @@ func (v *Vault) withhold(list *[]string, secrets []string) {
 		return
 	}
 	*list = slices.Clone(secrets)
-	forms := formsOf(slices.Concat(v.withholding.stored, v.withholding.inline))
+	forms := formsOf(slices.Concat(v.withholding.stored, v.withholding.inline, v.withholding.tokens))
 	if len(forms) == 0 {
 		v.withheld.Store(nil)
 		return
