@@ -72,7 +72,7 @@ func isJoined(cmd *cobra.Command) bool {
 	if err != nil {
 		return false
 	}
-	defer s.Close()
+	defer func() { _ = s.Close() }() // it was only read
 	return s.Settings.View().Adopted
 }
 

@@ -175,11 +175,11 @@ func taskHandoffCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case !ready.Ready():
-			text := "The Task stays where it is."
+			lines := []string{"The Task stays where it is."}
 			for _, missing := range ready.Missing {
-				text += "\n" + missing.Text
+				lines = append(lines, missing.Text)
 			}
-			return fault.New(fault.Conflict, "%s", text)
+			return fault.New(fault.Conflict, "%s", strings.Join(lines, "\n"))
 		case in.DryRun:
 			return say(cmd, "Nothing is known to be missing there.")
 		}

@@ -44,7 +44,7 @@ func (s *Service) runFor(ctx context.Context, host string, call farCall) (string
 	}
 	name := strings.TrimSuffix(s.Fleet.Name(host)+": "+clip.Bytes(call.Client, maxClient), ": ")
 	text, err := t.run(ctx, caller{Actor: account.Actor{Name: name, Role: account.Agent, Project: call.Project}, host: host}, call.Arguments)
-	return s.Operations.Vault.RedactWithheld(text), err
+	return s.Vault.RedactWithheld(text), err
 }
 
 // run runs an admitted tool where its data is.

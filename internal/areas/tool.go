@@ -80,5 +80,5 @@ func (s *Service) call(ctx context.Context, t tool, request *wire.Request) (wire
 		return wire.ErrorResult(public.Message), nil
 	}
 	finish(journal.Outcome{Result: journal.Success})
-	return wire.TextResult(s.Operations.Vault.RedactWithheld(text)), nil
+	return wire.TextResult(s.Vault.RedactWithheld(text)), nil
 }

@@ -39,7 +39,7 @@ func writeArchive(ctx context.Context, to io.Writer, manifest Manifest, path str
 	if err != nil {
 		return err
 	}
-	defer database.Close()
+	defer func() { _ = database.Close() }() // it was only read
 	archive := zip.NewWriter(to)
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 	add := func(name string) (io.Writer, error) {

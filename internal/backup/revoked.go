@@ -33,7 +33,7 @@ func standing(ctx context.Context, home, host string) (alive map[string]bool, re
 	if err != nil {
 		return nil, nil, false
 	}
-	defer present.Close()
+	defer func() { _ = present.Close() }() // it was only read
 	credentials, err := present.Read.CredentialHashes(ctx)
 	if err != nil || present.Host != host {
 		return nil, nil, false

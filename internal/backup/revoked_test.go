@@ -46,7 +46,7 @@ func TestWhatWasRevokedSinceABackupStaysRevoked(t *testing.T) {
 	}
 	archive, err := backup.Open(file)
 	Must(t, err)
-	defer archive.Close()
+	defer func() { Must(t, archive.Close()) }()
 	_, err = archive.Stage(ctx, s.Config, nil)
 	Must(t, err)
 	Must(t, s.Close())

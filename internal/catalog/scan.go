@@ -125,6 +125,12 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 			d.deletePlace(ctx, id)
 		}
 	}
+	c.recordScan(ctx, d, host, findings)
+}
+
+// recordScan notes the scan itself, if it found anything new.
+func (c *Catalog) recordScan(ctx context.Context, d *draft, host string, findings provider.Findings) {
+	view := c.settings.View()
 	var folders []string
 	for _, folder := range findings.Folders {
 		if view.Adopted && folder.Path != c.machine.Home && view.ProjectAt(folder.Path) == nil {

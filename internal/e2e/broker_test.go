@@ -124,18 +124,23 @@ func TestRealAgentsAreStoppedAtATokenBudget(t *testing.T) {
 				t.Errorf("after a Task, the separation is %+v", got)
 			}
 			h.Stop()
-			must(t, filepath.WalkDir(h.Root, func(path string, entry fs.DirEntry, err error) error {
-				if err != nil || !entry.Type().IsRegular() {
-					return err
-				}
-				content, err := os.ReadFile(path)
-				if bytes.Contains(content, []byte(brokered)) {
-					t.Errorf("%s holds the key", path)
-				}
-				return err
-			}))
+			wantKeyInNoFile(t, h.Root)
 		})
 	}
+}
+
+func wantKeyInNoFile(t *testing.T, root string) {
+	t.Helper()
+	must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		if bytes.Contains(content, []byte(brokered)) {
+			t.Errorf("%s holds the key", path)
+		}
+		return err
+	}))
 }
 
 func TestBrokerPage(t *testing.T) {

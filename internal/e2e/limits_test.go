@@ -52,8 +52,8 @@ func wantPart(t *testing.T, what, got, part string) {
 }
 
 // padded returns start and end with as much filling between them as makes that size.
-func padded(start, filling, end string, size int) string {
-	return start + strings.Repeat(filling, size-len(start)-len(end)) + end
+func padded(start, end string, size int) string {
+	return start + strings.Repeat("x", size-len(start)-len(end)) + end
 }
 
 // sizedReplies answers a call of the tool "repeat" with a message of exactly as many bytes as its text says.
@@ -73,7 +73,7 @@ func sizedReplies(others http.Handler) http.Handler {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		start := `{"jsonrpc":"2.0","id":` + string(call.ID) + `,"result":{"resultType":"complete","content":[{"type":"text","text":"`
-		_, _ = fmt.Fprint(w, padded(start, "x", `the end"}]}}`, call.Params.Arguments.Size)) // Interlock hangs up on one that is too long
+		_, _ = fmt.Fprint(w, padded(start, `the end"}]}}`, call.Params.Arguments.Size)) // Interlock hangs up on one that is too long
 	})
 }
 
@@ -96,7 +96,7 @@ func TestTheEndpointAtAndPastItsLimits(t *testing.T) {
 
 	legacy := mcptest.Dial(t, url, wire.Legacy)
 	request := func(size int) string {
-		body := padded(`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"far__repeat","arguments":{"text":"200","filling":"`, "x", `"}}}`, size)
+		body := padded(`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"far__repeat","arguments":{"text":"200","filling":"`, `"}}}`, size)
 		return mcptest.Said(legacy.Send(t.Context(), http.MethodPost, body, nil).Next())
 	}
 	wantPart(t, "a request of 16 MiB", request(16*mib), "the end")
@@ -136,8 +136,8 @@ func TestCommandLinesAtAndPastTheirLimits(t *testing.T) {
 	s.Run("policy", "apply", s.Write("policy.yaml", "shell:\n  default: allow\n  deny: [shred]\n"))
 	// Only a line that was read to its end is refused for its last word.
 	for i, c := range []struct{ line, want string }{
-		{padded("echo ", "x", "; shred a", mib), "shred"},
-		{padded("echo ", "x", "", mib+1), "1 MiB"},
+		{padded("echo ", "; shred a", mib), "shred"},
+		{padded("echo ", "", mib+1), "1 MiB"},
 		{strings.Repeat("eval ", 32) + "shred a", "shred"},
 		{strings.Repeat("eval ", 33) + "ls", "32 shells"},
 		{"shred a", "shred"},
@@ -151,8 +151,8 @@ func TestCommandLinesAtAndPastTheirLimits(t *testing.T) {
 func TestFilesAtAndPastTheirLimits(t *testing.T) {
 	s := startCapped(t)
 	const server = `{"mcpServers":{"%s":{"command":"true"}},"history":"`
-	s.Write(".claude.json", padded(fmt.Sprintf(server, "config-at"), "x", `"}`, 64*mib))
-	s.Write(".gemini/settings.json", padded(fmt.Sprintf(server, "config-past"), "x", `"}`, 64*mib+1))
+	s.Write(".claude.json", padded(fmt.Sprintf(server, "config-at"), `"}`, 64*mib))
+	s.Write(".gemini/settings.json", padded(fmt.Sprintf(server, "config-past"), `"}`, 64*mib+1))
 	s.Write(".codex/config.toml", strings.Repeat("a.", mib)+"a = 1")
 	skill := func(name string, files int, size int64) {
 		head := "---\nname: " + name + "\ndescription: d\n---\n"

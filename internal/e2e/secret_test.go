@@ -63,7 +63,7 @@ func (s *Station) wantNoSecretInBackup() {
 	s.Feed("a passphrase for tests", "backup", path, "--passphrase-stdin")
 	archive, err := zip.OpenReader(path)
 	must(s.t, err)
-	defer archive.Close()
+	defer func() { _ = archive.Close() }() // it was only read
 	for _, member := range archive.File {
 		content, err := fs.ReadFile(archive, member.Name)
 		must(s.t, err)

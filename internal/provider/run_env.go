@@ -41,7 +41,7 @@ func spareLoopback(env []string) []string {
 		case "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY":
 			proxied = proxied || value != ""
 		case "NO_PROXY":
-			for _, host := range strings.Fields(strings.ReplaceAll(value, ",", " ")) {
+			for host := range strings.FieldsSeq(strings.ReplaceAll(value, ",", " ")) {
 				if !slices.Contains(spared, host) {
 					spared = append(spared, host)
 				}

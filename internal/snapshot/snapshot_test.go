@@ -75,8 +75,8 @@ func (f fixture) restore(id int64) {
 	Must(f.t, f.Snapshots.Restore(f.t.Context(), Admin, id, f.preview(id).Seen))
 }
 
-func (f fixture) decide(project, line string) policy.Decision {
-	return f.Settings.View().Stack(project).Decide(policy.Action{Category: policy.Shell, Line: line, Env: f.Governance.Env(f.Machine.Home, "")}).Decision
+func (f fixture) onMake(project string) policy.Decision {
+	return f.Settings.View().Stack(project).Decide(policy.Action{Category: policy.Shell, Line: "make", Env: f.Governance.Env(f.Machine.Home, "")}).Decision
 }
 
 func TestRestoreBringsBackRulesAndRewindsNothingElse(t *testing.T) {
@@ -95,11 +95,11 @@ func TestRestoreBringsBackRulesAndRewindsNothingElse(t *testing.T) {
 	Must(t, err)
 	events, err := f.Journal.Query(t.Context(), journal.Filter{Area: journal.AreaGovernance, Limit: 10})
 	Must(t, err)
-	if f.decide("", "make") != policy.Deny || f.Settings.View().Revision != revision+1 || len(users) != 1 || len(events.Entries) != 2 {
-		t.Errorf("make is %s at revision %d, with %d users and %d events", f.decide("", "make"), f.Settings.View().Revision, len(users), len(events.Entries))
+	if f.onMake("") != policy.Deny || f.Settings.View().Revision != revision+1 || len(users) != 1 || len(events.Entries) != 2 {
+		t.Errorf("make is %s at revision %d, with %d users and %d events", f.onMake(""), f.Settings.View().Revision, len(users), len(events.Entries))
 	}
 	f.restore(f.list()[0].ID)
-	if f.decide("", "make") != policy.Allow {
+	if f.onMake("") != policy.Allow {
 		t.Error("the newest snapshot does not undo the restore")
 	}
 }
@@ -118,7 +118,7 @@ func TestRestoreMakesOnlyTheChangesThatWereShownAndOnlyForAnAdmin(t *testing.T) 
 		}
 	}
 	f.rule("", "curl", policy.Deny)
-	if err := f.Snapshots.Restore(t.Context(), Admin, id, seen); !fault.Is(err, fault.Conflict) || f.decide("", "make") != policy.Deny {
+	if err := f.Snapshots.Restore(t.Context(), Admin, id, seen); !fault.Is(err, fault.Conflict) || f.onMake("") != policy.Deny {
 		t.Errorf("a stale restore gave %v", err)
 	}
 }
@@ -141,7 +141,7 @@ func TestRestoreKeepsLaterProjectsAndNames(t *testing.T) {
 	if len(view.Projects) != 3 || view.ProjectAt(folder).ID != removed.ID || byNewName.ID != renamed.ID || byNewName.Name != "blog" {
 		t.Errorf("the projects are %+v", view.Projects)
 	}
-	if f.decide(removed.ID, "make") != policy.Deny || f.decide(later.ID, "make") != policy.Allow {
+	if f.onMake(removed.ID) != policy.Deny || f.onMake(later.ID) != policy.Allow {
 		t.Error("the policies are not the snapshot's")
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"interlock/internal/vault"
 )
 
-// KeyringVariable, set to "off", keeps a new key for secrets out of the OS keyring.
+// KeyringVariable keeps a new key for secrets out of the OS keyring when it is "off".
 const KeyringVariable = "INTERLOCK_KEYRING"
 
 // hasKeyring reports whether the machine may have an OS keyring. One that stands in for another has none.

@@ -12,7 +12,7 @@ import (
 	"interlock/store"
 )
 
-// RestoreLock, in the data folder, is held by the one command that stages a backup.
+// RestoreLock is the file in the data folder that the one command which stages a backup holds.
 const RestoreLock = "restore.lock"
 
 // replaced returns the folders with what restores have taken out of use.

@@ -94,7 +94,7 @@ func dataAt(t *testing.T, format int64) station.Config {
 
 	pool, err := sql.Open("sqlite", filepath.Join(config.Data, store.File)+"?_pragma=synchronous(OFF)&_pragma=journal_mode(WAL)")
 	Must(t, err)
-	defer pool.Close()
+	defer func() { Must(t, pool.Close()) }()
 	migrations, err := goose.NewProvider(goose.DialectSQLite3, pool, os.DirFS("../../store/migrations"))
 	Must(t, err)
 	_, err = migrations.UpTo(t.Context(), min(format, savedFormat))

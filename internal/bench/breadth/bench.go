@@ -99,9 +99,9 @@ func (b *bench) play(ctx context.Context, isNew bool) error {
 		for _, s := range steps {
 			switch untimed := s.section == beforeSection || s.section == largeSection; {
 			case s.section == excusesSection || untimed != (round == 0):
-			case s.section == largeSection && !(isNew && b.isLarge()):
+			case s.section == largeSection && (!isNew || !b.isLarge()):
 			case !untimed && b.only != nil && !b.only.MatchString(s.section):
-			case s.manner == "slow" && b.isLarge() && !(b.slow && round == 1):
+			case s.manner == "slow" && b.isLarge() && (!b.slow || round != 1):
 			default:
 				b.take(ctx, s, !untimed)
 			}
