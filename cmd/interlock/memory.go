@@ -14,11 +14,15 @@ import (
 func tendMemory(ctx context.Context) {
 	const (
 		gcPercent    = 250
+		softLimit    = 768 << 20 // near it that trade ends, or one input at its limit would cost gigabytes
 		quietBelow   = 256 << 10 // bytes allocated in a tick
 		worthFreeing = 2 << 20   // bytes allocated since memory was last given back
 	)
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softLimit)
 	}
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
