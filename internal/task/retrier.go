@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"interlock/internal/routine"
 )
 
 const retryDelay = 5 * time.Second
@@ -29,9 +31,7 @@ func (r *retrier) later(work func(context.Context)) {
 		r.ctx, r.cancel = context.WithCancel(context.Background())
 	}
 	r.working.Go(func() {
-		select {
-		case <-r.ctx.Done():
-		case <-time.After(retryDelay):
+		if routine.Sleep(r.ctx, retryDelay) {
 			r.mu.Lock()
 			r.waiting = false
 			r.mu.Unlock()
