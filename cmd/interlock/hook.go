@@ -46,7 +46,7 @@ func answerHook(ctx context.Context, data string, request courier.Request) error
 		if err != nil {
 			return nil, nil, err
 		}
-		return s.Hooks, func() error { return errors.Join(s.Journal.Close(), s.Store.Leave()) }, nil
+		return s.Hooks, func() error { return s.CloseAfterHook(ctx) }, nil
 	}))
 	return err
 }

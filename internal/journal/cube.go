@@ -40,8 +40,12 @@ var cubes = []cube{
 	{byWork, byTask, byProject, byProvider, byHost},
 	{byWork, byKind, byName, byDigest},
 	{byWork, byKind, byDigest, byName, byProject, byProvider, byHost},
-	{byWork, byTask, byKind, byName, byDigest, byProject, byProvider, byHost},
+	usesOfTasks: {byWork, byTask, byKind, byName, byDigest, byProject, byProvider, byHost},
+	tasksOfUses: {byWork, byKind, byName, byDigest, byProject, byProvider, byHost, byTask},
 }
+
+// The two largest cubes have the same cells, each in the order that one sort of question reads.
+const usesOfTasks, tasksOfUses = 5, 6
 
 func (c cube) has(field int) bool { return slices.Contains(c, field) }
 
@@ -60,19 +64,19 @@ func keyed(value string) string {
 }
 
 func (c cube) key(at *cell) string {
-	var key strings.Builder
+	key := make([]byte, 0, 256)
 	for _, field := range c {
-		key.WriteString(keyed(at[field]))
-		key.WriteString(separator)
+		key = append(append(key, keyed(at[field])...), separator...)
 	}
-	return key.String()
+	return string(key)
 }
 
-func (c cube) cell(key string) (at cell) {
+// cut reads the key at the start of the text into at, and returns what follows it.
+func (c cube) cut(text string, at *cell) string {
 	for _, field := range c {
-		at[field], key, _ = strings.Cut(key, separator)
+		at[field], text, _ = strings.Cut(text, separator)
 	}
-	return at
+	return text
 }
 
 type dayCell struct {
@@ -153,39 +157,4 @@ func (t tallies) save(ctx context.Context, tx *store.Tx) error {
 		}
 	}
 	return nil
-}
-
-// scan passes each tally of the period that has the values of within to visit. The
-// cells have at least the wanted fields.
-func (j *Journal) scan(ctx context.Context, period Period, within cell, wanted []int, visit func(at *cell, stored string)) error {
-	needed := slices.Clone(wanted)
-	for field, value := range within {
-		if within[field] = keyed(value); value != "" {
-			needed = append(needed, field)
-		}
-	}
-	number := slices.IndexFunc(cubes, func(c cube) bool {
-		return !slices.ContainsFunc(needed, func(field int) bool { return !c.has(field) })
-	})
-	// The values at the start of the key give a range. The longest of the rest spares reading most of it.
-	c, prefix, holding := cubes[number], "", ""
-	leading := true
-	for _, field := range c {
-		if leading = leading && within[field] != ""; leading {
-			prefix += within[field] + separator
-		} else if len(within[field]) > len(holding) {
-			holding = within[field]
-		}
-	}
-	rows, err := j.store.Read.Tallies(ctx, db.TalliesParams{
-		Cube: int64(number), Period: string(period), FirstCell: prefix, PastCell: strings.TrimSuffix(prefix, separator) + " ", Holding: holding + separator,
-	})
-	var at cell
-	for _, r := range rows {
-		at = c.cell(r.Cell)
-		if !slices.ContainsFunc(c, func(field int) bool { return within[field] != "" && within[field] != at[field] }) {
-			visit(&at, r.Tally)
-		}
-	}
-	return err
 }

@@ -14,6 +14,8 @@ import (
 const (
 	// expireRows bounds one write of an expiry, and so the wait of a live call.
 	expireRows = 256
+	// turnRows lie between two rows that make their writer [Journal.Due].
+	turnRows = 256
 	// sparedRows of the newest never expire early: their calls may still be running.
 	sparedRows = 2048
 	// noticePause lies between two events that say that detail went early.
@@ -65,8 +67,11 @@ func optionalTime(micros int64) time.Time {
 	return time.UnixMicro(micros)
 }
 
+// Due reports whether this process wrote the row at which, with no server running, it is its turn to expire.
+func (j *Journal) Due() bool { return j.due.Load() }
+
 // Expire removes what the retention lets go of, in many short writes. No total changes.
-// Only the process that serves the station calls it.
+// Only the process that has claimed the data folder calls it.
 func (j *Journal) Expire(ctx context.Context, keep Retention) error {
 	j.expiring.Lock()
 	defer j.expiring.Unlock()

@@ -62,7 +62,7 @@ func everyTotal(t *testing.T, j *Journal) map[string]Tally {
 		must(t, err)
 		for _, month := range append(months, Point{}) {
 			for _, by := range Dimensions {
-				groups, err := j.Groups(t.Context(), Slice{Work: work, Period: month.Period}, by)
+				groups, _, err := j.Groups(t.Context(), Slice{Work: work, Period: month.Period}, by, 0, 0)
 				must(t, err)
 				for _, g := range groups {
 					all[fmt.Sprint(work, month.Period, by, g.Scope)] = g.Tally
@@ -199,4 +199,19 @@ func TestAFullJournalLosesItsOldestCallsWhileOthersGoOn(t *testing.T) {
 		t.Error("a recent call has gone")
 	}
 	intact(t, j)
+}
+
+func TestAClockThatLeapsAheadCountsOnlyAfterAWeek(t *testing.T) {
+	j, start := open(t, t.TempDir()), now()
+	for _, step := range []struct{ clock, believed time.Duration }{
+		{0, 0}, {6, 6}, // an ordinary pause
+		{400, 6}, {403, 6}, {8, 8}, // a wrong clock that is put right
+		{900, 8}, {100, 8}, {106, 8}, {107, 107}, {108, 108}, // a computer that was off for months
+		{50, 50},
+	} {
+		got, err := j.Believed(t.Context(), start.Add(step.clock*day))
+		if must(t, err); got.Sub(start) != step.believed*day {
+			t.Fatalf("on day %d, it goes by day %d, want %d", step.clock, got.Sub(start)/day, step.believed)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -39,6 +40,7 @@ type Journal struct {
 
 	verifying sync.Mutex
 	expiring  sync.Mutex
+	due       atomic.Bool
 	holders   []func(context.Context) (Held, error)
 }
 
@@ -161,7 +163,9 @@ func (j *Journal) append(tx *store.Tx, r row, body []byte) error {
 			return err
 		}
 	}
-	j.head = &head{insert.ID, insert.Seq, insert.Chain}
+	if j.head = (&head{insert.ID, insert.Seq, insert.Chain}); insert.ID%turnRows == 0 {
+		j.due.Store(true)
+	}
 	if r.id, r.size = insert.ID, sizeOf(insert.Body); r.outcome == nil {
 		r.entry.ID, r.entry.Seq = insert.ID, insert.Seq
 	}

@@ -48,7 +48,7 @@ const (
 // Dimensions lists the dimensions.
 var Dimensions = []Dimension{ByCapability, ByIdentity, ByProject, ByTask, ByHost, ByProvider}
 
-var fieldsOf = map[Dimension][]int{
+var fieldsOf = map[Dimension]cube{
 	ByCapability: {byKind, byName}, ByIdentity: {byKind, byName, byDigest},
 	ByProject: {byProject}, ByTask: {byTask}, ByHost: {byHost}, ByProvider: {byProvider},
 }
@@ -101,36 +101,6 @@ func (j *Journal) Sum(ctx context.Context, s Slice) (Tally, error) {
 func (j *Journal) sum(ctx context.Context, s Slice) (sum Tally, err error) {
 	err = j.scan(ctx, s.Period, s.cell(s.Work), nil, func(_ *cell, stored string) { sum.addStored(stored) })
 	return sum, err
-}
-
-// Group is the tally of one value of a dimension, which its Scope has.
-type Group struct {
-	Scope
-	Tally
-}
-
-// Groups breaks the slice down, in an order that the same totals always have. By Task, it leaves out what belongs to none.
-func (j *Journal) Groups(ctx context.Context, s Slice, by Dimension) ([]*Group, error) {
-	if err := cmp.Or(s.check(), oneOf("breakdown", cmp.Or(by, " "), Dimensions)); err != nil {
-		return nil, err
-	}
-	j.flushToRead(ctx)
-	var groups []*Group
-	wanted, found := fieldsOf[by], map[[3]string]*Group{}
-	err := j.scan(ctx, s.Period, s.cell(s.Work), wanted, func(at *cell, stored string) {
-		var key [3]string
-		var values cell
-		for i, field := range wanted {
-			key[i], values[field] = at[field], at[field]
-		}
-		group := found[key]
-		if group == nil {
-			group = &Group{Scope: values.scope()}
-			found[key], groups = group, append(groups, group)
-		}
-		group.addStored(stored)
-	})
-	return groups, err
 }
 
 // Point is the tally of one period.

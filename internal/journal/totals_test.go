@@ -1,6 +1,11 @@
 package journal
 
 import (
+	"database/sql"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -9,11 +14,12 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/internal/policy"
+	"interlock/store"
 )
 
 func (s Slice) has(e *Entry) bool {
 	return e.Route != RouteTask && slices.Contains([]Period{AllTime, MonthOf(e.Time), DayOf(e.Time)}, s.Period) &&
-		(s.Name == "" || e.Uses[0].Name == s.Name) && (s.Project == "" || e.Project == s.Project) &&
+		(s.Name == "" || e.Uses[0].Name == s.Name) && (s.Digest == "" || e.Uses[0].Digest == s.Digest) && (s.Project == "" || e.Project == s.Project) &&
 		(s.Task == "" || e.Task == s.Task) && (s.Provider == "" || e.Provider == s.Provider)
 }
 
@@ -26,33 +32,38 @@ func TestEverySliceAgreesWithACount(t *testing.T) {
 		at := entries[rapid.IntRange(0, len(entries)-1).Draw(rt, "at")].Time
 		s := Slice{Calls, rapid.SampledFrom([]Period{AllTime, MonthOf(at), DayOf(at)}).Draw(rt, "period"), Scope{
 			Name:     rapid.SampledFrom([]string{"", "git", "docs"}).Draw(rt, "name"),
+			Digest:   rapid.SampledFrom([]capability.Digest{"", "", docs.Digest}).Draw(rt, "digest"),
 			Project:  rapid.SampledFrom([]string{"", "p", "q"}).Draw(rt, "project"),
 			Task:     rapid.SampledFrom([]string{"", "t1"}).Draw(rt, "task"),
 			Provider: rapid.SampledFrom([]capability.Provider{"", capability.Codex}).Draw(rt, "provider"),
 		}}
 		var calls, micros, peak int64
-		byProject := map[string]int64{}
+		by := rapid.SampledFrom([]Dimension{ByProject, ByTask}).Draw(rt, "by")
+		want := map[Scope]int64{}
 		for _, e := range entries {
 			if !s.has(&e) {
 				continue
 			}
 			if micros, peak = micros+e.Micros, max(peak, e.PeakMemory); e.Result.Confirmed() {
-				calls++
-				byProject[e.Project]++
+				if calls++; by == ByProject {
+					want[Scope{Project: e.Project}]++
+				} else if e.Task != "" {
+					want[Scope{Task: e.Task}]++
+				}
 			}
 		}
 		sum, err := j.Sum(t.Context(), s)
 		if must(rt, err); sum.Calls != calls || sum.Duration.Value != micros || sum.Memory.Value != peak {
 			rt.Fatalf("sum %+v, want %d calls", sum, calls)
 		}
-		groups, err := j.Groups(t.Context(), s, ByProject)
+		groups, _, err := j.Groups(t.Context(), s, by, 0, 0)
 		must(rt, err)
 		for _, g := range groups {
-			byProject[g.Project] -= g.Calls
+			want[g.Scope] -= g.Calls
 		}
-		for project, left := range byProject {
+		for scope, left := range want {
 			if left != 0 {
-				rt.Fatalf("project %q is off by %d", project, left)
+				rt.Fatalf("%+v is off by %d", scope, left)
 			}
 		}
 		points, err := j.Series(t.Context(), s)
@@ -65,6 +76,47 @@ func TestEverySliceAgreesWithACount(t *testing.T) {
 			rt.Fatalf("its parts add up to %+v, not %+v", parts, sum)
 		}
 	})
+}
+
+func TestPagesOfGroupsAreThoseOfTheWholeOrder(t *testing.T) {
+	j := open(t, t.TempDir())
+	entries := past(600, 1)
+	for i := range entries {
+		entries[i].Task = fmt.Sprint("t,", i*i%211)
+	}
+	must(t, j.Backfill(t.Context(), entries))
+	all, total, err := j.Groups(t.Context(), Slice{Work: Calls}, ByTask, 0, 0)
+	if must(t, err); total != len(all) || total < 100 || !slices.IsSortedFunc(all, func(a, b Group) int { return int(b.Calls - a.Calls) }) {
+		t.Fatalf("%d groups of %d, or out of order", len(all), total)
+	}
+	rapid.Check(t, func(rt *rapid.T) {
+		offset, limit := rapid.IntRange(0, total+5).Draw(rt, "offset"), rapid.IntRange(1, 30).Draw(rt, "limit")
+		page, counted, err := j.Groups(t.Context(), Slice{Work: Calls}, ByTask, offset, limit)
+		if must(rt, err); counted != total || !slices.Equal(page, all[min(offset, total):min(offset+limit, total)]) {
+			rt.Fatalf("%d of %d groups differ", len(page), counted)
+		}
+	})
+}
+
+func TestAnUpgradeGivesEachCapabilityItsTasks(t *testing.T) {
+	dir := t.TempDir()
+	j := open(t, dir)
+	entries := past(200, 45)
+	entries[0].Task = "größer, 1"
+	must(t, j.Backfill(t.Context(), entries))
+	want := everyTotal(t, j)
+	migration, err := os.ReadFile("../../store/migrations/019_totals_by_capability.sql")
+	must(t, err)
+	pool, err := sql.Open("sqlite", filepath.Join(dir, store.File))
+	must(t, err)
+	defer pool.Close()
+	_, err = pool.ExecContext(t.Context(), `DELETE FROM totals WHERE cube = 6;
+		ALTER TABLE journal_progress DROP COLUMN clock; ALTER TABLE journal_progress DROP COLUMN doubted;`+string(migration))
+	must(t, err)
+	check, err := j.Verify(t.Context(), nil)
+	if must(t, err); len(check.Problems) > 0 || !maps.Equal(everyTotal(t, j), want) {
+		t.Errorf("the totals changed: %q", check.Problems)
+	}
 }
 
 func TestAMeasureSaysHowItWasComeBy(t *testing.T) {

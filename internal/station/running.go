@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -19,8 +18,8 @@ import (
 const (
 	lockFile    = "serve.lock"
 	addressFile = "serve.address"
-	// lockWait outlasts a command that is only looking whether the lock is held.
-	lockWait = 200 * time.Millisecond
+	// lockWait outlasts a command that is only looking whether the lock is held, and [Station.CloseAfterHook].
+	lockWait = 4 * tendingTime
 )
 
 // Claim is one process's right to serve a data folder. The operating system ends

@@ -21,7 +21,11 @@ const (
 
 // Expire has the journal let go of what the settings no longer keep.
 func (s *Service) Expire(ctx context.Context) error {
-	keep, now := s.Settings.View().Retention.Filled(), time.Now()
+	now, err := s.Journal.Believed(ctx, time.Now())
+	if err != nil {
+		return err
+	}
+	keep := s.Settings.View().Retention.Filled()
 	return s.Journal.Expire(ctx, journal.Retention{
 		Detail: now.AddDate(0, 0, -keep.DetailDays), Days: now.AddDate(0, 0, -keep.DailyDays), Bytes: int64(keep.GiB) << 30,
 	})

@@ -68,13 +68,18 @@ func (s *Service) Rows(ctx context.Context, actor account.Actor, q Query) ([]Row
 	if err := s.stillKept(ctx, q.Period); err != nil {
 		return nil, err
 	}
-	groups, err := s.groups(ctx, q)
+	limit := 0
+	if actor.IsAgent() {
+		limit = PageSize
+	}
+	groups, _, err := s.Journal.Groups(ctx, q.Slice, q.By, 0, limit)
 	if err != nil {
 		return nil, err
 	}
 	rows := make([]Row, 0, len(groups))
-	for _, g := range groups {
-		if actor.IsAgent() && (g.Calls == 0 && g.Tokens.Count() == 0 || len(rows) == PageSize) {
+	for i := range groups {
+		g := &groups[i]
+		if actor.IsAgent() && g.Calls == 0 && g.Tokens.Count() == 0 {
 			continue
 		}
 		row := rowOf(&g.Tally)

@@ -5,7 +5,6 @@ package usage
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"interlock/internal/account"
 	"interlock/internal/catalog"
@@ -90,13 +89,13 @@ func (s *Service) Report(ctx context.Context, actor account.Actor, q Query, offs
 	if r.Query, err = q.settle(actor); err != nil {
 		return r, err
 	}
-	groups, err := s.groups(ctx, r.Query)
+	groups, total, err := s.Journal.Groups(ctx, r.Slice, r.By, offset, PageSize)
 	if err != nil {
 		return r, err
 	}
-	r.Total, r.Offset = len(groups), min(max(offset, 0), len(groups))
-	for _, g := range groups[r.Offset:min(r.Offset+PageSize, r.Total)] {
-		r.Lines = append(r.Lines, Line{*g, s.Title(ctx, r.By, g.Scope)})
+	r.Total, r.Offset = total, min(max(offset, 0), total)
+	for _, g := range groups {
+		r.Lines = append(r.Lines, Line{g, s.Title(ctx, r.By, g.Scope)})
 	}
 	r.Sums = map[journal.Work]journal.Tally{}
 	for _, work := range journal.Works {
@@ -109,29 +108,6 @@ func (s *Service) Report(ctx context.Context, actor account.Actor, q Query, offs
 	}
 	r.Storage, err = s.Journal.Storage(ctx)
 	return r, err
-}
-
-// groups puts the most used first: by calls or, where those are runs and requests, by tokens.
-func (s *Service) groups(ctx context.Context, q Query) ([]*journal.Group, error) {
-	groups, err := s.Journal.Groups(ctx, q.Slice, q.By)
-	type rank struct {
-		tokens, calls, stopped int64
-		at                     int
-	}
-	ranks := make([]rank, len(groups))
-	for i, g := range groups {
-		if ranks[i] = (rank{0, g.Calls, g.Asks + g.Refusals, i}); q.Work != journal.Calls {
-			ranks[i].tokens = g.Tokens.Value
-		}
-	}
-	slices.SortFunc(ranks, func(a, b rank) int {
-		return cmp.Or(cmp.Compare(b.tokens, a.tokens), cmp.Compare(b.calls, a.calls), cmp.Compare(b.stopped, a.stopped), a.at-b.at)
-	})
-	sorted := make([]*journal.Group, len(groups))
-	for i, r := range ranks {
-		sorted[i] = groups[r.at]
-	}
-	return sorted, err
 }
 
 // Title names the scope's value of one dimension for people. It is empty if the scope has none.

@@ -3,6 +3,7 @@ package usage_test
 import (
 	"bytes"
 	"encoding/csv"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,8 +19,11 @@ import (
 	"interlock/internal/journal"
 	"interlock/internal/policy"
 	"interlock/internal/settings"
+	"interlock/internal/station"
 	. "interlock/internal/station/stationtest"
 	"interlock/internal/usage"
+	"interlock/store"
+	"interlock/store/db"
 )
 
 func call(daysAgo int, project, command string, outcome journal.Outcome) journal.Entry {
@@ -122,4 +126,48 @@ func TestAShorterRetentionTakesEffectAtOnce(t *testing.T) {
 	if Must(t, err); calls() != 1 || *rows[0].Calls != 3 {
 		t.Errorf("%d calls are left, and the totals are %+v", calls(), rows)
 	}
+}
+
+func TestAJournalThatOutgrowsItsLimitIsCutAtOnce(t *testing.T) {
+	s := New(t)
+	Must(t, s.Journal.Backfill(t.Context(), slices.Repeat([]journal.Entry{call(0, "p", "ls", success)}, 1200)))
+	defer s.Usage.Tend(t.Context())()
+	Must(t, s.Store.Write(t.Context(), func(tx *store.Tx) error {
+		progress, err := tx.JournalProgress(t.Context())
+		tx.Signal(store.TopicEvents)
+		return errors.Join(err, tx.NoteIndexed(t.Context(), db.NoteIndexedParams{ID: progress.ID, Bytes: 5 << 30}))
+	}))
+	Eventually(t, "calls expire early", func() bool {
+		storage, err := s.Journal.Storage(t.Context())
+		return err == nil && !storage.Early.IsZero()
+	})
+}
+
+func TestHooksExpireCallsWhileNoServerRuns(t *testing.T) {
+	s := New(t)
+	Must(t, s.Journal.Backfill(t.Context(), slices.Repeat([]journal.Entry{call(100, "p", "ls", success)}, 127)))
+	// hook writes that many rows as a hook's process would, and reports whether the old calls are gone.
+	hook := func(rows int) bool {
+		alone, err := station.OpenExisting(t.Context(), s.Config)
+		Must(t, err)
+		Must(t, alone.Store.Write(t.Context(), func(tx *store.Tx) (err error) {
+			for range rows {
+				err = errors.Join(err, alone.Journal.Add(tx, call(0, "p", "ls", success).Event))
+			}
+			return err
+		}))
+		Must(t, errors.Join(alone.CloseAfterHook(t.Context()), alone.Close()))
+		storage, err := s.Journal.Storage(t.Context())
+		Must(t, err)
+		return !storage.Expired.IsZero()
+	}
+	if hook(1) {
+		t.Error("a hook expired calls out of its turn")
+	}
+	server, err := station.ClaimFolder(t.Context(), s.Data)
+	if Must(t, err); hook(256) {
+		t.Error("a hook expired calls beside a server")
+	}
+	Must(t, server.Release())
+	Eventually(t, "the old calls are gone", func() bool { return hook(256) })
 }

@@ -196,7 +196,7 @@ func (q *Queries) JournalHeads(ctx context.Context) ([]JournalHead, error) {
 }
 
 const journalProgress = `-- name: JournalProgress :one
-SELECT id, bytes, swept, expired, expired_early, folded FROM journal_progress
+SELECT id, bytes, swept, expired, expired_early, folded, clock, doubted FROM journal_progress
 `
 
 func (q *Queries) JournalProgress(ctx context.Context) (JournalProgress, error) {
@@ -209,6 +209,8 @@ func (q *Queries) JournalProgress(ctx context.Context) (JournalProgress, error) 
 		&i.Expired,
 		&i.ExpiredEarly,
 		&i.Folded,
+		&i.Clock,
+		&i.Doubted,
 	)
 	return i, err
 }
@@ -259,6 +261,20 @@ type MaskTermParams struct {
 
 func (q *Queries) MaskTerm(ctx context.Context, arg MaskTermParams) error {
 	_, err := q.db.ExecContext(ctx, maskTerm, arg.Kept, arg.Term, arg.Block)
+	return err
+}
+
+const noteClock = `-- name: NoteClock :exec
+UPDATE journal_progress SET clock = ?, doubted = ?
+`
+
+type NoteClockParams struct {
+	Clock   int64
+	Doubted int64
+}
+
+func (q *Queries) NoteClock(ctx context.Context, arg NoteClockParams) error {
+	_, err := q.db.ExecContext(ctx, noteClock, arg.Clock, arg.Doubted)
 	return err
 }
 
@@ -562,8 +578,8 @@ func (q *Queries) TakeGap(ctx context.Context, arg TakeGapParams) (JournalGap, e
 	return i, err
 }
 
-const tallies = `-- name: Tallies :many
-SELECT cell, tally FROM totals
+const tallies = `-- name: Tallies :one
+SELECT CAST(coalesce(group_concat(cell || tally, ','), '') AS TEXT) FROM totals
 WHERE cube = ?1 AND period = ?2 AND cell >= ?3 AND cell < ?4
   AND instr(cell, ?5) > 0
 `
@@ -576,38 +592,18 @@ type TalliesParams struct {
 	Holding   string
 }
 
-type TalliesRow struct {
-	Cell  string
-	Tally string
-}
-
-func (q *Queries) Tallies(ctx context.Context, arg TalliesParams) ([]TalliesRow, error) {
-	rows, err := q.db.QueryContext(ctx, tallies,
+// One text, because a row costs more to hand over than to find.
+func (q *Queries) Tallies(ctx context.Context, arg TalliesParams) (string, error) {
+	row := q.db.QueryRowContext(ctx, tallies,
 		arg.Cube,
 		arg.Period,
 		arg.FirstCell,
 		arg.PastCell,
 		arg.Holding,
 	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []TalliesRow
-	for rows.Next() {
-		var i TalliesRow
-		if err := rows.Scan(&i.Cell, &i.Tally); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const talliesAfter = `-- name: TalliesAfter :many

@@ -87,6 +87,8 @@ type JournalProgress struct {
 	Expired      int64
 	ExpiredEarly int64
 	Folded       string
+	Clock        int64
+	Doubted      int64
 }
 
 type JournalShare struct {

@@ -62,6 +62,9 @@ UPDATE journal_progress SET bytes = bytes - ?, swept = ?, expired = ?, expired_e
 -- name: NoteFolded :exec
 UPDATE journal_progress SET folded = ?;
 
+-- name: NoteClock :exec
+UPDATE journal_progress SET clock = ?, doubted = ?;
+
 -- name: AddTerm :exec
 INSERT INTO journal_terms (term, block, bits) VALUES (?, ?, ?)
 ON CONFLICT (term, block) DO UPDATE SET bits = bits | excluded.bits;
@@ -86,8 +89,9 @@ SELECT tally FROM totals WHERE cube = ? AND period = ? AND cell = ?;
 INSERT INTO totals (cube, period, cell, tally) VALUES (?, ?, ?, ?)
 ON CONFLICT (cube, period, cell) DO UPDATE SET tally = excluded.tally;
 
--- name: Tallies :many
-SELECT cell, tally FROM totals
+-- name: Tallies :one
+-- One text, because a row costs more to hand over than to find.
+SELECT CAST(coalesce(group_concat(cell || tally, ','), '') AS TEXT) FROM totals
 WHERE cube = sqlc.arg(cube) AND period = sqlc.arg(period) AND cell >= sqlc.arg(first_cell) AND cell < sqlc.arg(past_cell)
   AND instr(cell, sqlc.arg(holding)) > 0;
 

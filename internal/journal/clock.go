@@ -1,0 +1,34 @@
+package journal
+
+import (
+	"context"
+	"time"
+
+	"interlock/store"
+	"interlock/store/db"
+)
+
+// maxLeap is how far the clock may move on between two expiries and be believed at once.
+const maxLeap = 7 * 24 * time.Hour
+
+// Believed returns the time by which ages are to be judged, given what the clock reads. A clock that has
+// leapt ahead may be wrong, and what expires is gone, so it counts only once it has run on for a week.
+func (j *Journal) Believed(ctx context.Context, clock time.Time) (believed time.Time, err error) {
+	err = j.store.Write(ctx, func(tx *store.Tx) error {
+		progress, err := tx.JournalProgress(ctx)
+		if err != nil {
+			return err
+		}
+		last, doubted := optionalTime(progress.Clock), optionalTime(progress.Doubted)
+		if doubted.IsZero() || doubted.After(clock) {
+			doubted = clock
+		}
+		if !last.IsZero() && clock.Sub(last) > maxLeap && clock.Sub(doubted) < maxLeap {
+			believed = last
+			return tx.NoteClock(ctx, db.NoteClockParams{Clock: progress.Clock, Doubted: doubted.UnixMicro()})
+		}
+		believed = clock
+		return tx.NoteClock(ctx, db.NoteClockParams{Clock: clock.UnixMicro()})
+	})
+	return believed, err
+}
