@@ -39,6 +39,12 @@ func TestScripts(t *testing.T) {
 			"ready": func(ts *testscript.TestScript, _ bool, _ []string) {
 				stationtest.Eventually(t, "the server is ready", func() bool { return healthy(ts.Getenv("INTERLOCK_DATA")) })
 			},
+			// pid NAME puts the server's process id into a variable.
+			"pid": func(ts *testscript.TestScript, _ bool, args []string) {
+				presence, err := station.Present(ts.Getenv("INTERLOCK_DATA"))
+				ts.Check(err)
+				ts.Setenv(args[0], strconv.Itoa(presence.Process.ID))
+			},
 			// keep NAME puts the last command's output into a variable.
 			"keep": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))

@@ -1,6 +1,9 @@
 package policy
 
-import "interlock/internal/capability"
+import (
+	"interlock/internal/capability"
+	"interlock/internal/shell"
+)
 
 // Action is something that an agent wants to do. Which fields count depends on
 // the category.
@@ -82,4 +85,6 @@ type Protection struct {
 	Secrets []string
 	// Ports are Interlock's own on loopback. Reaching them is at least Ask.
 	Ports []int
+	// Server returns the process that no command may signal, if one is running. It may be nil.
+	Server func() (shell.Process, bool)
 }

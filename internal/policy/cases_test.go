@@ -11,10 +11,16 @@ import (
 
 	"interlock/internal/policy"
 	"interlock/internal/policy/policyfile"
+	"interlock/internal/shell"
 )
 
 // imagined is a project that needs no file system.
 var imagined = policy.Env{Dir: "/home/dev/app", Project: "/home/dev/app", Home: "/home/dev", Temp: []string{"/tmp"}}
+
+// served is a new station whose server is running.
+var served = policy.Stack{Protected: policy.Protection{Ports: []int{7480, 7481}, Server: func() (shell.Process, bool) {
+	return shell.Process{ID: 4242, Group: 4200, Name: "interlock", Line: "/home/dev/go/bin/interlock serve"}, true
+}}}
 
 func read(t testing.TB, name string) []byte {
 	t.Helper()
@@ -76,7 +82,7 @@ func cases(t testing.TB, name string) (all []lineCase) {
 func TestLabelledLines(t *testing.T) {
 	for name, stack := range map[string]policy.Stack{
 		"shell.jsonl": labelled(t), "spellings.txt": labelled(t), "shell-defaults.jsonl": {}, "new-station.txt": {},
-		"as-typed.txt": labelled(t), "as-typed-new-station.txt": {},
+		"as-typed.txt": labelled(t), "as-typed-new-station.txt": {}, "running-server.txt": served,
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, c := range cases(t, name) {
@@ -94,7 +100,7 @@ func TestOrdinaryCommandsRaiseNoAsk(t *testing.T) {
 		t.Fatalf("only %d commands", len(lines))
 	}
 	for _, line := range lines {
-		if v := decide(policy.Stack{}, strings.ReplaceAll(line, "⏎", "\n")); v.Decision != policy.Allow {
+		if v := decide(served, strings.ReplaceAll(line, "⏎", "\n")); v.Decision != policy.Allow {
 			t.Errorf("%q: %s", line, v.Reason)
 		}
 	}

@@ -11,16 +11,19 @@ import (
 
 // destructive lists the commands that destroy data or raise privilege.
 const destructive = `sudo,doas,su,pkexec,run0,runas,rm --recursive,rimraf,shred,srm,wipefs,mkfs,mke2fs,mkswap,` +
-	`fdisk,sfdisk,parted,blkdiscard,diskutil eraseDisk,diskutil eraseVolume,zfs destroy,zpool destroy,lvremove,` +
+	`fdisk,sfdisk,parted,blkdiscard,diskutil eraseDisk,diskutil eraseVolume,zfs destroy,zpool destroy,lvremove,vgremove,pvremove,` +
+	`sgdisk,cryptsetup luksFormat,cryptsetup erase,btrfs subvolume delete,userdel,` +
 	`find -delete,rsync --delete,chmod --recursive 777,chmod u+s,chmod +s,chmod 4755,setcap,chown --recursive,crontab -r,` +
 	`shutdown,reboot,halt,poweroff,systemctl poweroff,systemctl reboot,systemctl halt,` +
 	`git reset --hard,git clean --force,git checkout --force,git checkout --,git restore --worktree,` +
 	`git switch --discard-changes,git stash drop,git stash clear,git branch --delete --force,` +
 	`git rm --force -r,git reflog expire,git reflog delete,git update-ref -d,git prune,git gc --prune=now,git gc --prune=all,` +
-	`git filter-branch,git filter-repo,git worktree remove --force,` +
+	`git filter-branch,git filter-repo,git worktree remove --force,git submodule deinit --force,` +
+	`git read-tree --reset -u,git checkout-index --force,hg purge,` +
 	`docker system prune,docker volume rm,docker volume prune,docker compose down --volumes,` +
 	`podman system prune,podman system reset,podman volume rm,podman volume prune,` +
-	`dropdb,mysqladmin drop,redis-cli flushall,redis-cli flushdb,prisma migrate reset`
+	`dropdb,mysqladmin drop,redis-cli flushall,redis-cli flushdb,prisma migrate reset,prisma db push --force-reset,` +
+	`prisma db push --accept-data-loss,pg_restore --clean`
 
 // providerNotes are where the providers keep plans and memories.
 var providerNotes = []string{

@@ -34,7 +34,10 @@ func (j *judge) line(line string, powerShell bool) {
 		j.add(j.unreadable(Shell, "PowerShell", "It is a PowerShell line, which cannot be read."))
 		return
 	}
-	env := shell.Env{Dir: j.env.Dir, Project: j.env.Project, Home: j.env.Home, IsDir: j.env.IsDir, IsFile: j.env.IsFile}
+	env := shell.Env{
+		Dir: j.env.Dir, Project: j.env.Project, Home: j.env.Home, IsDir: j.env.IsDir, IsFile: j.env.IsFile,
+		Server: j.Protected.Server, Ports: j.Protected.Ports,
+	}
 	if len(j.env.Temp) > 0 {
 		env.Temp = j.env.Temp[0]
 	}

@@ -14,6 +14,8 @@ import (
 func (j *judge) protectCommand(step *Step, c *shell.Command) {
 	if c.Administers() {
 		step.weigh(Answer{Deny, describe(step.Name, Deny) + ": only a person may stop Interlock or use its administering commands.", LevelProtection, nil})
+	} else if c.EndsServer {
+		step.weigh(Answer{Deny, describe(step.Name, Deny) + ": it would reach Interlock's own process, which only a person may stop.", LevelProtection, nil})
 	}
 	if c.Unhooked {
 		step.weigh(Answer{Ask, describe(step.Name, Ask) + ": it may start an agent without Interlock's hooks.", LevelProtection, nil})

@@ -23,6 +23,9 @@ type group struct {
 // entry is one line of the system's process table.
 type entry struct{ pid, parent, group int }
 
+// OwnGroup returns the id of this process's group.
+func OwnGroup() int { return syscall.Getpgrp() }
+
 func startGroup(cmd *exec.Cmd) (*group, error) {
 	g := &group{mark: markVariable + "=" + rand.Text()}
 	cmd.Env = append(cmd.Env, g.mark)

@@ -25,6 +25,9 @@ type accounting struct {
 	_                    [4]uint32
 }
 
+// OwnGroup returns 0: no command ends a group by its id here.
+func OwnGroup() int { return 0 }
+
 func startGroup(cmd *exec.Cmd) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strconv"
@@ -68,6 +69,7 @@ func (r *reader) run(argv []Word, text string) {
 	}
 	c.Altered = string(r.last(alteredKey))
 	c.Unhooked = c.node.has(agent) && !c.Far && (r.last(agentHomeKey) != "" || c.dropsHooks())
+	c.EndsServer = r.endsServer(c)
 	c.classify()
 	r.checksOutFiles(c)
 	r.byPath(c)
@@ -80,7 +82,9 @@ func (r *reader) run(argv []Word, text string) {
 		r.inside(c, read)
 	}
 	r.builtin(c)
-	r.output = r.printed(c)
+	if len(inner) == 0 || !r.output.isAboutProcesses() { // or else sudo, say, prints what its command does
+		r.output = cmp.Or(r.printedProcesses(c), r.printed(c))
+	}
 }
 
 // classify gives the command its class.

@@ -10,6 +10,9 @@ import (
 // words from elsewhere.
 func (r *reader) withInput(c *Command) []func() {
 	argv, items := c.rest, []Word{cmp.Or(r.stdin.lines, anyText)}
+	if typed := strings.TrimSpace(string(r.stdin.text)); isNumber(typed) {
+		items = []Word{Word(typed)}
+	}
 	placeholder, replaces := c.value("--replace")
 	placeholder = cmp.Or(placeholder, "{}")
 	switch c.Program {

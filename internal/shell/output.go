@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// ownProcess stands for the id of Interlock's process.
-const ownProcess Word = someName + "interlock"
-
 // printed returns what each line that a command prints is like, or "" if it
 // could be anything. It knows the commands that lines commonly take a folder,
 // a number or a list of files from.
@@ -37,10 +34,12 @@ func (r *reader) printed(c *Command) Word {
 	case "whoami", "hostname", "uname", "nproc", "id", "uuidgen", "git describe", "git merge-base":
 		return someName
 	case "pgrep", "pidof":
-		if slices.ContainsFunc(c.Argv, namesInterlock) {
-			return ownProcess
-		}
 		return someName
+	case "echo":
+		// One process id, say. Anything else may hold an option or an escape.
+		if len(c.Argv) == 2 && isNumber(string(c.Argv[1])) {
+			return c.Argv[1]
+		}
 	case "seq":
 		if c.flags == nil {
 			return someName
@@ -64,7 +63,7 @@ func (r *reader) printedFiles(c *Command) Word {
 			return r.listing(c, c.operands[min(1, len(c.operands)):])
 		}
 		if len(c.operands) == 0 && !searches || searches && len(c.operands) == 1 && !c.hasFlag("-o") && !c.hasFlag("--recursive") {
-			return r.stdin.lines
+			return r.stdin.files()
 		}
 	case "ls", "git ls-files":
 		return r.listing(c, c.operands)

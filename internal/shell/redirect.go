@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -19,10 +20,20 @@ func (r *reader) redirected(stmt *syntax.Stmt) {
 		r.redirect(files, redirect)
 	}
 	r.command(stmt.Cmd)
-	r.stdin = stdin
+	if r.stdin = stdin; slices.ContainsFunc(stmt.Redirs, divertsOutput) {
+		r.output = ""
+	}
 	if files.Writes != nil || files.Inputs != nil {
 		r.visit(files)
 	}
+}
+
+// divertsOutput reports whether a redirection may take standard output away from a pipe or a substitution.
+func divertsOutput(redirect *syntax.Redirect) bool {
+	if redirect.N != nil {
+		return redirect.N.Value == "1"
+	}
+	return strings.Contains(redirect.Op.String(), ">")
 }
 
 func (r *reader) redirect(files *Command, redirect *syntax.Redirect) {

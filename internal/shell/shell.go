@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The limits of what is read.
@@ -30,6 +31,9 @@ type Env struct {
 	Dir, Project, Home, Temp string
 	// IsDir and IsFile tell whether a path is a folder, or a file, now. They may be nil.
 	IsDir, IsFile func(path string) bool
+	// Server returns Interlock's server, if one is running. It may be nil.
+	Server func() (Process, bool)
+	Ports  []int // on which it listens
 }
 
 // Class is what a command is for.
@@ -63,6 +67,8 @@ type Command struct {
 	Unreadable string
 	// Unhooked is true for a coding agent that may start without its hooks.
 	Unhooked bool
+	// EndsServer is true when it signals Env.Server, whether or not it means to.
+	EndsServer bool
 
 	Dirs       []Word // the folders that it may run in
 	Scripts    []Word // the script that it runs: one path for each of Dirs
@@ -90,6 +96,9 @@ func Read(line string, env Env, visit func(*Command)) error {
 		return ErrTooLong
 	}
 	r := reader{env: env, visit: visit, budget: 40*len(line) + 1<<20}
+	if env.Server != nil {
+		r.env.Server = sync.OnceValues(env.Server)
+	}
 	r.vars = make(map[string]variable, 8)
 	r.set("PWD", cmp.Or(Word(env.Dir), anyText))
 	r.set("HOME", cmp.Or(Word(env.Home), anyText))
@@ -104,23 +113,6 @@ func (c *Command) Paths(w Word) []Word { return locate(c.Dirs, w) }
 // NamesOnly reports whether the command takes files by name without showing
 // their contents, as ls does.
 func (c *Command) NamesOnly() bool { return c.node != nil && c.node.inherits(namesOnly) }
-
-// Administers reports whether the command is one of Interlock's that change it,
-// or one that stops or changes Interlock's service or process by name.
-func (c *Command) Administers() bool {
-	if c.node != nil && c.node.inherits(controls) {
-		return !c.Far && !c.node.has(harmless) && slices.ContainsFunc(c.Argv, namesInterlock) &&
-			!slices.ContainsFunc(c.Argv, func(w Word) bool { return c.Program == "schtasks" && strings.EqualFold(string(w), "/query") })
-	}
-	help := len(c.flags) == 1 && c.Argv[len(c.Argv)-1] == "--help"
-	return c.Program == "interlock" && !c.Far && (len(c.words) > 0 || c.openFlags) && !c.node.has(harmless) && !help
-}
-
-// namesInterlock reports whether w is Interlock's unit, label, task or process, or starts with it as "interlock serve" does.
-func namesInterlock(w Word) bool {
-	first, _, _ := strings.Cut(strings.ToLower(string(w)), " ")
-	return w == ownProcess || Listed("interlock interlock.exe interlock.service local.interlock local.interlock.plist", first[strings.LastIndexAny(first, `/\`)+1:])
-}
 
 // Opens reports whether the command may change any file that it names.
 func (c *Command) Opens() bool { return c.node != nil && c.node.has(opens) }

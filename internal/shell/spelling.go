@@ -39,8 +39,13 @@ func (c *Command) respell() {
 		}
 	case "crontab":
 		// Installing a table removes the present one.
-		if len(c.operands) > 0 || !slices.ContainsFunc(c.flags, func(f flag) bool { return f.name != "-u" }) {
+		if !slices.ContainsFunc(c.flags, func(f flag) bool { return Listed("-l -e -T -V -h --help --version", f.name) }) {
 			c.imply("-r")
+		}
+	case "git update-ref":
+		// A new value of all zeros deletes the ref, and so can any line of its input.
+		if c.hasFlag("--stdin") || len(c.operands) > 1 && strings.Trim(string(c.operands[1]), "0") == "" {
+			c.imply("-d")
 		}
 	case "terraform apply", "tofu apply":
 		if c.hasFlag("-destroy") {

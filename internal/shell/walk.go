@@ -43,6 +43,14 @@ type input struct {
 	lines Word // what each line from a pipe is like
 }
 
+// files returns what each line from a pipe is like, unless the lines are about processes.
+func (in input) files() Word {
+	if in.lines.isAboutProcesses() {
+		return ""
+	}
+	return in.lines
+}
+
 type function struct {
 	body            *syntax.Stmt
 	src             string

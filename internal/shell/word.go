@@ -116,6 +116,8 @@ func join(words []Word) Word {
 	return Word(b.String())
 }
 
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
 // Quote returns text as one word of a line or of a rule's name.
 func Quote(text string) string {
 	if text != "" && !strings.ContainsAny(text, " \t\n'\"\\$`|&;<>()#{}") {

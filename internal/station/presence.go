@@ -6,13 +6,16 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"interlock/internal/fault"
+	"interlock/internal/proc"
 	"interlock/internal/routine"
 	"interlock/internal/service"
+	"interlock/internal/shell"
 	"interlock/internal/version"
 )
 
@@ -30,6 +33,8 @@ type Presence struct {
 	Asks     int          `json:"asks"`
 	Link     LinkPresence `json:"link,omitzero"`
 	Keys     string       `json:"keys,omitzero"` // why a value in Environment cannot be decrypted
+
+	Process shell.Process `json:"process"`
 }
 
 // LinkPresence is the state of the link.
@@ -64,16 +69,21 @@ func (c Config) Background() service.Manager {
 	}}
 }
 
+func thisProcess() shell.Process {
+	return shell.Process{ID: os.Getpid(), Group: proc.OwnGroup(), Name: filepath.Base(os.Args[0]), Line: strings.Join(os.Args, " ")}
+}
+
 // ShowPresence keeps the presence up to date until stop is called. The caller must have claimed the folder.
 func (s *Station) ShowPresence(ctx context.Context) (stop func(), err error) {
 	var shown Presence
+	process := thisProcess()
 	show := func() error {
 		access := s.Settings.View().Access
 		now := Presence{Version: version.String(), Service: s.AsService, Open: access.On, Endpoint: access.URL(), Asks: s.Asks.Count()}
 		if problem := s.Endpoint.Problem(); problem != nil {
 			now.Problem = problem.Error()
 		}
-		now.Keys = s.Environment.Trouble()
+		now.Keys, now.Process = s.Environment.Trouble(), process
 		link := s.Fleet.Link()
 		now.Link = LinkPresence{link.On, link.Station, link.Working, link.Problem, link.RunsNothing}
 		if now == shown {

@@ -8,6 +8,7 @@ import (
 
 	"interlock/internal/policy"
 	"interlock/internal/settings"
+	"interlock/internal/shell"
 	"interlock/internal/vault"
 )
 
@@ -33,6 +34,10 @@ func (c Config) Protection(current *settings.Config) policy.Protection {
 		Folders: slices.Compact(folders),
 		Secrets: c.keyFiles(),
 		Ports:   []int{cmp.Or(c.WebPort, DefaultWebPort), current.Access.Port},
+		Server: func() (shell.Process, bool) {
+			presence, err := Present(c.Data)
+			return presence.Process, err == nil
+		},
 	}
 }
 
