@@ -54,12 +54,12 @@ func serverMoveCommand() *cobra.Command {
 
 // movablePlace returns the id of the one place that a provider has a server at.
 func movablePlace(c *client, name, from string) (string, error) {
-	inventory, err := perform(c, api.ListCatalog, api.CatalogQuery{Refresh: true})
+	inventory, err := perform(c, api.ListCatalog, api.CatalogQuery{Refresh: true, Only: []catalog.Ref{{Kind: capability.MCP, Name: name}}})
 	if err != nil {
 		return "", err
 	}
 	fitting := slices.DeleteFunc(inventory.Capabilities, func(item catalog.Item) bool {
-		return item.Kind != capability.MCP || item.Name != name || item.Connected() || !slices.Contains([]string{"", item.ID, string(item.Provider)}, from)
+		return item.Connected() || !slices.Contains([]string{"", item.ID, string(item.Provider)}, from)
 	})
 	switch len(fitting) {
 	case 0:

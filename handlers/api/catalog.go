@@ -10,18 +10,19 @@ import (
 
 // CatalogQuery asks for the stored catalog.
 type CatalogQuery struct {
-	Refresh bool `json:"refresh,omitzero"` // scan first
+	Refresh bool          `json:"refresh,omitzero"` // scan first
+	Only    []catalog.Ref `json:"only,omitempty"`   // by kind and name; empty for all
 }
 
 // ListCatalog returns every place of every server and skill.
 var ListCatalog = Operation[CatalogQuery, catalog.Inventory]{"/api/catalog",
 	func(ctx context.Context, s *station.Station, actor account.Actor, in CatalogQuery) (catalog.Inventory, error) {
 		if in.Refresh {
-			if err := s.Catalog.Refresh(ctx, actor); err != nil {
+			if err := s.Catalog.Refresh(ctx, actor, in.Only...); err != nil {
 				return catalog.Inventory{}, err
 			}
 		}
-		return s.Catalog.Inventory(ctx, actor)
+		return s.Catalog.Inventory(ctx, actor, in.Only...)
 	}}
 
 // AddServers registers servers as requested.

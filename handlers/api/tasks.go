@@ -40,7 +40,7 @@ var ShowTask = Operation[TaskPage, task.Conversation]{"/api/tasks/show",
 var SendMessage = Operation[task.Outgoing, task.Message]{"/api/tasks/send",
 	func(ctx context.Context, s *station.Station, actor account.Actor, out task.Outgoing) (m task.Message, err error) {
 		if slices.ContainsFunc(out.Selections, func(ref catalog.Ref) bool { return ref.Digest == "" }) {
-			err = s.Catalog.Refresh(ctx, actor)
+			err = s.Catalog.Refresh(ctx, actor, out.Selections...)
 		}
 		for i, ref := range out.Selections {
 			if err == nil && ref.Digest == "" {

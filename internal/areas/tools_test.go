@@ -17,7 +17,6 @@ import (
 	"interlock/internal/station"
 	. "interlock/internal/station/stationtest"
 	"interlock/internal/wire"
-	"interlock/web/endpoint"
 )
 
 // visitor is the official client on a real endpoint.
@@ -30,7 +29,7 @@ type visitor struct {
 // visit opens a new station's endpoint, with the given areas besides the usual ones.
 func visit(t *testing.T, also ...capability.AreaID) visitor {
 	v := visitor{Station: New(t), t: t}
-	t.Cleanup(endpoint.Start(v.Settings, v.Journal, v.Areas).Close)
+	t.Cleanup(Endpoint(v.Station).Close)
 	access, err := v.Settings.OpenAt(t.Context(), Admin, FreePort(t))
 	Must(t, err)
 	v.turn(true, also...)

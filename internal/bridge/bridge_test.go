@@ -21,7 +21,6 @@ import (
 	"interlock/internal/station"
 	. "interlock/internal/station/stationtest"
 	"interlock/internal/wire"
-	"interlock/web/endpoint"
 )
 
 // rig is a running station with the server "docs".
@@ -51,7 +50,7 @@ func (r *rig) start(config station.Config) {
 	claim, err := station.ClaimFolder(r.t.Context(), config.Data)
 	Must(r.t, err)
 	r.Station = Open(r.t, config)
-	door := endpoint.Start(r.Settings, r.Journal, r.Areas)
+	door := Endpoint(r.Station)
 	Must(r.t, claim.Announce("127.0.0.1:1"))
 	r.stop = func() {
 		Must(r.t, claim.Release())

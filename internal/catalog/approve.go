@@ -99,7 +99,11 @@ func (c *Catalog) reviews(ctx context.Context, actor account.Actor, approvals []
 	if len(approvals) == 0 {
 		return nil, fault.Field("identity", "Tick at least one capability to approve.")
 	}
-	if _, err := c.Scan(ctx); err != nil {
+	refs := make([]Ref, len(approvals))
+	for i, a := range approvals {
+		refs[i] = a.Ref
+	}
+	if _, err := c.Scan(ctx, refs...); err != nil {
 		return nil, err
 	}
 	var reviews []*review

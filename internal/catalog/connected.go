@@ -74,7 +74,7 @@ func (s *Server) Changed() string {
 	if s.noticed.CompareAndSwap(false, true) {
 		go c.background.do(func(ctx context.Context) error {
 			defer s.noticed.Store(false)
-			_, err := c.Scan(ctx)
+			_, err := c.Scan(ctx, s.place.Ref)
 			return err
 		})
 	}

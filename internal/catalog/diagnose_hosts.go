@@ -22,7 +22,7 @@ func (c *Catalog) DiagnoseOn(ctx context.Context, actor account.Actor, ref Ref, 
 	if err := actor.NeedOrAgent(account.Read); err != nil {
 		return nil, err
 	}
-	if _, err := c.Scan(ctx); err != nil {
+	if _, err := c.Scan(ctx, ref); err != nil {
 		return nil, err
 	}
 	if actor.IsAgent() {
@@ -61,7 +61,7 @@ func (c *Catalog) DiagnoseOn(ctx context.Context, actor account.Actor, ref Ref, 
 }
 
 func (c *Catalog) diagnoseForStation(ctx context.Context, ref Ref) ([]Diagnosis, error) {
-	if _, err := c.Scan(ctx); err != nil {
+	if _, err := c.Scan(ctx, ref); err != nil {
 		return nil, err
 	}
 	publications.Changed(c.fleet) // a program may have been installed, which no scan notices

@@ -188,7 +188,7 @@ func TestAnAgentsServerOnAHostIsRequestedInspectedAndApproved(t *testing.T) {
 		t.Fatalf("the station has %+v", card.Row)
 	}
 
-	receipt, err := e.Catalog.Inspect(t.Context(), reviewer, ref)
+	receipt, err := e.Catalog.InspectOn(t.Context(), reviewer, ref, "")
 	must(t, err)
 	if !receipt.Initialized || receipt.Host != laptop.ID || receipt.By != reviewer.Name {
 		t.Fatalf("the receipt is %+v", receipt)

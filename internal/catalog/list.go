@@ -212,8 +212,8 @@ type Inventory struct {
 	Problems     []provider.Problem `json:"problems"`
 }
 
-// Inventory returns every place of every server and skill.
-func (c *Catalog) Inventory(ctx context.Context, actor account.Actor) (Inventory, error) {
+// Inventory returns every place of every server and skill, or only of those with the kinds and names given.
+func (c *Catalog) Inventory(ctx context.Context, actor account.Actor, only ...Ref) (Inventory, error) {
 	if err := actor.Need(account.Read); err != nil {
 		return Inventory{}, err
 	}
@@ -221,8 +221,14 @@ func (c *Catalog) Inventory(ctx context.Context, actor account.Actor) (Inventory
 	if err != nil {
 		return Inventory{}, err
 	}
-	inventory := Inventory{Capabilities: make([]Item, 0, len(x.entries)), Problems: x.problems()}
-	for _, e := range x.entries {
+	entries := x.entries
+	if len(only) > 0 {
+		entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool {
+			return !slices.ContainsFunc(only, func(ref Ref) bool { return ref.Kind == e.Kind && ref.Name == e.Name })
+		})
+	}
+	inventory := Inventory{Capabilities: make([]Item, 0, len(entries)), Problems: x.problems()}
+	for _, e := range entries {
 		for _, p := range e.places {
 			item := Item{Place: p.Place, State: e.state, HostName: x.hostName(p.Host)}
 			if p.Digest != "" {

@@ -19,7 +19,8 @@ type look struct {
 // looked is the answer.
 type looked = sharedReceipt
 
-// InspectOn is Inspect on the host with that id or name. With none, it is the nearest that has the server.
+// InspectOn starts a server that need not be approved, lists its tools and stops it, on the host with that id or
+// name. With none, it is the nearest that has the server. A server that fails gives a receipt that says so, not an error.
 func (c *Catalog) InspectOn(ctx context.Context, actor account.Actor, ref Ref, host string) (Receipt, error) {
 	if err := actor.Need(account.Review); err != nil {
 		return Receipt{}, err
@@ -36,7 +37,7 @@ func (c *Catalog) CheckOn(ctx context.Context, actor account.Actor, ref Ref, hos
 }
 
 func (c *Catalog) lookOn(ctx context.Context, host string, l look) (Receipt, error) {
-	if _, err := c.Scan(ctx); err != nil {
+	if _, err := c.Scan(ctx, l.Ref); err != nil {
 		return Receipt{}, err
 	}
 	x, err := c.everywhere(ctx, host)
@@ -97,7 +98,7 @@ func (c *Catalog) lookAt(ctx context.Context, p *place, l look) (receipt, []capa
 
 // lookHere answers the station, which has checked the person's role.
 func (c *Catalog) lookHere(ctx context.Context, l look) (looked, error) {
-	if _, err := c.Scan(ctx); err != nil {
+	if _, err := c.Scan(ctx, l.Ref); err != nil {
 		return looked{}, err
 	}
 	if _, _, err := c.lookAtOwn(ctx, l); err != nil {

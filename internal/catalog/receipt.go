@@ -81,12 +81,6 @@ func (x *index) needsInspection(e *entry) bool {
 	return x.behindEndpoint(e) && (r == nil || !r.Listed)
 }
 
-// Inspect starts a server that need not be approved, lists its tools and stops
-// it. A server that fails gives a receipt that says so, not an error.
-func (c *Catalog) Inspect(ctx context.Context, actor account.Actor, ref Ref) (Receipt, error) {
-	return c.InspectOn(ctx, actor, ref, "")
-}
-
 // CheckNow looks at an identity again. It starts a server only if it is approved.
 func (c *Catalog) CheckNow(ctx context.Context, actor account.Actor, ref Ref) (Receipt, error) {
 	return c.CheckOn(ctx, actor, ref, "")

@@ -56,7 +56,7 @@ func (r Resolver) Server(ctx context.Context, name, tool string) (Resolved, erro
 // name, the separator and the tool's.
 func (r Resolver) Joined(ctx context.Context, joined, separator string) (Resolved, error) {
 	prefix := func(s *provider.Server) string { return provider.ToolSpelling(r.provider, s.NativeName()) + separator }
-	servers := r.lookup.Servers(func(s *provider.Server) bool { return strings.HasPrefix(joined, prefix(s)) })
+	servers := r.lookup.Within(joined).Servers(func(s *provider.Server) bool { return strings.HasPrefix(joined, prefix(s)) })
 	if len(servers) == 0 {
 		name, tool, _ := strings.Cut(joined, separator)
 		return r.Server(ctx, name, tool)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -28,18 +29,19 @@ type scan struct {
 }
 
 // Refresh is Scan at a person's wish.
-func (c *Catalog) Refresh(ctx context.Context, actor account.Actor) error {
+func (c *Catalog) Refresh(ctx context.Context, actor account.Actor, only ...Ref) error {
 	if err := actor.Need(account.Read); err != nil {
 		return err
 	}
-	_, err := c.Scan(ctx)
+	_, err := c.Scan(ctx, only...)
 	return err
 }
 
 // Scan brings the catalog up to date with this host's disk, and makes projects
 // of the folders that the providers know. It starts nothing, and writes nothing
-// if nothing differs. The findings hold secrets.
-func (c *Catalog) Scan(ctx context.Context) (provider.Findings, error) {
+// if nothing differs. Given identities, it need look only at what has their names
+// or competes for them. The findings hold secrets.
+func (c *Catalog) Scan(ctx context.Context, only ...Ref) (provider.Findings, error) {
 	c.scanning.Lock()
 	defer c.scanning.Unlock()
 	view := c.settings.View()
@@ -47,7 +49,17 @@ func (c *Catalog) Scan(ctx context.Context) (provider.Findings, error) {
 	for i := range view.Projects {
 		dirs = append(dirs, view.Folder(&view.Projects[i]))
 	}
-	findings := c.scanner.ScanKnown(dirs...)
+	present, err := c.loaded(ctx)
+	if err != nil {
+		return provider.Findings{}, err
+	}
+	focus := focusOn(only)
+	findings := c.scanner.ScanFor(focus, dirs...)
+	if last := present.scans[c.store.Host]; focus != nil && last.foresees(findings) {
+		findings.Problems = last.Problems
+	} else if focus != nil { // only a whole scan can say which problems there are now
+		focus, findings = nil, c.scanner.ScanKnown(dirs...)
+	}
 	for _, folder := range findings.Folders {
 		if folder.Path != c.machine.Home && !slices.Contains(dirs, folder.Path) {
 			unknown = append(unknown, folder.Path)
@@ -58,10 +70,10 @@ func (c *Catalog) Scan(ctx context.Context) (provider.Findings, error) {
 			return findings, err
 		}
 	}
-	err := c.change(ctx, func(d *draft) error {
+	err = c.change(ctx, func(d *draft) error {
 		before := d.places
-		c.record(ctx, d, c.store.Host, findings)
-		c.reidentify(ctx, d)
+		c.record(ctx, d, c.store.Host, findings, focus)
+		c.reidentify(ctx, d, focus)
 		c.journalChanges(d, before)
 		return nil
 	})
@@ -71,8 +83,43 @@ func (c *Catalog) Scan(ctx context.Context) (provider.Findings, error) {
 	return findings, c.copyPinned(ctx)
 }
 
-// record replaces what a host's providers have with the findings.
-func (c *Catalog) record(ctx context.Context, d *draft, host string, findings provider.Findings) {
+func focusOn(refs []Ref) provider.Focus {
+	if len(refs) == 0 {
+		return nil
+	}
+	focus := provider.Focus{}
+	for _, ref := range refs {
+		focus.Add(ref.Kind, ref.Name)
+	}
+	return focus
+}
+
+// foresees reports whether a partial scan met just the problems that this one, which may be nil, leads one to expect.
+func (s *scan) foresees(partial provider.Findings) bool {
+	if s == nil {
+		return false
+	}
+	sources, unmet := map[string]bool{}, map[provider.Problem]bool{}
+	for _, server := range partial.Servers {
+		sources[server.Source] = true
+	}
+	for _, skill := range partial.Skills {
+		sources[skill.Source] = true
+	}
+	for _, problem := range s.Problems {
+		unmet[problem] = sources[problem.Source] || sources[filepath.Dir(problem.Source)]
+	}
+	for _, problem := range partial.Problems {
+		if _, known := unmet[problem]; !known {
+			return false
+		}
+		delete(unmet, problem)
+	}
+	return !slices.Contains(slices.Collect(maps.Values(unmet)), true)
+}
+
+// record replaces what a host's providers have in the focus with the findings.
+func (c *Catalog) record(ctx context.Context, d *draft, host string, findings provider.Findings, focus provider.Focus) {
 	view, projects, found := c.settings.View(), map[string]string{"": ""}, map[string]bool{}
 	// placeOf returns nil for a place that is stored as it is.
 	placeOf := func(e provider.Entry, details ...[]byte) *place {
@@ -98,7 +145,7 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 	}
 	var fresh []*place
 	for _, server := range findings.Servers {
-		if c.isOwn(server) {
+		if !focus.Has(server.Kind, server.Name) || c.isOwn(server) {
 			continue
 		}
 		if p := placeOf(server.Entry, encode(server.Config), encode(server.Vars)); p != nil {
@@ -112,6 +159,11 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 			p.Metadata, fresh = slices.Clone(skill.Metadata), append(fresh, p)
 		}
 	}
+	for i := 0; i < len(findings.Servers) && len(fresh) > 0; i++ {
+		if server := &findings.Servers[i]; !focus.Has(server.Kind, server.Name) {
+			c.secrets(&place{Place: Place{Folder: server.Project}, Vars: server.Vars}, server.Config)
+		}
+	}
 	// Only now does the vault know every secret that a description could repeat.
 	for _, p := range fresh {
 		p.Description, p.Version = c.vault.RedactSource(p.Description), c.vault.RedactSource(p.Version)
@@ -121,7 +173,7 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 		d.putPlace(ctx, p)
 	}
 	for id, p := range d.places {
-		if p.Host == host && !p.Connected() && !found[id] {
+		if p.Host == host && !p.Connected() && focus.Has(p.Kind, p.Name) && !found[id] {
 			d.deletePlace(ctx, id)
 		}
 	}
@@ -145,10 +197,10 @@ func (c *Catalog) recordScan(ctx context.Context, d *draft, host string, finding
 	}
 }
 
-// reidentify gives each connected server the digest that its programs have now.
-func (c *Catalog) reidentify(ctx context.Context, d *draft) {
+// reidentify gives each connected server in the focus the digest that its programs have now.
+func (c *Catalog) reidentify(ctx context.Context, d *draft, focus provider.Focus) {
 	for _, p := range d.places {
-		if !p.Connected() || p.Host != c.store.Host {
+		if !p.Connected() || p.Host != c.store.Host || !focus.Has(p.Kind, p.Name) {
 			continue
 		}
 		if server, err := c.configuration(p); err == nil && c.programsChanged(p, server) {

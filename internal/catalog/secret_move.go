@@ -57,7 +57,7 @@ func (c *Catalog) MoveSecrets(ctx context.Context, actor account.Actor, name str
 	if err := actor.Need(account.Administer); err != nil {
 		return moved, err
 	}
-	if _, err := c.Scan(ctx); err != nil {
+	if _, err := c.Scan(ctx, Ref{Kind: capability.MCP, Name: name}); err != nil {
 		return moved, err
 	}
 	err = c.change(ctx, func(d *draft) error {

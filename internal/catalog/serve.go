@@ -91,7 +91,7 @@ func (c *Catalog) Serve(ctx context.Context, actor account.Actor, placeID, seen 
 	if err := configfile.ApplyAll(s.move.Plans...); err != nil {
 		return Move{}, errors.Join(err, c.forgetMove(ctx, actor, m, others, "Could not edit the file, so "+m.label()+" stays in "+m.Source))
 	}
-	_, err = c.Scan(ctx)
+	_, err = c.Scan(ctx, m.Ref)
 	return m.Move, err
 }
 
@@ -113,7 +113,7 @@ func (c *Catalog) UndoServe(ctx context.Context, actor account.Actor, id int64) 
 	if err := c.forgetMove(ctx, actor, u.move, u.others, "Moved "+u.label()+" back to "+u.Source); err != nil {
 		return Undone{}, err
 	}
-	_, err = c.Scan(ctx)
+	_, err = c.Scan(ctx, u.Ref)
 	return Undone{u.Move, u.exact}, err
 }
 

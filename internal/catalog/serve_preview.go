@@ -75,7 +75,15 @@ func (c *Catalog) planServe(ctx context.Context, actor account.Actor, placeID st
 	if err := actor.Need(account.ManageAgent); err != nil {
 		return serving{}, err
 	}
-	findings, err := c.Scan(ctx)
+	present, err := c.loaded(ctx)
+	if err != nil {
+		return serving{}, err
+	}
+	var only []Ref
+	if p := present.places[placeID]; p != nil {
+		only = []Ref{p.Ref}
+	}
+	findings, err := c.Scan(ctx, only...)
 	if err != nil {
 		return serving{}, err
 	}

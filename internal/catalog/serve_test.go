@@ -202,7 +202,7 @@ func TestAMoveKeepsTheProvidersDeniesAndNamesEachSwitch(t *testing.T) {
 		"app/.claude/settings.json": `{"permissions": {"deny": ["mcp__docs__h*"]}}`,
 	})
 	ref := d.places("docs")[0].Ref
-	_, err := d.Catalog.Inspect(t.Context(), stationtest.Reviewer, ref)
+	_, err := d.Catalog.InspectOn(t.Context(), stationtest.Reviewer, ref, "")
 	stationtest.Must(t, err)
 	tool := func(name string) catalog.ServedTool {
 		tools := d.preview("docs").Tools

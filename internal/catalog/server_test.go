@@ -34,8 +34,8 @@ func TestAServerFromRequestToRevocation(t *testing.T) {
 	if receipt, err := w.Catalog.CheckNow(ctx, manager, ref); err != nil || receipt.Initialized || receipt.Layer != capability.LayerPolicy {
 		t.Fatalf("checking an unapproved server: %+v, %v", receipt, err)
 	}
-	refused(t, errOf(w.Catalog.Inspect(ctx, manager, ref)), fault.Forbidden, "")
-	must(t, errOf(w.Catalog.Inspect(ctx, reviewer, ref)))
+	refused(t, errOf(w.Catalog.InspectOn(ctx, manager, ref, "")), fault.Forbidden, "")
+	must(t, errOf(w.Catalog.InspectOn(ctx, reviewer, ref, "")))
 	w.wantEvidence(ref, "no yes no yes yes unknown")
 
 	refused(t, w.tryApprove(catalog.Approval{Ref: ref, ReadOnly: []string{"serch"}}), fault.Invalid, "search")

@@ -51,7 +51,7 @@ func (c *Catalog) remote(ctx context.Context, actor account.Actor, ref Ref) (Ref
 	if err := actor.Need(account.ManageAgent); err != nil {
 		return Ref{}, "", err
 	}
-	if _, err := c.Scan(ctx); err != nil {
+	if _, err := c.Scan(ctx, ref); err != nil {
 		return Ref{}, "", err
 	}
 	_, _, p, err := c.ownPlace(ctx, ref)

@@ -14,7 +14,6 @@ import (
 	. "interlock/internal/station/stationtest"
 	"interlock/internal/vault"
 	"interlock/internal/wire"
-	"interlock/web/endpoint"
 )
 
 const planted = "plum-orchard-lantern"
@@ -108,7 +107,7 @@ func (w world) approve(ref catalog.Ref) error {
 
 // client opens the endpoint with the areas that these tests use.
 func (w world) client() *mcptest.Client {
-	w.t.Cleanup(endpoint.Start(w.Settings, w.Journal, w.Areas).Close)
+	w.t.Cleanup(Endpoint(w.Station).Close)
 	access, err := w.Settings.OpenAt(w.t.Context(), Admin, FreePort(w.t))
 	Must(w.t, err)
 	_, err = w.Settings.SetAreas(w.t.Context(), Admin, true, capability.AreaConnectedActions, capability.AreaEnvironment)

@@ -17,7 +17,6 @@ import (
 	"interlock/internal/settings"
 	"interlock/internal/station"
 	"interlock/internal/station/stationtest"
-	"interlock/web/endpoint"
 )
 
 func ruling(command string, decision policy.Decision) settings.PolicyEdit {
@@ -109,7 +108,7 @@ func TestATakenPortKeepsNoPolicyOut(t *testing.T) {
 	taken, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 	must(t, err)
 	defer func() { must(t, taken.Close()) }()
-	door := endpoint.Start(host.Settings, host.Journal, host.Areas)
+	door := stationtest.Endpoint(host.Station)
 	defer door.Close()
 	_, err = f.Settings.OpenAt(t.Context(), admin, stationtest.FreePort(t))
 	must(t, err)

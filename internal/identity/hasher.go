@@ -27,6 +27,7 @@ type Hasher struct {
 
 	files   memory[hashed]
 	bundles memory[*walked]
+	folders memory[listed]
 }
 
 type hashed struct {
@@ -84,6 +85,15 @@ func (h *Hasher) File(path string) (capability.File, error) {
 		return capability.File{}, err
 	}
 	return h.file(anchor{}, path, at, time.Now())
+}
+
+// Remembered returns the digest of the file at path if that takes no reading, or else "".
+func (h *Hasher) Remembered(path string) (capability.Digest, error) {
+	at, err := anchor{}.stat(path)
+	if known, ok := h.files.get(path); ok && err == nil && known.stamp == at {
+		return known.digest, nil
+	}
+	return "", err
 }
 
 // file identifies a file whose stamp was taken after now.

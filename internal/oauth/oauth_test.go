@@ -76,7 +76,7 @@ func (r *rig) status() oauth.Status {
 
 func TestASignInIsRenewedOnceOutlastsARestartAndEnds(t *testing.T) {
 	r := newRig(t, oauthtest.Options{})
-	receipt, err := r.Catalog.Inspect(t.Context(), Reviewer, docs)
+	receipt, err := r.Catalog.InspectOn(t.Context(), Reviewer, docs, "")
 	if Must(t, err); !strings.HasPrefix(receipt.Error, "Sign-in needed") || receipt.Layer != capability.LayerInitialization || !r.status().Needed {
 		t.Errorf("before signing in: %+v", receipt)
 	}

@@ -45,7 +45,7 @@ func signsOf(p capability.Provider) signs {
 }
 
 // Install returns the present evidence about one provider.
-func (s *Scanner) Install(p capability.Provider) Install { return s.newDisk(0).install(p) }
+func (s *Scanner) Install(p capability.Provider) Install { return s.newDisk(scope{}).install(p) }
 
 func (d *disk) install(p capability.Provider) Install {
 	m, signs := d.Machine, signsOf(p)

@@ -14,24 +14,33 @@ type Lookup struct {
 	scanner  *Scanner
 	provider capability.Provider
 	dir      string
+	spelled  string
 }
 
 // In returns a Lookup for p working in dir, which may lie below its project's
 // folder. An empty dir stands for no project.
-func (s *Scanner) In(p capability.Provider, dir string) Lookup { return Lookup{s, p, dir} }
+func (s *Scanner) In(p capability.Provider, dir string) Lookup {
+	return Lookup{scanner: s, provider: p, dir: dir}
+}
+
+// Within returns a Lookup that may pass over each server whose name is no part of text, in any spelling.
+func (l Lookup) Within(text string) Lookup {
+	l.spelled = ToolSpelling(l.provider, text)
+	return l
+}
 
 // Denies returns the provider's own denies.
-func (l Lookup) Denies() []policy.NativeDeny { return l.read(0).denies }
+func (l Lookup) Denies() []policy.NativeDeny { return l.read(scope{}).denies }
 
 // Sandbox returns what the provider's settings say of its sandbox.
-func (l Lookup) Sandbox() Sandbox { return l.read(0).sandbox }
+func (l Lookup) Sandbox() Sandbox { return l.read(scope{}).sandbox }
 
 // Servers returns, identified and by precedence, each server that fits and that the
 // provider may be using. One name can have several, where the files do not settle
 // which is used; one that cannot be read has no digest. If all that fit are off,
 // it returns the first of those.
 func (l Lookup) Servers(fits func(*Server) bool) []Server {
-	servers := slices.DeleteFunc(l.read(wantServers).servers, func(s Server) bool { return !fits(&s) })
+	servers := slices.DeleteFunc(l.read(scope{want: wantServers, spelled: l.spelled}).servers, func(s Server) bool { return !fits(&s) })
 	slices.SortStableFunc(servers, func(a, b Server) int { return b.rank - a.rank })
 	var used []Server
 	taken := map[string]int{} // the rank at which each name is surely taken
@@ -74,7 +83,7 @@ func (l Lookup) Located(server Server) (variants []Server) {
 
 // Named is Servers for a name, which may be in the provider's ToolSpelling.
 func (l Lookup) Named(name string) []Server {
-	return l.Servers(func(s *Server) bool {
+	return l.Within(name).Servers(func(s *Server) bool {
 		return name == s.NativeName() || name == ToolSpelling(l.provider, s.NativeName())
 	})
 }
@@ -82,13 +91,13 @@ func (l Lookup) Named(name string) []Server {
 // Skill returns the skill that the provider means by name. A plugin's skill also
 // answers to its bare name, if no other does.
 func (l Lookup) Skill(name string) (Skill, bool) {
-	return l.skill(func(s Skill) bool { return s.NativeName() == name }, func(s Skill) bool { return s.Name == name })
+	return l.skill(l.skillsNamed(name), func(s Skill) bool { return s.NativeName() == name }, func(s Skill) bool { return s.Name == name })
 }
 
 // Skills returns those of the names that mean a skill. It hashes none.
 func (l Lookup) Skills(names []string) []string {
 	known := map[string]bool{}
-	for _, skill := range l.read(wantSkills).skills {
+	for _, skill := range l.skillsNamed(names...) {
 		known[skill.Name], known[skill.NativeName()] = true, true
 	}
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !known[name] })
@@ -100,14 +109,30 @@ func (l Lookup) SkillAt(path string) (Skill, bool) {
 	if len(dirs) == 0 {
 		return Skill{}, false
 	}
+	focus := Focus{}
 	for i, dir := range dirs {
 		dirs[i] = realPath(dir)
+		focus.Add(capability.Skill, filepath.Base(dirs[i]))
 	}
-	return l.skill(func(s Skill) bool { return slices.Contains(dirs, realPath(s.Source)) })
+	there := func(s Skill) bool { return slices.Contains(dirs, realPath(s.Source)) }
+	var names []string
+	for _, skill := range l.read(scope{want: wantSkills, focus: focus, linked: true}).skills {
+		if there(skill) {
+			names = append(names, skill.Name)
+		}
+	}
+	if names == nil {
+		return Skill{}, false
+	}
+	return l.skill(l.skillsNamed(names...), there)
 }
 
-func (l Lookup) skill(matchers ...func(Skill) bool) (Skill, bool) {
-	skills := l.read(wantSkills).skills
+// skillsNamed returns at least the skills that have one of the names or compete for one.
+func (l Lookup) skillsNamed(names ...string) []Skill {
+	return l.read(scope{want: wantSkills, focus: Focus{}.Add(capability.Skill, names...)}).skills
+}
+
+func (l Lookup) skill(skills []Skill, matchers ...func(Skill) bool) (Skill, bool) {
 	slices.SortStableFunc(skills, func(a, b Skill) int { return a.compare(&b.Entry) })
 	for _, matches := range matchers {
 		if i := slices.IndexFunc(skills, matches); i >= 0 {
@@ -131,8 +156,8 @@ func (e *Entry) compare(other *Entry) int {
 
 // read takes dir and the folders above it as projects: up to the root of its
 // repository, or all of them if it is in none. Gemini CLI reads only dir.
-func (l Lookup) read(w want) layer {
-	r := &reader{disk: l.scanner.newDisk(w), provider: l.provider, present: true}
+func (l Lookup) read(of scope) layer {
+	r := &reader{disk: l.scanner.newDisk(of), provider: l.provider, present: true}
 	app := newApp(r)
 	layers := []layer{r.userLayer(app)}
 	dirs := lineage(l.dir)
@@ -142,7 +167,7 @@ func (l Lookup) read(w want) layer {
 	} else if root := slices.IndexFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, ".git")) }); root >= 0 {
 		reach = root + 1
 	}
-	if claude, ok := app.(*claudeApp); ok && w&wantServers != 0 {
+	if claude, ok := app.(*claudeApp); ok && of.want&wantServers != 0 {
 		layers = append(layers, claude.around(dirs[:reach], dirs[reach:]))
 	}
 	for _, dir := range slices.Backward(dirs[:reach]) {

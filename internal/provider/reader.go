@@ -3,7 +3,7 @@ package provider
 import (
 	"cmp"
 	"errors"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -18,24 +18,31 @@ type want uint8
 const (
 	wantServers want = 1 << iota
 	wantSkills
-	wantAll = wantServers | wantSkills
 )
+
+// scope is what a reading must find. It may find more, whose state is then not to be trusted.
+type scope struct {
+	want    want
+	focus   Focus  // of the skills
+	linked  bool   // also the skills whose folders are called as the focus says, or are links
+	spelled string // unless empty, only the servers whose names occur in it, both in ToolSpelling
+}
 
 // disk is one reading of the file system, in which each file is read once.
 type disk struct {
 	*Scanner
-	want     want
+	scope
 	hash     bool // identify every skill that is found
 	docs     map[string]*configfile.Document
-	levels   map[string][]reading
+	levels   map[levelKey][]reading
 	looked   map[string]bool
 	problems []Problem
 	reported map[Problem]bool
 }
 
-func (s *Scanner) newDisk(w want) *disk {
-	return &disk{Scanner: s, want: w, docs: map[string]*configfile.Document{},
-		levels: map[string][]reading{}, looked: map[string]bool{}, reported: map[Problem]bool{}}
+func (s *Scanner) newDisk(of scope) *disk {
+	return &disk{Scanner: s, scope: of, docs: map[string]*configfile.Document{},
+		levels: map[levelKey][]reading{}, looked: map[string]bool{}, reported: map[Problem]bool{}}
 }
 
 // report records a failure at path, unless it is only that nothing is there.
@@ -66,22 +73,27 @@ func (d *disk) document(path string) *configfile.Document {
 }
 
 // list returns the paths in a folder whose names end in suffix, except hidden ones.
-func (d *disk) list(dir, suffix string) []string {
-	d.looked[dir] = true
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() { // opening a pipe would wait
-		d.report(dir, err)
-		return nil
-	}
-	entries, err := os.ReadDir(dir)
-	d.report(dir, err)
-	paths := make([]string, 0, len(entries))
-	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, suffix) && name[0] != '.' {
-			paths = append(paths, dir+string(filepath.Separator)+name)
+func (d *disk) list(dir, suffix string) (paths []string) {
+	for _, entry := range d.entries(dir) {
+		if strings.HasSuffix(entry.Name(), suffix) && !hidden(entry) {
+			paths = append(paths, within(dir, entry.Name()))
 		}
 	}
 	return paths
 }
+
+// entries returns what is in a folder. The result is shared.
+func (d *disk) entries(dir string) []fs.DirEntry {
+	d.looked[dir] = true
+	entries, err := d.Hasher.List(dir)
+	d.report(dir, err)
+	return entries
+}
+
+func hidden(entry fs.DirEntry) bool { return entry.Name()[0] == '.' }
+
+// within is filepath.Join for a clean path and a plain name.
+func within(dir, name string) string { return dir + string(filepath.Separator) + name }
 
 // reader reads the disk for one provider.
 type reader struct {

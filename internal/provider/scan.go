@@ -62,15 +62,21 @@ func NewScanner(m Machine) *Scanner {
 
 // Scan reads the user's and the machine's settings, and those in the given
 // project folders.
-func (s *Scanner) Scan(dirs ...string) Findings { return s.scan(dirs, false) }
+func (s *Scanner) Scan(dirs ...string) Findings { return s.scan(dirs, false, nil) }
 
 // ScanKnown is Scan that also reads every project folder that a provider knows.
-func (s *Scanner) ScanKnown(dirs ...string) Findings { return s.scan(dirs, true) }
+func (s *Scanner) ScanKnown(dirs ...string) Findings { return s.scan(dirs, true, nil) }
 
-func (s *Scanner) scan(dirs []string, follow bool) Findings {
+// ScanFor is ScanKnown for some names, and hashes nothing else. The other servers come without a digest, the
+// other skills are left out, and so may their problems be.
+func (s *Scanner) ScanFor(focus Focus, dirs ...string) Findings { return s.scan(dirs, true, focus) }
+
+func (s *Scanner) scan(dirs []string, follow bool, focus Focus) Findings {
 	var f Findings
-	disk := s.newDisk(wantAll)
-	disk.hash = true
+	disk := s.newDisk(scope{want: wantServers, focus: focus})
+	if disk.hash = true; focus.hasKind(capability.Skill) {
+		disk.want |= wantSkills
+	}
 	apps, users, known := make([]app, len(All)), make([]layer, len(All)), map[string][]capability.Provider{}
 	for i, p := range All {
 		install := disk.install(p)
@@ -104,8 +110,11 @@ func (s *Scanner) scan(dirs []string, follow bool) Findings {
 		f.add(All[i], users[i], projects)
 	}
 	for i := range f.Servers {
-		s.identify(&f.Servers[i])
+		if focus.Has(capability.MCP, f.Servers[i].Name) {
+			s.identify(&f.Servers[i])
+		}
 	}
+	f.Skills = slices.DeleteFunc(f.Skills, func(s Skill) bool { return !focus.Has(capability.Skill, s.Name) })
 	f.Problems, f.looked = disk.problems, slices.Sorted(maps.Keys(disk.looked))
 	return f
 }

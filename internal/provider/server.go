@@ -38,7 +38,8 @@ func (r *reader) members(table configfile.Node) []configfile.Node {
 		return nil
 	}
 	return slices.DeleteFunc(table.Items(), func(node configfile.Node) bool {
-		return node.Raw().Kind() == '"' && slices.Contains(inertKeys, node.Name())
+		return node.Raw().Kind() == '"' && slices.Contains(inertKeys, node.Name()) ||
+			r.spelled != "" && !strings.Contains(r.spelled, ToolSpelling(r.provider, node.Name()))
 	})
 }
 

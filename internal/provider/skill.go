@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -46,60 +45,79 @@ func (r *reader) place(at Entry, skills []Skill) []Skill {
 		s := &skills[i]
 		s.Provider, s.Scope, s.Project, s.Plugin, s.rank = at.Provider, at.Scope, at.Project, at.Plugin, at.rank
 		s.Version = cmp.Or(s.Version, at.Version)
-		if r.provider == capability.Claude { // it calls a skill by its folder, whatever the front matter says
-			s.Name = strings.TrimSuffix(filepath.Base(s.Source), ".md")
+		if r.namesByFolder() {
+			s.Name = folderName(s.Source)
 		}
 	}
 	return skills
 }
 
+// namesByFolder reports whether the provider calls a skill by its folder, whatever the front matter says.
+func (r *reader) namesByFolder() bool { return r.provider == capability.Claude }
+
+func folderName(source string) string { return strings.TrimSuffix(filepath.Base(source), ".md") }
+
 // reading is what one path in a folder of skills turned out to be.
 type reading struct {
 	path  string
-	skill Skill
+	keep  bool   // whatever its front matter calls it
+	skill *Skill // nil if it is none, or out of focus
 	err   error
 }
 
+// levelKey names a reading of what is directly in a folder.
+type levelKey struct {
+	dir      string
+	byFolder bool // a folder's name says whether it is in focus, so the others are not touched
+}
+
 // level reads what is directly in a folder, once for all the providers that share it.
-func (d *disk) level(dir string) []reading {
-	level, read := d.levels[dir]
-	if !read {
-		children := d.list(dir, "")
-		level = make([]reading, len(children))
-		inParallel(len(children), func(i int) {
-			level[i].path = children[i]
-			level[i].skill, level[i].err = d.readSkill(children[i], children[i]+string(filepath.Separator)+skillFile)
-		})
-		d.levels[dir] = level
+func (d *disk) level(key levelKey) []reading {
+	level, read := d.levels[key]
+	if read {
+		return level
 	}
+	for _, entry := range d.entries(key.dir) {
+		keep := d.focus.Has(capability.Skill, entry.Name()) || d.focus.Has(capability.Skill, folderName(entry.Name())) || d.linked && !entry.IsDir()
+		if !hidden(entry) && (keep || !key.byFolder) {
+			level = append(level, reading{path: within(key.dir, entry.Name()), keep: keep})
+		}
+	}
+	inParallel(len(level), func(i int) {
+		child := &level[i]
+		child.skill, child.err = d.readSkill(child.path, within(child.path, skillFile), child.keep)
+	})
+	d.levels[key] = level
 	return level
 }
 
-func (d *disk) findSkills(dir string, depth int, visited map[string]bool) []Skill {
-	level := d.level(dir)
+func (r *reader) findSkills(dir string, depth int, visited map[string]bool) []Skill {
+	level := r.level(levelKey{dir, r.focus != nil && depth == flat && (r.linked || r.namesByFolder())})
 	if len(level) == 0 {
 		return nil
 	}
 	if target, err := filepath.EvalSymlinks(dir); err == nil {
 		if visited[target] {
-			d.report(dir, &configfile.Error{Path: dir, Message: "is a link to a folder that was already searched, which makes a loop"})
+			r.report(dir, &configfile.Error{Path: dir, Message: "is a link to a folder that was already searched, which makes a loop"})
 			return nil
 		}
 		visited[target] = true
 	}
-	skills := make([]Skill, 0, len(level))
-	var below []Skill
+	var skills, below []Skill
+	if r.focus == nil {
+		skills = make([]Skill, 0, len(level))
+	}
 	for i := range level {
 		child := &level[i]
-		if d.report(child.path, child.err); child.skill.Source != "" {
-			skills = append(skills, child.skill)
+		if r.report(child.path, child.err); child.skill != nil {
+			skills = append(skills, *child.skill)
 		}
 		if !configfile.Absent(child.err) {
 			continue
 		}
-		d.looked[child.path] = true
+		r.looked[child.path] = true
 		if depth > 1 && filepath.Base(child.path) != "node_modules" {
-			below = append(below, d.findSkills(child.path, depth-1, visited)...)
+			below = append(below, r.findSkills(child.path, depth-1, visited)...)
 		}
 	}
 	return append(skills, below...)
@@ -113,10 +131,10 @@ func (r *reader) commands(at Entry, depth int, path ...string) []Skill {
 	}
 	var skills []Skill
 	for _, child := range r.list(dir, "") {
-		if strings.HasSuffix(child, ".md") {
-			skills = append(skills, r.oneSkill(at, child, child)...)
-		} else {
+		if !strings.HasSuffix(child, ".md") {
 			skills = append(skills, r.commands(at, depth-1, child)...)
+		} else if r.focus.Has(capability.Skill, folderName(child)) {
+			skills = append(skills, r.oneSkill(at, child, child)...)
 		}
 	}
 	return skills
@@ -124,25 +142,25 @@ func (r *reader) commands(at Entry, depth int, path ...string) []Skill {
 
 // oneSkill returns the skill at source, if there is one.
 func (r *reader) oneSkill(at Entry, source, file string) []Skill {
-	skill, err := r.readSkill(source, file)
-	if r.report(source, err); skill.Source == "" {
+	skill, err := r.readSkill(source, file, true)
+	if r.report(source, err); skill == nil {
 		return nil
 	}
-	return r.place(at, []Skill{skill})
+	return r.place(at, []Skill{*skill})
 }
 
-// readSkill reads the skill at source, whose instructions are in file. It may run
-// beside other calls. A skill that has no digest comes with the error that says why.
-func (d *disk) readSkill(source, file string) (Skill, error) {
-	if _, err := os.Stat(file); err != nil {
-		return Skill{}, err
+// readSkill reads the skill at source, whose instructions are in file. Unless it is to be kept anyway, one whose front
+// matter puts it out of focus is nil. It may run beside other calls. A skill that has no digest comes with the error that says why.
+func (d *disk) readSkill(source, file string, keep bool) (*Skill, error) {
+	digest, err := d.Hasher.Remembered(file)
+	if err != nil || !keep && !d.focus.Has(capability.Skill, d.matter.read(file, digest).name) {
+		return nil, err
 	}
-	s := Skill{Entry: Entry{Kind: capability.Skill, Source: source}}
+	s := &Skill{Entry: Entry{Kind: capability.Skill, Source: source}}
 	var problem error
 	if d.hash {
-		problem = d.identifySkill(&s)
+		problem = d.identifySkill(s)
 	}
-	var digest capability.Digest
 	if i := slices.IndexFunc(s.Bundle.Files, func(f capability.File) bool { return f.Path == skillFile || source == file }); i >= 0 {
 		digest = s.Bundle.Files[i].Digest
 	}

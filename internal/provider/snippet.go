@@ -25,7 +25,7 @@ func ParseSnippet(raw []byte) ([]Server, error) {
 		text = strings.TrimSuffix(strings.TrimRight(text, " \t\r\n"), ",")
 	}
 	doc, err := configfile.Parse(file, []byte(text))
-	r := &reader{disk: NewScanner(Machine{}).newDisk(wantServers), provider: capability.Interlock}
+	r := &reader{disk: NewScanner(Machine{}).newDisk(scope{want: wantServers}), provider: capability.Interlock}
 	r.report(file, err)
 	var servers []Server
 	if err == nil {

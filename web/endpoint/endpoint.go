@@ -53,14 +53,7 @@ type listener struct {
 	closing chan struct{}
 }
 
-// Start opens the port if access is on, and follows the settings until Close.
-func Start(s *settings.Settings, j *journal.Journal, service wire.Service) *Endpoint {
-	e := New(s, j, service)
-	e.KeepClosed(nil)
-	return e
-}
-
-// New is Start for a caller that goes on to call KeepClosed.
+// New returns an endpoint that follows the settings until Close. The first call of KeepClosed opens its port, if access is on.
 func New(s *settings.Settings, j *journal.Journal, service wire.Service) *Endpoint {
 	e := &Endpoint{settings: s, service: service, refusals: j.NewThrottle()}
 	e.unwatch = service.Watch(e.streams.announce)

@@ -44,7 +44,7 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) open(config station.Config) {
 	r.Station = stationtest.Open(r.t, config)
-	r.endpoint = endpoint.Start(r.Settings, r.Journal, r.Areas)
+	r.endpoint = stationtest.Endpoint(r.Station)
 	r.t.Cleanup(r.endpoint.Close)
 }
 
