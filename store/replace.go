@@ -1,15 +1,18 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"interlock/internal/durable"
 	"interlock/internal/fault"
 )
 
@@ -25,6 +28,8 @@ const (
 	// replacing holds the incoming files in its folder incoming, and takes in those that make way.
 	replacing = "replacing"
 	incoming  = "incoming"
+	// displaced, beside incoming, has a line for each name that makes way whether or not anything takes its place.
+	displaced = "displaced"
 )
 
 // SideFiles are those that SQLite keeps beside File.
@@ -39,10 +44,18 @@ const (
 // folder. staging is an empty folder inside that data folder.
 func Incoming(staging string) string { return filepath.Join(staging, incoming) }
 
+// Displace names what must leave the data folder with the replacement, even if nothing is prepared in its place.
+func Displace(staging string, names ...string) error {
+	return durable.Create(filepath.Join(staging, displaced), strings.NewReader(strings.Join(names, "\n")))
+}
+
 // Replace settles that the prepared files take the place of those in the data folder.
 // The next Open puts them there, also after a crash.
 func Replace(staging string) error {
-	return os.Rename(staging, filepath.Join(filepath.Dir(staging), replacing))
+	if err := errors.Join(durable.SyncFolder(Incoming(staging)), durable.SyncFolder(staging)); err != nil {
+		return err
+	}
+	return durable.Rename(staging, filepath.Join(filepath.Dir(staging), replacing))
 }
 
 // Replacing reports whether files wait to be put in place.
@@ -85,6 +98,9 @@ func finishReplacing(ctx context.Context, dir string) error {
 // swap can be run again from any point: a file that is still incoming has not been put in place.
 func swap(dir string) error {
 	aside := filepath.Join(dir, replacing)
+	if err := moveDisplaced(dir); err != nil {
+		return err
+	}
 	files, err := os.ReadDir(Incoming(aside))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -94,10 +110,8 @@ func swap(dir string) error {
 		if file.Name() == File {
 			leaving = append(leaving, SideFiles...) // the old log must never meet the new file
 		}
-		for _, name := range leaving {
-			if err := os.Rename(filepath.Join(dir, name), filepath.Join(aside, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+		if err := moveAside(dir, leaving); err != nil {
+			return err
 		}
 		if err := os.Rename(filepath.Join(Incoming(aside), file.Name()), filepath.Join(dir, file.Name())); err != nil {
 			return err
@@ -107,4 +121,26 @@ func swap(dir string) error {
 		return err
 	}
 	return os.Rename(aside, filepath.Join(dir, Replaced+time.Now().UTC().Format("20060102-150405.000")))
+}
+
+// moveDisplaced is done with its list before anything comes in, which may have one of those names.
+func moveDisplaced(dir string) error {
+	list := filepath.Join(dir, replacing, displaced)
+	names, err := os.ReadFile(list)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := cmp.Or(err, moveAside(dir, strings.Fields(string(names)))); err != nil {
+		return err
+	}
+	return cmp.Or(os.Remove(list), durable.SyncFolder(filepath.Dir(list)))
+}
+
+func moveAside(dir string, names []string) error {
+	for _, name := range names {
+		if err := os.Rename(filepath.Join(dir, name), filepath.Join(dir, replacing, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }

@@ -64,3 +64,26 @@ func TestAnInterruptedReplacementIsFinished(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatIsDisplacedLeavesWithOrWithoutASuccessor(t *testing.T) {
+	dir := t.TempDir()
+	staging := filepath.Join(dir, "staging")
+	must(t, os.MkdirAll(Incoming(staging), 0o700))
+	for name, text := range map[string]string{"key": "old", "mail": "old", "other": "old", "staging/incoming/key": "new"} {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	must(t, Displace(staging, "key", "mail", "absent"))
+	must(t, Replace(staging))
+	openAt(t, dir)
+	aside, _ := filepath.Glob(filepath.Join(dir, ReplacedPattern))
+	for folder, want := range map[string]string{dir: "key=new mail= other=old displaced= ", aside[0]: "key=old mail=old other= displaced= "} {
+		got := ""
+		for _, name := range []string{"key", "mail", "other", displaced} {
+			text, _ := os.ReadFile(filepath.Join(folder, name))
+			got += name + "=" + string(text) + " "
+		}
+		if got != want {
+			t.Errorf("%s has %s, want %s", folder, got, want)
+		}
+	}
+}

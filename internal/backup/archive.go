@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"interlock/internal/durable"
 	"interlock/internal/fault"
 	"interlock/store"
 )
@@ -115,19 +116,10 @@ func (a *Archive) unusable(cause error) error {
 func (a *Archive) unpack(ctx context.Context, dir string) error {
 	member, err := a.zip.Open(store.File)
 	if err == nil {
-		err = writeNew(filepath.Join(dir, store.File), func(to *os.File) error { _, err := io.Copy(to, interruptible{ctx, member}); return err })
+		err = durable.Create(filepath.Join(dir, store.File), interruptible{ctx, member})
 	}
 	if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && (!ofDisk || errors.Is(err, fs.ErrNotExist)) {
 		return a.unusable(err)
 	}
 	return err
-}
-
-// writeNew creates a private file, and returns once it is synced.
-func writeNew(path string, fill func(*os.File) error) error {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(fill(file), file.Sync(), file.Close())
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"interlock/internal/durable"
 	"interlock/internal/fault"
 	"interlock/internal/vault"
 	"interlock/internal/version"
@@ -47,14 +48,18 @@ func Save(ctx context.Context, dir, path string, passphrase *string) (err error)
 		return fault.New(fault.Unavailable, "Cannot write the backup: %v.", err)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
-	database, archive := filepath.Join(work, store.File), filepath.Join(work, "archive")
+	database := filepath.Join(work, store.File)
 	if err := store.Copy(ctx, dir, database); err != nil {
 		return err
 	}
-	if err := writeNew(archive, func(to *os.File) error { return writeArchive(ctx, to, manifest, database) }); err != nil {
+	archive, err := os.CreateTemp(work, "archive")
+	if err != nil {
 		return err
 	}
-	return os.Rename(archive, path)
+	if err := durable.Close(archive, writeArchive(ctx, archive, manifest, database)); err != nil {
+		return err
+	}
+	return durable.Rename(archive.Name(), path)
 }
 
 // keyID tells keys apart without revealing them. It is empty for a folder that has none.

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"interlock/internal/account"
+	"interlock/internal/durable"
 	"interlock/internal/fault"
 	"interlock/internal/fleet"
 	"interlock/internal/journal"
@@ -52,7 +54,10 @@ func (a *Archive) Stage(ctx context.Context, config station.Config, passphrase *
 		}
 		return errors.Join(err, os.RemoveAll(config.Staging()), lock.Close())
 	}
-	err = a.fill(ctx, config.Data, dir, passphrase)
+	if err = a.fill(ctx, config.Data, dir, passphrase); err == nil {
+		// These go with the present database: the key to its secrets, and the link's mail, which would start its Tasks.
+		err = store.Displace(config.Staging(), vault.SecretKeyFile, fleet.Folder)
+	}
 	if ctx.Err() != nil {
 		err = fault.New(fault.Conflict, "Interrupted. Nothing was changed.")
 	}
@@ -73,23 +78,11 @@ func (a *Archive) fill(ctx context.Context, home, dir string, passphrase *string
 		return err
 	}
 	locks, _ := fs.Glob(os.DirFS(dir), "*.lock") // those in the data folder are in use, and must stay
-	failures := []error{displace(home, dir)}
+	var failures []error
 	for _, lock := range locks {
 		failures = append(failures, os.Remove(filepath.Join(dir, lock)))
 	}
 	return errors.Join(failures...)
-}
-
-// displace stages empty stand-ins for what must leave with the present database, even if the backup
-// has nothing in its place: the key to its secrets, and the link's mail, which would start its Tasks.
-func displace(home, dir string) (err error) {
-	if _, missing := os.Stat(filepath.Join(home, fleet.Folder)); missing == nil {
-		err = os.Mkdir(filepath.Join(dir, fleet.Folder), 0o700)
-	}
-	if vault.NewSafe(home, false).Used() && !vault.NewSafe(dir, false).Used() {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, vault.SecretKeyFile), nil, 0o600))
-	}
-	return err
 }
 
 func (a *Archive) stageKeys(home, dir string, passphrase *string) error {
@@ -103,7 +96,7 @@ func (a *Archive) stageKeys(home, dir string, passphrase *string) error {
 	for _, name := range vault.Files {
 		key, err := os.ReadFile(filepath.Join(home, name))
 		if err == nil {
-			err = writeNew(filepath.Join(dir, name), func(to *os.File) error { _, err := to.Write(key); return err })
+			err = durable.Create(filepath.Join(dir, name), bytes.NewReader(key))
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

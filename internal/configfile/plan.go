@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"interlock/internal/durable"
 	"interlock/internal/fault"
 )
 
@@ -98,10 +99,7 @@ func (p Plan) replace(target string) error {
 	if err := commit(); err != nil {
 		return err
 	}
-	if dir, err := os.Open(filepath.Dir(target)); err == nil {
-		_ = dir.Sync() // not every system can sync a folder
-		return dir.Close()
-	}
+	_ = durable.SyncFolder(filepath.Dir(target)) // the file has changed, and an error would say that it has not
 	return nil
 }
 
@@ -118,7 +116,7 @@ func stage(target string, content []byte) (string, error) {
 	if info, statErr := os.Stat(target); statErr == nil {
 		err = cmp.Or(err, keepOwner(file, info), file.Chmod(info.Mode()&fs.ModePerm))
 	}
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
+	if err := durable.Close(file, err); err != nil {
 		return "", errors.Join(err, os.Remove(file.Name()))
 	}
 	return file.Name(), nil

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"interlock/internal/durable"
 	"interlock/internal/fault"
 )
 
@@ -130,12 +131,11 @@ func copyProgram(source, target string) error {
 		return err
 	}
 	defer func() { _ = os.Remove(staged.Name()) }() // unless it has been moved into place
-	_, err = io.Copy(staged, from)
-	if err := cmp.Or(err, staged.Chmod(0o700), staged.Sync(), staged.Close()); err != nil {
+	if err := cmp.Or(staged.Chmod(0o700), durable.Fill(staged, from)); err != nil {
 		return err
 	}
 	if runtime.GOOS == "windows" { // which moves a running program, but does not replace it
 		_ = os.Rename(target, target+replacedSuffix)
 	}
-	return os.Rename(staged.Name(), target)
+	return durable.Rename(staged.Name(), target)
 }

@@ -3,6 +3,7 @@
 package install
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"unicode"
 
 	"interlock/internal/capability"
+	"interlock/internal/durable"
 	"interlock/internal/fault"
 	"interlock/internal/identity"
 )
@@ -77,7 +79,7 @@ func Bundle(o Order) (Result, error) {
 		result.Kept, err = replace(staged, result.Path, filepath.Join(filepath.Dir(folder), replacedFolder))
 	}
 	if result.Changed = err == nil; result.Changed {
-		err = syncFolder(folder)
+		err = durable.SyncFolder(folder)
 	}
 	return result, diskError(err)
 }
@@ -125,7 +127,7 @@ func (o Order) stage(staging string) error {
 		}
 	}
 	for dir := range folders {
-		if err := syncFolder(filepath.Join(staging, dir)); err != nil {
+		if err := durable.SyncFolder(filepath.Join(staging, dir)); err != nil {
 			return diskError(err)
 		}
 	}
@@ -147,8 +149,7 @@ func write(root *os.Root, name string, data []byte, executable bool) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Sync(), file.Close())
+	return durable.Fill(file, bytes.NewReader(data))
 }
 
 // replace puts staged in the place of target, and returns where that is kept. The

@@ -16,6 +16,3 @@ func renameNew(staged, target string) error {
 }
 
 func exchange(kept, target string) error { return exchangeInSteps(kept, target) }
-
-// syncFolder does nothing, since Windows cannot sync a folder.
-func syncFolder(string) error { return nil }

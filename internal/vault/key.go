@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"interlock/internal/durable"
 	"interlock/internal/fault"
 )
 
@@ -53,15 +55,8 @@ func writePrivate(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := durable.Fill(file, bytes.NewReader(data)); err != nil {
 		return err
 	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_, _ = folder.Sync(), folder.Close() // Windows cannot sync a folder
-	}
-	return nil
+	return durable.Rename(file.Name(), path)
 }
