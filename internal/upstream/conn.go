@@ -140,13 +140,6 @@ func (c *conn) next(ctx context.Context, ex *exchange) (*wire.Message, error) {
 	}
 }
 
-// unknown marks a failure that came after the request had left.
-func unknown(err error) *Failure {
-	failure := asFailure(err)
-	failure.Unknown = true
-	return failure
-}
-
 // end forgets the exchange, and tells the server if it is still working on it.
 func (c *conn) end(ex *exchange) {
 	c.mu.Lock()
@@ -228,13 +221,14 @@ func (c *conn) fail(ex *exchange, err error) {
 	defer c.mu.Unlock()
 	if ex.reply == nil && ex.err == nil {
 		ex.err = err
-		ex.signal()
+		signal(ex.wake)
 	}
 }
 
-func (ex *exchange) signal() {
+// signal wakes whoever waits on a channel with room for one, now or next.
+func signal(wake chan<- struct{}) {
 	select {
-	case ex.wake <- struct{}{}:
+	case wake <- struct{}{}:
 	default:
 	}
 }

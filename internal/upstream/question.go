@@ -178,9 +178,14 @@ func (c *conn) reroute(q *question, via *exchange) {
 	c.routeQuestions()
 }
 
+// canAnswer is false of a question that needs nothing, which is of no known kind.
+func canAnswer(peer wire.Peer, needs wire.Abilities) bool {
+	return needs != 0 && peer != nil && peer.Abilities()&needs == needs
+}
+
 func (q *question) askOf(peer wire.Peer) (wire.Object, *wire.Error) {
 	asked := wire.Question{Key: q.Method, Method: q.Method, Params: q.Params}
-	if needs := asked.Needs(); peer == nil || peer.Abilities()&needs != needs {
+	if !canAnswer(peer, asked.Needs()) {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "The client does not support %s.", q.Method)
 	}
 	for {
@@ -210,7 +215,7 @@ func askForInput(ctx context.Context, peer wire.Peer, params, interim wire.Objec
 	for _, member := range requests {
 		request, _ := wire.ParseObject(member.Value) // a misshapen one is of an unknown kind
 		question := wire.Question{Key: member.Name, Method: request.Text("method"), Params: request.Object("params")}
-		if needs := question.Needs(); needs == 0 || peer == nil || peer.Abilities()&needs != needs {
+		if needs := question.Needs(); !canAnswer(peer, needs) {
 			return nil, &wire.Error{
 				Code: wire.CodeMissingCapability, Message: "The server needs input of a kind that this client cannot give.",
 				Data: wire.Object{{Name: "requiredCapabilities", Value: needs.Encode()}}.Encode(),

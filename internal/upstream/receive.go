@@ -67,7 +67,7 @@ func (c *conn) receiveReply(m *wire.Message, origin *exchange) bool {
 		return false
 	}
 	ex.reply = m
-	ex.signal()
+	signal(ex.wake)
 	c.acquit(ex)
 	return ex == origin
 }
@@ -113,6 +113,6 @@ func (ex *exchange) put(m *wire.Message) bool {
 		return false
 	}
 	ex.inbox = append(ex.inbox, m)
-	ex.signal()
+	signal(ex.wake)
 	return true
 }

@@ -143,6 +143,18 @@ func (r *remote) postOneWay(ctx context.Context, address *url.URL, header http.H
 	return r.post(ctx, address, header, body)
 }
 
+// carry makes a request's HTTP exchange in the background. Hanging up ends it, and its failure is the request's.
+func (r *remote) carry(ex *exchange, exchange func(context.Context) error) {
+	ctx, cancel := context.WithCancel(r.conn.ctx)
+	ex.hangUp = cancel
+	go func() {
+		defer cancel()
+		if err := exchange(ctx); err != nil {
+			r.conn.fail(ex, err)
+		}
+	}()
+}
+
 // statusError is a response that is neither a success nor a JSON-RPC error.
 type statusError struct{ code int }
 

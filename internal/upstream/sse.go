@@ -61,18 +61,13 @@ func (l *sse) send(m *wire.Message, ex *exchange) error {
 	switch {
 	case ex != nil:
 		// Some servers answer the POST only when the call has ended, so it has no time limit.
-		ctx, cancel := context.WithCancel(l.conn.ctx)
-		ex.hangUp = cancel
-		go func() {
-			defer cancel()
+		l.carry(ex, func(ctx context.Context) error {
 			err := l.post(ctx, l.inbox, header, body)
 			if status, ok := errors.AsType[*statusError](err); ok && status.code == http.StatusNotFound && l.conn.protocol() != "" {
-				err = errSessionLost
+				return errSessionLost
 			}
-			if err != nil {
-				l.conn.fail(ex, err)
-			}
-		}()
+			return err
+		})
 	case m.Method == wire.Initialized: // no request may overtake it
 		return l.postOneWay(l.conn.ctx, l.inbox, header, body)
 	default:

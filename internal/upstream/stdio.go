@@ -69,10 +69,7 @@ func (l *stdio) send(m *wire.Message, _ *exchange) error {
 		return failed("The server has stopped reading its input.")
 	}
 	l.outbox = append(m.Append(l.outbox), '\n')
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	signal(l.wake)
 	return nil
 }
 

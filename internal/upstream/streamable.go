@@ -59,14 +59,7 @@ func (l *streamable) send(m *wire.Message, ex *exchange) error {
 	switch {
 	case ex != nil:
 		maps.Copy(header, ex.header)
-		ctx, cancel := context.WithCancel(l.conn.ctx)
-		ex.hangUp = cancel
-		go func() {
-			defer cancel()
-			if err := l.exchange(ctx, m.Method, header, body, ex); err != nil {
-				l.conn.fail(ex, err)
-			}
-		}()
+		l.carry(ex, func(ctx context.Context) error { return l.exchange(ctx, m.Method, header, body, ex) })
 	case m.Method == wire.Initialized: // no request may overtake it
 		if err := l.postOneWay(l.conn.ctx, l.address, header, body); err != nil {
 			return err
