@@ -81,7 +81,7 @@ type Protection struct {
 	Paths []string
 	// Folders hold hook settings. They are not replaced, or filled from elsewhere, as a whole.
 	Folders []string
-	// Secrets are files that no command may name: the key.
+	// Secrets are files that no command may name: the keys and the database.
 	Secrets []string
 	// Ports are Interlock's own on loopback. Reaching them is at least Ask.
 	Ports []int

@@ -24,6 +24,18 @@ type command struct {
 	disposable bool              // it only removes what can be made again
 }
 
+// class returns the class of the commands that belong to the category.
+func (c Category) class() shell.Class {
+	switch c {
+	case Deploy:
+		return shell.Deploy
+	case Network:
+		return shell.Network
+	default:
+		return shell.Plain
+	}
+}
+
 // term is a rule's name taken apart. A single word may be read in two ways:
 // as a program, and as a host or a script's path.
 type term struct {

@@ -53,7 +53,7 @@ func (j *judge) line(line string, powerShell bool) {
 }
 
 func (l *lineJudge) note(c *shell.Command, step Step) {
-	step.Text, step.Computed = clip.Marked(c.Text, maxText), slices.ContainsFunc(c.Argv, func(w shell.Word) bool { return !w.Literal() })
+	step.Text, step.Computed = clip.Marked(c.Text, maxText), c.Computed()
 	if key := (stepKey{step.Category, step.Name, step.Text, step.Reason}); !l.seen[key] {
 		l.seen[key] = true
 		l.add(step)
@@ -164,18 +164,17 @@ func deniesCommand(deny NativeDeny, c *shell.Command) bool {
 
 // doubtWords makes an allowed command Ask if a computed word could meet a stricter rule.
 func (l *lineJudge) doubtWords(step *Step, s command) {
-	if !slices.ContainsFunc(s.Argv, func(w shell.Word) bool { return !w.Literal() }) {
+	if !s.Computed() {
 		return
 	}
 	categories := []Category{s.category}
 	if s.category != Shell && (step.Rule == nil || step.Level == LevelDefaults) {
 		categories = append(categories, Shell)
 	}
-	if s.Could(shell.Deploy) {
-		categories = append(categories, Deploy)
-	}
-	if s.Could(shell.Network) {
-		categories = append(categories, Network)
+	for _, category := range []Category{Deploy, Network} {
+		if s.Could(category.class()) {
+			categories = append(categories, category)
+		}
 	}
 	for _, category := range categories {
 		l.doubt(step, category, s.Program, "one of its words", func(rule *entry) bool {
@@ -199,8 +198,8 @@ func (l *lineJudge) doubtWords(step *Step, s command) {
 // otherCategories lets a Deploy or Network rule hold back a command that the
 // reader does not know to be of that kind, such as "make release".
 func (l *lineJudge) otherCategories(step *Step, s command) {
-	for i, category := range []Category{Deploy, Network} {
-		if l.Station.index(category) == nil && l.Project.index(category) == nil || s.Knows([]shell.Class{shell.Deploy, shell.Network}[i]) {
+	for _, category := range []Category{Deploy, Network} {
+		if l.Station.index(category) == nil && l.Project.index(category) == nil || s.Knows(category.class()) {
 			continue
 		}
 		s.category = category

@@ -1,12 +1,10 @@
 package policy
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
 	"interlock/internal/fault"
-	"interlock/internal/shell"
 )
 
 // Lint says why a rule never decides, or nothing if it does. The rule is the project's if the
@@ -74,8 +72,7 @@ func flaw(category Category, rule Rule, level Level, step Step) string {
 // leadsTo reports whether a rule's program has commands in the category.
 func leadsTo(category Category, rule Rule) bool {
 	t := parseTerm(category, rule.Name)
-	class := []shell.Class{shell.Plain, shell.Deploy, shell.Network}[slices.Index([]Category{Deploy, Network}, category)+1]
-	return !t.commands || t.pattern.Command().Knows(class) || t.host.name != "" && t.pattern.Command().Name == rule.Name
+	return !t.commands || t.pattern.Command().Knows(category.class()) || t.host.name != "" && t.pattern.Command().Name == rule.Name
 }
 
 // TestResult is what a policy made of one of its tests.

@@ -72,16 +72,15 @@ func (j *judge) replacesSettings(f file) bool {
 // protectSecrets denies a command that names a secret file, a pattern that
 // matches it, or the folder that holds it.
 func (l *lineJudge) protectSecrets(c *shell.Command, w shell.Word) {
-	if c.Far || c.Program == "interlock" {
+	if c.Far || c.Program == "interlock" || len(l.Protected.Secrets) == 0 {
 		return
 	}
+	paths := c.Paths(w[strings.LastIndexAny(string(w), "=@")+1:]) // "--file=PATH", "if=PATH" and "@PATH" name a file too
 	for _, secret := range l.Protected.Secrets {
-		// "--file=PATH", "if=PATH" and "@PATH" name a file too.
-		inner := w[strings.LastIndexAny(string(w), "=@")+1:]
 		names := func(name shell.Word) bool { return l.env.isSecret(name, secret) }
-		if strings.Contains(string(w), secret) || slices.ContainsFunc(c.Paths(inner), names) {
+		if strings.Contains(string(w), secret) || slices.ContainsFunc(paths, names) {
 			step := Step{Name: secret, Category: Shell}
-			step.weigh(Answer{Deny, "Reading " + secret + " is denied: it is Interlock's key.", LevelProtection, nil})
+			step.weigh(Answer{Deny, "Reading " + secret + " is denied: it is Interlock's own data.", LevelProtection, nil})
 			l.note(c, step)
 		}
 	}

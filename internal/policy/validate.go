@@ -28,7 +28,7 @@ func (r Rule) Validate(category Category) error {
 		return fault.Field("tool", "Only an MCP rule names a tool.")
 	case r.Digest != "" && !pinnable:
 		return fault.Field("digest", "Only MCP, Skills and Scripts rules have a digest.")
-	case r.Digest != "" && !wellFormed(string(r.Digest)):
+	case r.Digest != "" && !r.Digest.Valid():
 		return fault.Field("digest", "A digest is sha256: followed by 64 lower-case hexadecimal digits.")
 	case r.Name == "" && r.Digest != "":
 		return nil
@@ -58,11 +58,6 @@ func validateName(category Category, name string) error {
 }
 
 func invisible(r rune) bool { return !unicode.IsPrint(r) }
-
-func wellFormed(digest string) bool {
-	hex, ok := strings.CutPrefix(digest, "sha256:")
-	return ok && len(hex) == 64 && strings.Trim(hex, "0123456789abcdef") == ""
-}
 
 // Validate refuses a policy with an unknown category or word, or an invalid rule or test.
 func (p Policy) Validate() error {

@@ -134,7 +134,7 @@ func (r *reader) findActions(c *Command) (reads []func()) {
 					found = "./" + found.base()
 				}
 				argv, _ := r.replace(action, "{}", found)
-				r.run(argv, string(join(argv)))
+				r.start(argv)
 			})
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// computedText is the reason why a shell's input cannot be read.
+const computedText = "It runs text that is only known when it runs."
+
 // inner notes the script that a command runs, and returns a function for each
 // command or line that it starts.
 func (r *reader) inner(c *Command) (reads []func()) {
@@ -72,7 +75,7 @@ func (r *reader) inline(text Word) {
 		return
 	}
 	if text.Open() {
-		r.unreadable(text.String(), "It runs text that is only known when it runs.")
+		r.unreadable(text.String(), computedText)
 		if text.single() == anyText {
 			return
 		}
@@ -102,12 +105,12 @@ func (r *reader) shell(c *Command) []func() {
 	case c.hasRole(roleCode) && len(c.rest) > 0:
 		return []func(){func() { r.innerShell(c, c.rest[0], c.rest[min(2, len(c.rest)):]) }}
 	case c.hasRole(roleCode):
-		c.Unreadable = "It runs text that is only known when it runs."
+		c.Unreadable = computedText
 		return nil
 	case len(c.rest) == 0 || c.hasFlag("-s") || c.rest[0] == "-" || c.rest[0] == "/dev/stdin":
 		return r.shellOnInput(c)
 	case isStream(c.rest[0]) || c.rest[0].couldBeOption() && (len(c.rest) > 1 || c.rest[0].has(anyWords)):
-		c.Unreadable = "It runs text that is only known when it runs."
+		c.Unreadable = computedText
 		return nil
 	}
 	c.script(c.rest[0], c.rest[1:])
@@ -183,11 +186,11 @@ func (r *reader) wrapped(c *Command) []func() {
 		c.script(argv[0], argv[1:])
 		return nil
 	}
-	reads := []func(){func() { r.run(argv, string(join(argv))) }}
+	reads := []func(){func() { r.start(argv) }}
 	// After an unknown option, the command may also start one word later.
 	if slices.ContainsFunc(c.words, func(w positional) bool { return w.after != "" }) &&
 		len(argv) > 1 && argv[1].Literal() && blocks()[Program(string(argv[1]))] != nil {
-		reads = append(reads, func() { r.run(argv[1:], string(join(argv[1:]))) })
+		reads = append(reads, func() { r.start(argv[1:]) })
 	}
 	return r.beyond(c, reads)
 }
@@ -221,7 +224,7 @@ func (r *reader) installedProgram(c *Command) []func() {
 		return nil
 	}
 	argv := c.Argv[slices.Index(c.Argv[1:], first)+1:]
-	return []func(){func() { r.run(argv, string(join(argv))) }}
+	return []func(){func() { r.start(argv) }}
 }
 
 // packageProgram returns the program that "npx @scope/name@1.2" would start.

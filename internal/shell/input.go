@@ -56,7 +56,7 @@ func (r *reader) withInput(c *Command) []func() {
 			if c.Program == "parallel" {
 				r.completedLine(c, completed, len(argv) == 0)
 			} else if len(completed) > 0 {
-				r.run(completed, string(join(completed)))
+				r.start(completed)
 			}
 		})
 	}

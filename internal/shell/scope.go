@@ -18,6 +18,7 @@ const (
 	proxyKey     = " proxy"   // the host that transfers go through
 	agentHomeKey = " agent"   // set once a coding agent may look elsewhere for its settings
 	blindKey     = " blind"   // set once no variable's value can be trusted
+	errexitKey   = " errexit" // "on" while a failure ends the shell
 	functionKey  = " function "
 )
 

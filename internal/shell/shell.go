@@ -110,6 +110,11 @@ func Read(line string, env Env, visit func(*Command)) error {
 // Paths returns the absolute paths that a word of the command may name.
 func (c *Command) Paths(w Word) []Word { return locate(c.Dirs, w) }
 
+// Computed reports whether one of the command's words is only known when it runs.
+func (c *Command) Computed() bool {
+	return slices.ContainsFunc(c.Argv, func(w Word) bool { return !w.Literal() })
+}
+
 // NamesOnly reports whether the command takes files by name without showing
 // their contents, as ls does.
 func (c *Command) NamesOnly() bool { return c.node != nil && c.node.inherits(namesOnly) }

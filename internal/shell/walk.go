@@ -24,6 +24,8 @@ type reader struct {
 	functions []*function
 	traps     []Word        // the handlers that the present shell runs when it ends
 	links     map[Word]Word // the links that the line has made, and their targets
+	made      map[Word]bool // the folders that it has made
+	stranded  []Word        // where the shell still is if the last statement's cd has failed
 	output    Word          // what the last statement prints, if that is known
 }
 
@@ -103,7 +105,7 @@ func (r *reader) subshell(read func()) {
 		}
 	}
 	r.undo(mark)
-	r.era, r.traps, r.output = era, traps, output
+	r.era, r.traps, r.output, r.stranded = era, traps, output, nil
 }
 
 // maybe reads something that may or may not run.
@@ -133,6 +135,7 @@ func (r *reader) stmt(stmt *syntax.Stmt) {
 	if !r.spend(16) {
 		return
 	}
+	r.goOn()
 	if stmt.Background || stmt.Coprocess {
 		r.subshell(func() { r.redirected(stmt) })
 		return
@@ -186,6 +189,7 @@ func (r *reader) command(cmd syntax.Command) {
 // branches reads an if. What one branch sets is unknown to the next.
 func (r *reader) branches(clause *syntax.IfClause) {
 	r.stmts(clause.Cond)
+	r.stranded = nil // its author has thought of the failure
 	r.maybe(func() { r.stmts(clause.Then) })
 	if clause.Else != nil {
 		r.maybe(func() { r.branches(clause.Else) })
@@ -210,19 +214,37 @@ func (r *reader) binary(cmd *syntax.BinaryCmd) {
 		r.pipeline(chain)
 		return
 	}
+	r.andOr(chain)
+}
+
+// andOr reads statements joined by && and ||. What follows && does not run after a failed cd, but what follows the list does.
+func (r *reader) andOr(chain []*syntax.BinaryCmd) {
 	r.stmt(chain[0].X)
 	mark := len(r.log)
+	var stranded []Word
 	for _, link := range chain {
-		if link.Op == syntax.AndStmt {
+		if stranded == nil {
+			stranded = r.stranded
+		}
+		if r.stranded = nil; link.Op == syntax.AndStmt {
 			r.stmt(link.Y)
 			continue
 		}
 		r.merge(mark, false)
+		entered := r.values("PWD")
+		r.stranded = stranded
 		r.maybe(func() { r.stmt(link.Y) })
+		if stranded != nil && leaves(link.Y) {
+			r.set("PWD", entered...)
+			stranded = nil
+		}
 		mark = len(r.log)
 	}
 	r.merge(mark, false)
-	r.output = ""
+	if r.output = ""; stranded != nil {
+		r.stranded = stranded
+		r.set(errexitKey, "off") // which does not see a failure inside a list
+	}
 }
 
 func (r *reader) pipeline(chain []*syntax.BinaryCmd) {

@@ -10,6 +10,7 @@ import (
 	"interlock/internal/settings"
 	"interlock/internal/shell"
 	"interlock/internal/vault"
+	"interlock/store"
 )
 
 // DefaultWebPort is where `serve` puts the pages unless told otherwise.
@@ -32,7 +33,7 @@ func (c Config) Protection(current *settings.Config) policy.Protection {
 	return policy.Protection{
 		Paths:   paths,
 		Folders: slices.Compact(folders),
-		Secrets: c.keyFiles(),
+		Secrets: c.privateFiles(),
 		Ports:   []int{cmp.Or(c.WebPort, DefaultWebPort), current.Access.Port},
 		Server: func() (shell.Process, bool) {
 			presence, err := Present(c.Data)
@@ -41,10 +42,10 @@ func (c Config) Protection(current *settings.Config) policy.Protection {
 	}
 }
 
-// keyFiles includes those that a restore has set aside, which are often the same keys.
-func (c Config) keyFiles() (files []string) {
+// privateFiles returns the keys and the database, with those that a restore has set aside.
+func (c Config) privateFiles() (files []string) {
 	for _, folder := range append(c.replaced(), c.Data) {
-		for _, name := range vault.Files {
+		for _, name := range append([]string{store.File, store.File + "-wal"}, vault.Files...) {
 			files = append(files, filepath.ToSlash(filepath.Join(folder, name)))
 		}
 	}

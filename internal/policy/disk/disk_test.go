@@ -109,3 +109,15 @@ func TestTheHomeFolderIsNoProject(t *testing.T) {
 	env, _ := scratch(t)
 	expect(t, policy.Stack{}, disk.Env(env.Home, "", env.Home), policy.Ask, "echo >> .bashrc")
 }
+
+func TestWhatFollowsAFailedCdIsJudgedWhereItWouldRun(t *testing.T) {
+	env, _ := scratch(t)
+	must(t, os.Mkdir(env.Dir+"/target", 0o700))
+	expect(t, policy.Stack{}, env, policy.Ask,
+		"cd build; rm -rf *", "cd build\nrm -rf src", "cd build && make; rm -rf *", "cd build || true; rm -rf *", "pushd /tmp/not-there-at-all; rm -rf src",
+		"{ cd build; }; rm -rf *", "bash -c 'cd build; rm -rf *'", "set -e; set +e; cd build; rm -rf *", "set -e; cd build && make; rm -rf *", "cd build || rm -rf *")
+	expect(t, policy.Stack{}, env, policy.Allow,
+		"cd target; rm -rf *", "cd build && rm -rf *", "cd build && { make; rm -rf *; }", "cd build || exit 1; rm -rf *", "cd build || { echo no; exit; }; rm -rf *",
+		"mkdir -p build; cd build; rm -rf *", "set -euo pipefail; cd build; rm -rf *", "if cd build; then make; rm -rf *; fi",
+		"cd web; rm -rf node_modules; npm ci > log", "(cd build); touch a")
+}
