@@ -17,7 +17,7 @@ import (
 // ListTool is the Broker area's own tool, whose name no operation can take.
 const ListTool = "broker_operations"
 
-func toolName(operation string) string { return "broker_" + operation }
+func toolName(operation string) string { return settings.OperationPrefix + operation }
 
 // Tool is an operation as agents and Governance know it.
 type Tool struct {

@@ -255,6 +255,13 @@ func TestAServerCountsUnderAnotherNameAndAtItsPrice(t *testing.T) {
 	r.admits(call("docs")).Finish(ended(journal.Success))
 	r.admits(renamed).Finish(ended(journal.Success))
 	r.refuses(renamed, "$0.002 left, and this could take $0.005")
+
+	Must(t, r.Catalog.RemoveServer(t.Context(), Admin, "docs"))
+	priced.Limit = "0.016"
+	_, _, err = r.Budgets.Set(t.Context(), Admin, priced)
+	Must(t, err)
+	r.admits(renamed).Finish(ended(journal.Success))
+	r.refuses(renamed, "$0.001 left")
 }
 
 func TestNobodyIsAskedInVainAndAYesDoesNotOverrideABudget(t *testing.T) {

@@ -74,6 +74,8 @@ func put(c *settings.Config, b settings.Budget) (summary string, err error) {
 	case old.Meter != b.Meter:
 		summary = "Replaced " + b.Name + ", which was " + old.Describe(c) + ". It counts from zero: " + b.Describe(c)
 	default:
+		// A server that was renamed meanwhile must go on counting.
+		b.Digests = slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.Digests, b.Digests))))
 		if b.ID, b.Since = old.ID, old.Since; b.ByAgent {
 			b.Name, b.Digests, b.ByAgent = old.Name, old.Digests, old.ByAgent
 		}

@@ -119,3 +119,20 @@ func TestAnAgentCanOnlyTighten(t *testing.T) {
 	}
 	says(t, err, "30 budgets an hour")
 }
+
+func TestABudgetOnAnOperationIsCalledThatAndTakesNoTool(t *testing.T) {
+	r := newRig(t)
+	_, err := r.Settings.Commit(t.Context(), Admin, settings.Change{Edit: func(c *settings.Config) (string, error) {
+		c.Broker.Operations = []settings.Operation{{Name: "ping"}}
+		return "Added", nil
+	}})
+	Must(t, err)
+	meter := docs
+	meter.Capability = "broker_ping"
+	if got := r.set("pings", meter, "2"); got != "Added pings: 2 calls in all for the operation broker_ping" || r.get("pings").Remark != "" {
+		t.Errorf("got %q, with the remark %q", got, r.get("pings").Remark)
+	}
+	meter.Tool = "ping"
+	_, _, err = r.Budgets.Set(t.Context(), Admin, budget.Spec{Name: "never", Meter: meter, Limit: "2"})
+	says(t, err, "Leave the tool empty")
+}

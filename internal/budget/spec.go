@@ -54,6 +54,9 @@ func (s *Service) resolve(ctx context.Context, spec Spec) (settings.Budget, erro
 			return b, beside("task", err)
 		}
 	}
+	if b.Tool != "" && s.config.Settings.View().IsOperation(b.Kind, b.Capability) {
+		return b, fault.Field("tool", "%s is an operation of the broker, which is one tool. Leave the tool empty.", b.Capability)
+	}
 	if b.Kind == capability.Shell {
 		b.Capability, err = commandName(b.Capability)
 	} else if b.Kind != "" {

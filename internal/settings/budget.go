@@ -2,6 +2,7 @@ package settings
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"interlock/internal/amount"
@@ -16,7 +17,7 @@ type Budget struct {
 	Limit int64 `json:"limit"`
 	// Price is what one call costs, for a budget in dollars on a capability.
 	Price int64 `json:"price,omitzero"`
-	// Digests are the capability's identities when the budget was set, which count under any name.
+	// Digests are the capability's identities whenever the budget was set, which count under any name.
 	Digests []capability.Digest `json:"digests,omitempty"`
 	Since   time.Time           `json:"since"`
 	ByAgent bool                `json:"by_agent,omitzero"` // an agent added it, and no person has set it since
@@ -86,6 +87,8 @@ func (b Budget) Describe(c *Config) string {
 	text := b.Unit.Format(b.Limit) + " " + b.Period.Words()
 	if b.Tool != "" {
 		text += " for the tool " + b.Tool + " of the server " + b.Capability
+	} else if c.IsOperation(b.Kind, b.Capability) {
+		text += " for the operation " + b.Capability
 	} else if b.Kind != "" {
 		text += " for the " + CapabilityNoun(b.Kind) + " " + b.Capability
 	}
@@ -104,6 +107,14 @@ func (b Budget) Describe(c *Config) string {
 		text += " for the whole station"
 	}
 	return text
+}
+
+// OperationPrefix goes before an operation's name in that of its tool.
+const OperationPrefix = "broker_"
+
+// IsOperation reports whether a capability's name, in any case, is that of a broker operation's tool.
+func (c *Config) IsOperation(kind capability.Kind, name string) bool {
+	return kind == capability.MCP && slices.ContainsFunc(c.Broker.Operations, func(o Operation) bool { return strings.EqualFold(OperationPrefix+o.Name, name) })
 }
 
 // CapabilityNoun returns what people call one capability of the kind.

@@ -49,10 +49,9 @@ func (l budgetLink) List(ctx context.Context, project string) ([]budget.Status, 
 type budgetNames struct{ *Station }
 
 func (s budgetNames) Capability(ctx context.Context, kind capability.Kind, name string) (digests []capability.Digest, known bool, err error) {
-	if _, isOperation := s.Broker.Tool(name); isOperation && kind == capability.MCP {
-		return nil, true, nil
-	}
-	return s.Catalog.Digests(ctx, kind, name)
+	digests, known, err = s.Catalog.Digests(ctx, kind, name)
+	// An operation's digest covers its name, so the name alone finds all of its calls.
+	return digests, known || s.Settings.View().IsOperation(kind, name), err
 }
 
 func (s budgetNames) Task(ctx context.Context, id string) (string, error) {
