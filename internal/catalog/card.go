@@ -36,6 +36,7 @@ type Card struct {
 	Files    []capability.File // a skill's, or the local programs in a server's digest
 	Tools    []CardTool        // as last listed; nil if they never were
 	Receipt  *Receipt          // the latest on the picked host, or on the nearest
+	Stale    string            // why that receipt no longer holds
 	Notices  []string          // parts of the card that could not be read, and why
 
 	Approval *Decided            // of this digest, while it stands
@@ -46,6 +47,7 @@ type Card struct {
 
 	Verdict  policy.Verdict   // the station's
 	Projects []ProjectVerdict // where a project decides otherwise
+	Refusing []NativeVerdict  // the providers on this host whose own settings deny a command
 
 	Host     string      // the id of the picked one
 	Hosts    []Readiness // each host's, if there is more than one
@@ -90,6 +92,12 @@ type ProjectVerdict struct {
 	Verdict  policy.Verdict
 }
 
+// NativeVerdict is a provider's own Deny.
+type NativeVerdict struct {
+	Provider capability.Provider
+	Verdict  policy.Verdict
+}
+
 // Card returns the card of a present or an earlier identity, or of a shell
 // command. It starts nothing and changes nothing.
 func (c *Catalog) Card(ctx context.Context, actor account.Actor, ref Ref) (Card, error) {
@@ -109,9 +117,10 @@ func (c *Catalog) CardOn(ctx context.Context, actor account.Actor, ref Ref, host
 	if err != nil {
 		return Card{}, err
 	}
+	used.host = x.picked
 	var card Card
 	if ref.Kind == capability.Shell {
-		card, err = x.commandCard(ref, used)
+		card, err = c.commandCard(x, ref, used)
 	} else {
 		card, err = c.identityCard(ctx, x, ref, used)
 	}
@@ -128,13 +137,20 @@ func (c *Catalog) CardOn(ctx context.Context, actor account.Actor, ref Ref, host
 	return card, err
 }
 
-func (x *index) commandCard(ref Ref, used usage) (Card, error) {
+func (c *Catalog) commandCard(x *index, ref Ref, used usage) (Card, error) {
 	for _, command := range x.commands(used) {
-		if command.name == ref.Name {
-			card := Card{Row: x.commandRow(command, used)}
-			card.decide(x, command.action())
-			return card, nil
+		if command.name != ref.Name {
+			continue
 		}
+		card, action := Card{Row: c.commandRow(x, command, used), Host: x.picked}, command.action(c.machine.Home)
+		card.decide(x, action)
+		for _, p := range provider.Hooked() {
+			action.Native = c.In(p, c.machine.Home).Denies()
+			if verdict := x.view.Stack("").Decide(action); verdict.Deciding().Level == policy.LevelNative {
+				card.Refusing = append(card.Refusing, NativeVerdict{p, verdict})
+			}
+		}
+		return card, nil
 	}
 	return Card{}, notFound(ref)
 }
@@ -231,6 +247,7 @@ func (c *Catalog) fillContents(ctx context.Context, x *index, e *entry, card *Ca
 		}
 	}
 	if r := x.receipt(e.Ref); r != nil {
+		card.Stale = c.staleness(x.on(e, r.Host), r)
 		if card.Receipt = new(r.Receipt); r.Listed {
 			tools, err = c.receiptTools(ctx, r)
 			card.notice(err)

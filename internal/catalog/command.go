@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,14 +15,19 @@ import (
 )
 
 // usage is the journal's totals.
-type usage struct{ *journal.Census }
+type usage struct {
+	*journal.Census
+	host string // the only one that counts, if one is picked
+}
 
 func (c *Catalog) usage(ctx context.Context) (usage, error) {
 	census, err := c.journal.Census(ctx)
-	return usage{census}, err
+	return usage{Census: census}, err
 }
 
-func (u usage) of(ref Ref) []journal.Total { return u.Of(journal.Identity(ref)) }
+func (u usage) of(ref Ref) []journal.Total {
+	return slices.DeleteFunc(u.Of(journal.Identity(ref)), func(t journal.Total) bool { return u.host != "" && t.Host != u.host })
+}
 
 func (u usage) sum(ref Ref) (calls int64, last time.Time) {
 	for _, total := range u.of(ref) {
@@ -94,19 +100,25 @@ func (x *index) commands(used usage) []*command {
 	return slices.SortedFunc(maps.Values(byName), func(a, b *command) int { return cmp.Compare(a.name, b.name) })
 }
 
-// action is the command with no arguments beyond its name.
-func (c *command) action() policy.Action {
-	if c.category == policy.Network && strings.ContainsAny(strings.Fields(c.name)[0], ".:") {
-		return policy.Action{Category: policy.Network, URLs: []string{c.name}}
+// action is the command with no arguments beyond its name, in a project like the one where Governance tries rules.
+func (c *command) action(home string) policy.Action {
+	home = filepath.ToSlash(home)
+	env, name := policy.Env{Home: home, Dir: home + "/project", Project: home + "/project"}, c.name
+	if c.category == "" {
+		return policy.Action{Category: policy.Shell, Line: name, Env: env}
 	}
-	return policy.Action{Category: policy.Shell, Line: c.name}
+	if c.category == policy.Scripts && !strings.Contains(strings.Fields(name)[0], "/") {
+		name = "./" + name
+	}
+	action, _ := policy.Example(c.category, policy.Rule{Name: name}, env) // the nearest that there is
+	return action
 }
 
-func (x *index) commandRow(c *command, used usage) Row {
-	verdict := x.view.Stack("").Decide(c.action())
+func (c *Catalog) commandRow(x *index, named *command, used usage) Row {
+	verdict := x.view.Stack("").Decide(named.action(c.machine.Home))
 	row := Row{
-		Ref: Ref{Kind: capability.Shell, Name: c.name}, State: c.state(), Decision: verdict.Decision,
-		Category: cmp.Or(verdict.Deciding().Category, c.category, policy.Shell),
+		Ref: Ref{Kind: capability.Shell, Name: named.name}, State: named.state(), Decision: verdict.Decision,
+		Category: cmp.Or(verdict.Deciding().Category, named.category, policy.Shell),
 	}
 	row.Calls, row.LastUsed = used.sum(row.Ref)
 	return row

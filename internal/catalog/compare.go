@@ -26,7 +26,8 @@ type Readiness struct {
 	Providers []capability.Provider `json:"providers,omitempty"` // that have this very identity
 	Others    []capability.Digest   `json:"others,omitempty"`    // its other versions of the name
 	Approval  Progress              `json:"approval,omitzero"`   // empty if no approval covers it there
-	// Finding is Yes only for a server that Interlock serves and has initialized there, and No only with an Obstacle.
+	// Finding is Yes only for a server that Interlock serves and has initialized there, or that its provider
+	// has connected to. It is No only with an Obstacle.
 	Finding capability.Finding `json:"ready"`
 	Obstacle
 	Receipt  *Receipt  `json:"receipt,omitzero"`
@@ -123,6 +124,14 @@ func (c *Catalog) weigh(x *index, e *entry, host fleet.Host, r *Readiness) {
 		r.Obstacle = c.obstacleOn(x, e)
 	}
 	served, fresh := e.connected() != nil, last != nil && last.Layer != capability.LayerPolicy && c.staleness(e, last) == ""
+	loaded := c.lastLoaded(e.places...)
+	if loaded != nil && !served && (r.Cause == "" || r.Likely) { // the provider's word settles what Interlock could only suspect
+		if own := loaded.loadObstacle(); own.Cause != "" && r.Likely {
+			r.Detail, r.Likely = own.Detail+" "+r.Detail, false
+		} else {
+			r.Obstacle = own
+		}
+	}
 	switch {
 	case r.Cause != "":
 		if !r.Likely {
@@ -135,6 +144,8 @@ func (c *Catalog) weigh(x *index, e *entry, host fleet.Host, r *Readiness) {
 		}
 	case r.Approval != Applied:
 		r.Detail, r.Fix = "It has not confirmed the approval yet.", "Wait a moment."
+	case loaded != nil && !served:
+		r.Finding, r.Detail = capability.Yes, loaded.loadWords()+" That is not a call."
 	case fresh && last.Error != "":
 		if r.Obstacle = (Obstacle{FailedStart, string(last.Layer) + ": " + last.Error, "Mend that, then check again.", !served}); served {
 			r.Finding = capability.No
@@ -144,8 +155,8 @@ func (c *Catalog) weigh(x *index, e *entry, host fleet.Host, r *Readiness) {
 	case served:
 		r.Detail, r.Fix = "Nothing was found in its way, but it has no fresh start on record.", "Check it there."
 	default:
-		title := e.places[0].Provider.Title()
-		r.Detail, r.Fix = "Nothing was found in its way. "+title+" does not report what it has loaded.", "Look at its own list there."
+		r.Detail, r.Fix = unreported(e.places[0].Provider, e.Kind == capability.MCP)
+		r.Detail = "Nothing was found in its way. " + r.Detail
 	}
 }
 

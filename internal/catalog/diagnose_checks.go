@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"interlock/internal/capability"
@@ -148,7 +149,13 @@ func (p patient) starts() Check {
 		}
 		return unknown("Under Interlock: "+detail+" "+p.title()+" may have another environment.", fix)
 	}
-	if found := p.startObstacle(p.place); found.Likely {
+	if found := p.startObstacle(p.place); p.lastLoaded(p.place) != nil && (found.Cause == "" || found.Likely) {
+		said := p.place.loadWords() + " That was at " + p.place.Loaded.Time.Local().Format(time.DateTime) + "."
+		if own := p.place.loadObstacle(); own.Cause != "" {
+			return failed(capability.LayerInitialization, strings.TrimSpace(said+" "+found.Detail), cmp.Or(found.Fix, own.Fix))
+		}
+		return passed(said)
+	} else if found.Likely {
 		return inHere(capability.LayerInitialization, found.Detail, found.Fix)
 	} else if found.Cause != "" {
 		return failed(capability.LayerInitialization, found.Detail, found.Fix)
@@ -168,10 +175,7 @@ func (p patient) starts() Check {
 }
 
 func (p patient) lastCallEnded() Check {
-	next := "Use it once in " + p.title() + ", with Interlock's hooks connected."
-	if p.place.Connected() {
-		next = "Make a test call."
-	}
+	next := firstCall(p.place.Provider, p.place)
 	if p.last == nil {
 		return unknown("No call was observed.", next)
 	}

@@ -2,10 +2,12 @@ package catalog
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"interlock/internal/capability"
 	"interlock/internal/journal"
+	"interlock/internal/provider"
 )
 
 // Evidence is the six observations of an identity on one host under one provider.
@@ -40,7 +42,7 @@ func (c *Catalog) evidence(x *index, e *entry, totals []journal.Total) []Evidenc
 		return known[key{host, provider}]
 	}
 	for _, p := range e.places {
-		if w := at(p.Host, p.Provider); w.place == nil || w.place.Off != "" {
+		if w := at(p.Host, p.Provider); w.place == nil || w.place.Off != "" || c.lastLoaded(w.place, p) == p {
 			w.place = p
 		}
 	}
@@ -149,7 +151,7 @@ func (c *Catalog) initialized(w *witness, e *entry) capability.Observation {
 	r := w.receipt
 	switch {
 	case w.provider != capability.Interlock:
-		return capability.Observation{Finding: capability.Unknown, Detail: w.provider.Title() + " does not report what it has loaded.", Next: "Look at its own list in " + w.provider.Title() + "."}
+		return c.byProvider(w.provider, w.place)
 	case r == nil:
 		return capability.Observation{Finding: capability.Unknown, Detail: "No start is on record.", Next: "Inspect it or, once it is approved, choose Check now."}
 	}
@@ -167,13 +169,21 @@ func (c *Catalog) initialized(w *witness, e *entry) capability.Observation {
 }
 
 func (w *witness) used() capability.Observation {
-	switch {
-	case w.calls > 0:
+	if w.calls > 0 {
 		return capability.Observation{Finding: capability.Yes, Time: w.lastUsed, Source: "the journal", Detail: fmt.Sprintf("Confirmed calls: %d.", w.calls)}
-	case w.provider == capability.Interlock && w.place == nil:
-		return capability.Observation{Finding: capability.Unknown, Detail: "No call was observed.", Next: "Serve it through Interlock, then make a test call."}
-	case w.provider == capability.Interlock:
-		return capability.Observation{Finding: capability.Unknown, Detail: "No call was observed.", Next: "Make a test call."}
 	}
-	return capability.Observation{Finding: capability.Unknown, Detail: "No call was observed.", Next: "Connect " + w.provider.Title() + ", so that its hooks report calls."}
+	return capability.Observation{Finding: capability.Unknown, Detail: "No call was observed.", Next: firstCall(w.provider, w.place)}
+}
+
+// firstCall says how to get a call observed. p is nil where the provider does not have the capability.
+func firstCall(who capability.Provider, p *place) string {
+	switch {
+	case p != nil && p.Connected():
+		return "Make a test call."
+	case slices.Contains(provider.Hooked(), who):
+		return "Use it once in " + who.Title() + ", with Interlock's hooks connected."
+	case p != nil && p.Server == nil:
+		return "Look in " + who.Title() + " itself, which has no hooks to report a use."
+	}
+	return "Serve it through Interlock, then make a test call."
 }

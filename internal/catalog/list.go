@@ -101,7 +101,7 @@ func (c *Catalog) List(ctx context.Context, actor account.Actor, f Filter) (List
 		case command.onlyBuiltIn() && f.Kind == "" && len(words) == 0: // they would bury what was found
 			list.Kinds[capability.Shell]++
 		case list.count(f, capability.Shell):
-			list.Rows = append(list.Rows, x.commandRow(command, used))
+			list.Rows = append(list.Rows, c.commandRow(x, command, used))
 		}
 	}
 	return list, nil

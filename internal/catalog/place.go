@@ -56,6 +56,7 @@ type place struct {
 	Vars        map[string]string   `json:"vars,omitempty"`       // the provider's own placeholders
 	Limits      []toolLimit         `json:"limits,omitempty"`     // one for each move that brought it behind the endpoint
 	Found       string              `json:"found,omitzero"`       // a fingerprint of what the scan reported
+	Loaded      *load               `json:"loaded,omitzero"`      // of this very configuration
 
 	// Only another host's place has these: they are what that host made of it.
 	Obstacle Obstacle `json:"obstacle,omitzero"`
@@ -146,7 +147,9 @@ func (d *draft) putPlace(ctx context.Context, p *place) {
 	if was := d.places[p.ID]; was != nil {
 		p.Former = was.Former
 		if was.Digest == p.Digest {
-			p.Since = was.Since
+			if p.Since = was.Since; was.Fingerprint == p.Fingerprint && was.Off == p.Off {
+				p.Loaded = cmp.Or(p.Loaded, was.Loaded)
+			}
 		} else if was.Digest != "" {
 			p.Former = append(slices.Clone(was.Former), was.Digest)
 			if len(p.Former) > maxFormer {

@@ -76,6 +76,9 @@ func (c *Catalog) publication(ctx context.Context) (jsontext.Value, error) {
 			shared := *p
 			shared.Locations, shared.Vars, shared.Found = nil, nil, ""
 			shared.Obstacle, shared.Standing = c.obstacle(x, p), e.state
+			if p.Loaded != nil {
+				shared.Loaded = &load{Status: p.Loaded.Status, Time: p.Loaded.Time, Stale: c.outlived(p)}
+			}
 			out.Places = append(out.Places, &shared)
 		}
 		if r := x.receipt(e.Ref); r != nil {

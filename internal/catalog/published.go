@@ -125,6 +125,11 @@ func (c *Catalog) admit(next *published, in publication) map[Ref]bool {
 		}
 		p.Host, p.Locations, p.Vars, p.Found = next.Host, nil, nil, ""
 		p.ID, p.Since, p.Former, p.text = placeID(p.Place), notAfter(p.Since, next.Time), p.Former[:min(len(p.Former), maxFormer)], p.searchText()
+		if p.Loaded != nil && p.Loaded.Status.Words() != "" && !p.Connected() {
+			p.Loaded.Time = notAfter(p.Loaded.Time, next.Time)
+		} else {
+			p.Loaded = nil
+		}
 		if p.Server != nil && !holdsSecret(*p.Server) {
 			p.Fingerprint = c.secretless()
 		}

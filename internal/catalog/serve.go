@@ -73,6 +73,7 @@ func (c *Catalog) Serve(ctx context.Context, actor account.Actor, placeID, seen 
 	err = c.change(ctx, func(d *draft) error {
 		m.Registered = d.places[s.place.ID] == nil || slices.ContainsFunc(others, func(o *move) bool { return o.Registered && o.Name == m.Name })
 		fresh := *s.place
+		fresh.Loaded = nil
 		registered, err := c.register(ctx, d, actor, newPins(c.settings.View().Policy), &fresh, s.newServer())
 		if err != nil {
 			return err

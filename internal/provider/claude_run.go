@@ -59,7 +59,8 @@ type claudeLine struct {
 		Message claudeMessage `json:"message"`
 		Delta   claudeBlock   `json:"delta"`
 	} `json:"event"`
-	Message claudeMessage `json:"message"`
+	Message claudeMessage  `json:"message"`
+	Servers []ServerReport `json:"mcp_servers"`
 
 	IsError bool     `json:"is_error"`
 	Result  string   `json:"result"`
@@ -90,7 +91,7 @@ func (o *Output) readClaude(data []byte) (u Update, known bool) {
 	switch {
 	case l.Parent != "":
 	case l.Type == "system" && l.Subtype == "init":
-		u.Session, u.Hooked = l.Session, true
+		u.Session, u.Hooked, u.Servers = l.Session, true, l.Servers
 	case l.Type == "system":
 		u.Failure = l.Error // of a request that it is about to repeat
 	case l.Type == "stream_event":

@@ -24,7 +24,7 @@ func FuzzRunOutput(f *testing.F) {
 			output := Output{Provider: p}
 			for line := range bytes.Lines(lines) {
 				u, known := output.Read(line)
-				if n := u.Usage; !known && u != (Update{}) || min(n.Input, n.Output, n.CacheRead, n.CacheWrite, n.CostMicros) < 0 || !utf8.ValidString(u.Text) {
+				if n := u.Usage; !known && !reflect.ValueOf(u).IsZero() || min(n.Input, n.Output, n.CacheRead, n.CacheWrite, n.CostMicros) < 0 || !utf8.ValidString(u.Text) {
 					t.Errorf("%s: %s gives %+v", p, line, u)
 				}
 			}

@@ -26,6 +26,7 @@ type Update struct {
 	// Failure is the provider's word on an error. Before the end, it may yet recover.
 	Failure string
 	Usage   Usage
+	Servers []ServerReport
 }
 
 // Output reads the lines that one run prints.

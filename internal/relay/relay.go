@@ -10,6 +10,7 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
+	"interlock/internal/fleet"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
 	"interlock/internal/settings"
@@ -26,6 +27,7 @@ type Config struct {
 	Gate     *gate.Gate
 	Catalog  *catalog.Catalog
 	Pool     *upstream.Pool
+	Fleet    *fleet.Fleet
 	// Reserved reports whether one of Interlock's own tools has that name.
 	Reserved func(name string) bool
 }
@@ -43,6 +45,7 @@ type Relay struct {
 func New(config Config) *Relay {
 	r := &Relay{Config: config}
 	r.index.Store(r.newIndex(nil))
+	askTrial.Handle(r.Fleet, r.testForStation)
 	r.Catalog.Subscribe(r.follow)
 	r.Pool.Watch(func(event upstream.Event) {
 		if event.Changed != "" {

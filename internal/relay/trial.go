@@ -23,8 +23,8 @@ const maxShown = 64 << 10
 // Trial is what a test call gave.
 type Trial struct {
 	journal.Outcome
-	Reply string // the result as indented JSON, redacted
-	Cut   bool   // it is longer than Reply
+	Reply string `json:"reply,omitzero"` // the result as indented JSON, redacted
+	Cut   bool   `json:"cut,omitzero"`   // it is longer than Reply
 }
 
 // TestCall calls a tool, by its server's name for it, for a person. The switches

@@ -135,7 +135,7 @@ func (s *Station) wire(ctx context.Context, asker func(*Station) gate.Asker) (er
 	s.Governance = governance.New(governance.Config{Store: s.Store, Journal: s.Journal, Vault: s.Vault, Settings: s.Settings, Catalog: s.Catalog, Home: s.Machine.Home, Operations: s.operations})
 	s.Relay = relay.New(relay.Config{
 		Settings: s.Settings, Journal: s.Journal, Vault: s.Vault, Gate: s.Gate, Catalog: s.Catalog, Pool: s.Pool,
-		Reserved: s.ownsTool,
+		Fleet: s.Fleet, Reserved: s.ownsTool,
 	})
 	s.wireTasks()
 	s.Usage = s.newUsage()

@@ -61,7 +61,7 @@ func (r *run) attempt(ctx context.Context) error {
 		return err
 	}
 	stopReporting := r.keepReporting(ctx)
-	a.follow(output, tree)
+	a.follow(ctx, output, tree)
 	exit := tree.Wait()
 	stopReporting()
 	r.usage = proc.Usage{CPU: r.usage.CPU + exit.Usage.CPU, Memory: max(r.usage.Memory, exit.Usage.Memory)}
@@ -106,7 +106,7 @@ func (r *run) keepReporting(ctx context.Context) (stop func()) {
 	})
 }
 
-func (a *attempt) follow(output io.Reader, tree *proc.Tree) {
+func (a *attempt) follow(ctx context.Context, output io.Reader, tree *proc.Tree) {
 	format, lines := provider.Output{Provider: a.Provider}, bufio.NewScanner(output)
 	lines.Buffer(nil, maxLine)
 	// What a finished turn has left running, such as a server, would keep the Task busy for good.
@@ -124,6 +124,7 @@ func (a *attempt) follow(output io.Reader, tree *proc.Tree) {
 			go tree.Stop(0) // it waits for the output to be read
 		}
 		a.take(update)
+		a.takeServers(ctx, update.Servers)
 		switch {
 		case update.Ended && linger == nil:
 			linger = time.AfterFunc(lingering, func() { tree.Stop(stopGrace) })
