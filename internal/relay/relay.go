@@ -27,7 +27,7 @@ type Config struct {
 	Gate     *gate.Gate
 	Catalog  *catalog.Catalog
 	Pool     *upstream.Pool
-	Fleet    *fleet.Fleet
+	Fleet    *fleet.Fleet // nil in a hook's process
 	// Reserved reports whether one of Interlock's own tools has that name.
 	Reserved func(name string) bool
 }
@@ -45,7 +45,9 @@ type Relay struct {
 func New(config Config) *Relay {
 	r := &Relay{Config: config}
 	r.index.Store(r.newIndex(nil))
-	askTrial.Handle(r.Fleet, r.testForStation)
+	if r.Fleet != nil {
+		askTrial.Handle(r.Fleet, r.testForStation)
+	}
 	r.Catalog.Subscribe(r.follow)
 	r.Pool.Watch(func(event upstream.Event) {
 		if event.Changed != "" {
