@@ -70,28 +70,6 @@ func (m Machine) PlanMove(s *Server, door Door) (Move, error) {
 	return move, err
 }
 
-func (e *editor) addBridge(file *configfile.Edit, p capability.Provider, key, command []string) error {
-	present := file.Get(key...)
-	config := capability.Server{Command: present.Get("command").Text(), Args: present.Get("args").Texts(), URL: present.Get("url").Text()}
-	switch {
-	case config.Command == command[0] && slices.Equal(config.Args, command[1:]):
-		return nil
-	case present.Exists() && !isEndpoint(config):
-		e.notes = append(e.notes, present.File()+` has another server called "interlock".`)
-		return nil
-	}
-	entry := struct {
-		Type    capability.Transport `json:"type,omitzero" toml:"-"`
-		Command string               `json:"command" toml:"command"`
-		Args    []string             `json:"args" toml:"args"`
-	}{Command: command[0], Args: command[1:]}
-	if p != capability.Codex && p != capability.Gemini && p != capability.ClaudeDesktop {
-		entry.Type = capability.Stdio
-	}
-	file.Show(command...)
-	return file.Set(entry, key...)
-}
-
 // PlanUndo returns the edits that put the server back. A file that is as the move
 // left it gets its former bytes, and exact reports whether all do. In any other, only
 // the two entries change. keepEndpoint leaves the endpoint's entry for other servers.

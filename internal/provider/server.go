@@ -228,13 +228,6 @@ func put(table *map[string]string, key, value string) {
 	(*table)[key] = value
 }
 
-func isEndpoint(config capability.Server) bool {
-	if config.Command != "" {
-		return strings.TrimSuffix(filepath.Base(config.Command), ".exe") == "interlock" && slices.Contains(config.Args, "stdio")
-	}
-	return localEndpoint(config.URL)
-}
-
 // editorVars returns the placeholders that editors fill in for a project, or for none.
 func (r *reader) editorVars(project string) map[string]string {
 	separator := string(filepath.Separator)
