@@ -68,6 +68,11 @@ func (s Server) Target() string {
 	return strings.Join(words, " ")
 }
 
+// Redacted returns a copy in which each value has gone through redact.
+func (s Server) Redacted(redact func(string) string) Server {
+	return s.rewrite(func(_, value string) string { return redact(value) })
+}
+
 // rewrite returns a copy with each value replaced, in a fixed order. The key
 // is what names the value: its variable, its header or the flag before it.
 func (s Server) rewrite(replace func(key, value string) string) Server {

@@ -254,8 +254,9 @@ func (c *Catalog) fillContents(ctx context.Context, x *index, e *entry, card *Ca
 			card.describeServer(r.Server)
 		}
 	}
-	if card.Server != nil {
-		card.Reach, card.Unpinned, card.Authorization = card.Server.Reach(), card.Server.Unpinned(), authorization(*card.Server)
+	masked := card.Server
+	if card.Server = c.shownServer(masked); masked != nil {
+		card.Reach, card.Unpinned, card.Authorization = card.Server.Reach(), card.Server.Unpinned(), authorization(*masked)
 	}
 	if card.SignIn != nil && card.SignIn.SignedIn {
 		card.Authorization = append(card.Authorization, "A sign-in's token, which is stored encrypted.")
@@ -264,7 +265,7 @@ func (c *Catalog) fillContents(ctx context.Context, x *index, e *entry, card *Ca
 		card.Tools = c.cardTools(x, e, tools)
 	}
 	if compare {
-		card.Changes = c.changes(ctx, e, approved, card.Server, present, tools)
+		card.Changes = c.changes(ctx, e, approved, masked, present, tools)
 	}
 }
 

@@ -188,7 +188,7 @@ func (c *Catalog) row(x *index, e *entry, used usage) Row {
 			row.Server = p.Server
 		}
 	}
-	if row.Server != nil {
+	if row.Server = c.shownServer(row.Server); row.Server != nil {
 		row.Target = row.Server.Target()
 	}
 	if r := x.receipt(e.Ref); r != nil {

@@ -48,6 +48,7 @@ type place struct {
 	Place
 	Metadata    []provider.Field    `json:"metadata,omitempty"`
 	Server      *capability.Server  `json:"server,omitzero"` // masked
+	Values      []byte              `json:"values,omitzero"` // in the database only: see stored
 	Programs    []capability.File   `json:"programs,omitempty"`
 	Fingerprint string              `json:"fingerprint,omitzero"` // of its inline secrets
 	Former      []capability.Digest `json:"former,omitempty"`     // its earlier digests, oldest first
@@ -159,7 +160,7 @@ func (d *draft) putPlace(ctx context.Context, p *place) {
 	}
 	d.editPlaces()[p.ID] = p
 	d.write(func(tx *store.Tx) error {
-		err := tx.PutPlace(ctx, db.PutPlaceParams{ID: p.ID, Body: encode(p), Sealed: p.sealed, Secrets: p.secrets})
+		err := tx.PutPlace(ctx, db.PutPlaceParams{ID: p.ID, Body: encode(p.stored(d.vault)), Sealed: p.sealed, Secrets: p.secrets})
 		if err != nil || p.Digest == "" {
 			return err
 		}

@@ -45,6 +45,7 @@ func (c *Catalog) loadHosts(ctx context.Context, s *state) error {
 	for _, host := range hosts {
 		s.published[host.Host] = host
 		for _, p := range host.Places {
+			p.opened(c.vault)
 			p.text = p.searchText()
 		}
 	}
@@ -175,7 +176,7 @@ func (d *draft) putPublished(ctx context.Context, next *published, has map[Ref]b
 	}
 	d.published = maps.Clone(d.published)
 	d.published[next.Host], d.otherPlaces = next, true
-	row := db.PutPublishedParams{Host: next.Host, Body: encode(next)}
+	row := db.PutPublishedParams{Host: next.Host, Body: encode(next.stored(d.vault))}
 	d.write(func(tx *store.Tx) error {
 		host := sql.NullString{String: next.Host, Valid: true}
 		for ref := range fresh {

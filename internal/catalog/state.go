@@ -10,6 +10,7 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/journal"
+	"interlock/internal/vault"
 	"interlock/store"
 	"interlock/store/db"
 )
@@ -84,7 +85,7 @@ func (s *state) load(ctx context.Context, loads ...func(context.Context, *state)
 func (c *Catalog) loadConnected(ctx context.Context, s *state) error {
 	rows, err := c.store.Read.ServerPlacesWith(ctx, `"provider":"`+string(capability.Interlock)+`"`)
 	for i := 0; i < len(rows) && err == nil; i++ {
-		err = s.addPlace(db.PlacesRow(rows[i]))
+		err = c.addPlace(s, db.PlacesRow(rows[i]))
 	}
 	return err
 }
@@ -92,15 +93,16 @@ func (c *Catalog) loadConnected(ctx context.Context, s *state) error {
 func (c *Catalog) loadPlaces(ctx context.Context, s *state) error {
 	rows, err := c.store.Read.Places(ctx)
 	for i := 0; i < len(rows) && err == nil; i++ {
-		err = s.addPlace(rows[i])
+		err = c.addPlace(s, rows[i])
 	}
 	return err
 }
 
-func (s *state) addPlace(row db.PlacesRow) error {
+func (c *Catalog) addPlace(s *state, row db.PlacesRow) error {
 	p := &place{sealed: row.Sealed, secrets: row.Secrets}
 	err := json.Unmarshal(row.Body, p)
 	if err == nil && s.places[p.ID] == nil {
+		p.opened(c.vault)
 		s.places[p.ID], p.text = p, p.searchText()
 	}
 	return err
@@ -152,6 +154,7 @@ func (c *Catalog) loadRequests(ctx context.Context, s *state) error {
 // Whoever changes one of the state's maps clones it first.
 type draft struct {
 	state
+	vault  *vault.Vault
 	writes []func(*store.Tx) error
 	events []journal.Event
 	// commit, if set, stores the draft in place of a plain write.
@@ -171,7 +174,7 @@ func (c *Catalog) change(ctx context.Context, edit func(*draft) error) error {
 	if err != nil {
 		return err
 	}
-	d := &draft{state: *present}
+	d := &draft{state: *present, vault: c.vault}
 	if err := edit(d); err != nil || len(d.writes) == 0 && d.commit == nil {
 		return err
 	}
