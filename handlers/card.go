@@ -21,6 +21,13 @@ func (h *Handlers) card(c echo.Context) (catalog.Card, error) {
 	return h.station.Catalog.CardOn(ctx(c), actor(c), cardRef(c), cardHost(c))
 }
 
+// cardPage has what every showing of a card needs.
+func (h *Handlers) cardPage(c echo.Context, card catalog.Card) (page views.CardPage, err error) {
+	page = views.CardPage{Card: card, Names: h.names()}
+	page.Usage, err = h.station.Journal.Sum(ctx(c), page.UsageSlice())
+	return page, err
+}
+
 // Card shows one identity, and changes nothing.
 func (h *Handlers) Card(c echo.Context) error {
 	ref := cardRef(c)
@@ -38,10 +45,11 @@ func (h *Handlers) Card(c echo.Context) error {
 	if card.Ref != ref && IsNavigation(c) {
 		return goTo(c, views.CardURLOn(card.Ref, card.Host), "")
 	}
-	page := views.CardPage{Card: card, Names: h.names(), SignInRedirect: signInRedirect(c), AllFiles: c.QueryParam("files") == "all"}
-	if page.Usage, err = h.station.Journal.Sum(ctx(c), page.UsageSlice()); err != nil {
+	page, err := h.cardPage(c, card)
+	if err != nil {
 		return err
 	}
+	page.SignInRedirect, page.AllFiles = signInRedirect(c), c.QueryParam("files") == "all"
 	if card.Connected {
 		if err := h.givenTo(c, &page); err != nil {
 			return err

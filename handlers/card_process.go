@@ -16,14 +16,27 @@ import (
 func (h *Handlers) connectedCard(c echo.Context) (catalog.Card, error) {
 	card, err := h.card(c)
 	if err == nil && !card.Connected {
-		err = fault.New(fault.Conflict, "This version of %s is not behind the endpoint.", card.Name)
+		err = notServed(card)
 	}
 	return card, err
 }
 
+// servedCard returns the card of a server that is behind some host's endpoint.
+func (h *Handlers) servedCard(c echo.Context) (catalog.Card, error) {
+	card, err := h.card(c)
+	if err == nil && card.ServedOn() == "" {
+		err = notServed(card)
+	}
+	return card, err
+}
+
+func notServed(card catalog.Card) error {
+	return fault.New(fault.Conflict, "This version of %s is not behind the endpoint.", card.Name)
+}
+
 // CardTestForm shows the form for a test call.
 func (h *Handlers) CardTestForm(c echo.Context) error {
-	card, err := h.connectedCard(c)
+	card, err := h.servedCard(c)
 	if err != nil {
 		return err
 	}
@@ -31,16 +44,17 @@ func (h *Handlers) CardTestForm(c echo.Context) error {
 	if i < 0 {
 		return fault.New(fault.NotFound, "%s does not list that tool now.", card.Name)
 	}
-	return fragment(c, views.TestCall(card.Ref, card.Tools[i]))
+	return fragment(c, views.TestCall(card.Ref, card.Tools[i], card.ServedOn(), h.names()))
 }
 
 // CardTest makes one real call through the gate.
 func (h *Handlers) CardTest(c echo.Context) error {
-	card, err := h.connectedCard(c)
+	card, err := h.servedCard(c)
 	if err != nil {
 		return err
 	}
-	trial, err := h.station.Relay.TestCall(ctx(c), actor(c), card.Name, c.QueryParam("tool"), []byte(c.FormValue("arguments")))
+	order := relay.TrialOrder{Server: card.Ref, Tool: c.QueryParam("tool"), Arguments: []byte(c.FormValue("arguments"))}
+	trial, err := h.station.Relay.TestCallOn(ctx(c), actor(c), card.ServedOn(), order)
 	if err != nil {
 		return err
 	}

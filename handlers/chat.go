@@ -107,5 +107,9 @@ func (h *Handlers) ChatChoice(c echo.Context) error {
 	if i := slices.IndexFunc(choices, func(each task.Choice) bool { return each.Ref == card.Ref }); i >= 0 {
 		choice = choices[i]
 	}
-	return fragment(c, views.ChoiceCard(choice, views.CardPage{Card: card, Names: h.names()}))
+	page, err := h.cardPage(c, card)
+	if err != nil {
+		return err
+	}
+	return fragment(c, views.ChoiceCard(choice, page))
 }

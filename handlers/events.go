@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"strconv"
 	"time"
 
@@ -52,6 +51,5 @@ func (h *Handlers) Event(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	project := cmp.Or(h.station.Settings.View().ProjectName(entry.Project), entry.Project)
-	return h.page(c, "Event "+c.Param("id"), views.Event(entry, project))
+	return h.page(c, "Event "+c.Param("id"), views.Event(entry, h.names()))
 }

@@ -106,7 +106,7 @@ func (h *Handlers) GovernanceEnforcement(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.policyPage(c, editor, "/enforcement", views.PolicyEnforcement(standings))
+	return h.policyPage(c, editor, "/enforcement", views.PolicyEnforcement(standings, h.names()))
 }
 
 // GovernanceRevision shows what one revision changed.

@@ -17,7 +17,7 @@ func (h *Handlers) Providers(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.page(c, "Providers", views.Providers(standings, h.station.Settings.View().Access))
+	return h.page(c, "Providers", views.Providers(standings, h.station.Settings.View().Access, h.names()))
 }
 
 func providerOf(c echo.Context) capability.Provider { return capability.Provider(c.Param("provider")) }

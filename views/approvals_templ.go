@@ -840,7 +840,7 @@ func askFacts(ask answerable) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = folderFact(ask.Dir).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = monoFact("Folder", ask.Dir).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

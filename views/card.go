@@ -21,6 +21,9 @@ import (
 // filesShown is how many of a bundle's files a card lists until all are asked for.
 const filesShown = 100
 
+// versionsShown is how many digests of a script a card lists.
+const versionsShown = 10
+
 // CardPage is what a card shows.
 type CardPage struct {
 	catalog.Card
@@ -93,14 +96,22 @@ func (p CardPage) withheld(tool catalog.CardTool) bool {
 // noTestCall says why no tool has a test call, or is empty.
 func (p CardPage) noTestCall(ctx context.Context) string {
 	switch {
-	case p.Served && !p.Connected:
-		return "It is served on another host."
-	case !p.Connected:
+	case p.ServedOn() == "":
 		return "Interlock calls only the servers that it serves."
+	case p.offline(p.ServedOn()):
+		return p.Names.host(p.ServedOn()) + " is offline."
 	case p.Approval == nil:
 		return "This version is not approved."
 	}
 	return whyNot(ctx, account.ManageAgent)
+}
+
+// testOn returns the id of the host on which a test call would be made, or "" if none can be.
+func (p CardPage) testOn(ctx context.Context) string {
+	if p.noTestCall(ctx) != "" {
+		return ""
+	}
+	return p.ServedOn()
 }
 
 func (p CardPage) claimsRead() int {
@@ -124,9 +135,9 @@ func (p CardPage) toolCost() string {
 // UsageSlice is the part of the totals that the card shows.
 func (p CardPage) UsageSlice() journal.Slice {
 	if p.Digest == "" {
-		return journal.Slice{Work: journal.Calls, Scope: journal.Scope{Kind: p.Kind, Name: p.Name}}
+		return journal.Slice{Work: journal.Calls, Scope: journal.Scope{Kind: p.Kind, Name: p.Name, Host: p.Host}}
 	}
-	return journal.Slice{Work: journal.Calls, Scope: journal.Scope{Kind: p.Kind, Digest: p.Digest}}
+	return journal.Slice{Work: journal.Calls, Scope: journal.Scope{Kind: p.Kind, Digest: p.Digest, Host: p.Host}}
 }
 
 func (p CardPage) usageURL() string {
@@ -135,9 +146,28 @@ func (p CardPage) usageURL() string {
 
 func (p CardPage) eventsURL() string {
 	if p.Digest == "" {
-		return Link("/events", "uses", p.Name)
+		return Link("/events", "uses", p.Name, "host", p.Host)
 	}
-	return Link("/events", "digest", string(p.Digest))
+	return Link("/events", "digest", string(p.Digest), "host", p.Host)
+}
+
+// onPicked is " on NAME" while a host is picked.
+func (p CardPage) onPicked() string {
+	if p.Host == "" {
+		return ""
+	}
+	return " on " + p.Names.host(p.Host)
+}
+
+// scriptVersions returns the digests under which a script was seen, the last used first. One is empty if the file could not be read.
+func (p CardPage) scriptVersions() (digests []capability.Digest) {
+	totals := slices.SortedFunc(slices.Values(p.Totals), func(a, b journal.Total) int { return b.LastUsed.Compare(a.LastUsed) })
+	for _, total := range totals {
+		if p.Category == policy.Scripts && len(digests) < versionsShown && !slices.Contains(digests, total.Digest) {
+			digests = append(digests, total.Digest)
+		}
+	}
+	return digests
 }
 
 // pairs spells a table's entries, in order.

@@ -516,7 +516,7 @@ func chatDetails(p ChatPage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = folderFact(p.Names.path(p.Folder)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = monoFact("Folder", p.Names.path(p.Folder)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

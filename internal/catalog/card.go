@@ -57,6 +57,16 @@ type Card struct {
 	Recent   []journal.Entry // the newest calls, admitted or not
 }
 
+// ServedOn returns the id of a host that has it behind its endpoint: this one, or else the nearest. It is empty if none has.
+func (card Card) ServedOn() (host string) {
+	for _, p := range card.Places {
+		if p.Connected() && (host == "" || p.Host == card.Nearest && !card.Connected) {
+			host = p.Host
+		}
+	}
+	return host
+}
+
 // CardTool is one tool of a server, with secrets masked.
 type CardTool struct {
 	Name        string            `json:"name"`
