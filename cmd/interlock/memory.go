@@ -14,9 +14,10 @@ import (
 func tendMemory(ctx context.Context) {
 	const (
 		gcPercent    = 250
-		softLimit    = 768 << 20 // near it that trade ends, or one input at its limit would cost gigabytes
-		quietBelow   = 256 << 10 // bytes allocated in a tick
-		worthFreeing = 2 << 20   // bytes allocated since memory was last given back
+		softLimit    = 768 << 20   // near it that trade ends, or one input at its limit would cost gigabytes
+		quietBelow   = 256 << 10   // bytes allocated in a tick
+		worthFreeing = 2 << 20     // bytes allocated since memory was last given back
+		releaseEvery = time.Minute // the next call pays to map its pages again, so an agent's pauses must not count
 	)
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
@@ -28,6 +29,7 @@ func tendMemory(ctx context.Context) {
 	defer ticker.Stop()
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	var atTick, atFree uint64
+	released := time.Now()
 	for {
 		select {
 		case <-ctx.Done():
@@ -36,9 +38,14 @@ func tendMemory(ctx context.Context) {
 		}
 		metrics.Read(sample)
 		allocated := sample[0].Value.Uint64()
-		if allocated-atTick < quietBelow && allocated-atFree > worthFreeing {
+		switch quiet := allocated-atTick < quietBelow; {
+		case quiet && allocated-atFree > worthFreeing:
 			debug.FreeOSMemory()
 			atFree = allocated
+			fallthrough
+		case quiet && time.Since(released) > releaseEvery:
+			releaseProgram()
+			released = time.Now()
 		}
 		atTick = allocated
 	}

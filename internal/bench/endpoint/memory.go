@@ -14,14 +14,19 @@ import (
 // settle is how long a gateway must have been left alone to count as idle.
 const settle = 3 * time.Second
 
-// printMemory prints the resident size of the gateway's own process, without its children.
+// printMemory prints the resident size of the gateway's own process, without its children,
+// and how long a new client's first call then takes.
 func (g gateway) printMemory(ctx context.Context, when string) error {
 	time.Sleep(settle)
 	memory, err := (&process.Process{Pid: int32(g.Process.Pid)}).MemoryInfoWithContext(ctx)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf("%6.1f MiB  %s\n", float64(memory.RSS)/(1<<20), when)
+	start := time.Now()
+	if err := g.callOnce(ctx); err != nil {
+		return err
+	}
+	_, err = fmt.Printf("%6.1f MiB  %5.1f ms to the next answer  %s\n", float64(memory.RSS)/(1<<20), time.Since(start).Seconds()*1000, when)
 	return err
 }
 
