@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -32,7 +34,8 @@ func printTable(cmd *cobra.Command, empty string, heading []string, rows [][]str
 	if len(rows) == 0 {
 		return say(cmd, "%s", empty)
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10) // the table writes each cell and each gap by itself
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range append([][]string{heading}, rows...) {
 		cells := make([]string, len(row))
 		for i, cell := range row {
@@ -42,11 +45,14 @@ func printTable(cmd *cobra.Command, empty string, heading []string, rows [][]str
 			return err
 		}
 	}
-	return table.Flush()
+	return cmp.Or(table.Flush(), out.Flush())
 }
 
 // printable spells out what a terminal would obey or hide, so that outside text stays text.
 func printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var out strings.Builder
 	for _, r := range text {
 		if strconv.IsPrint(r) {

@@ -14,6 +14,9 @@ import (
 // pageSize is how many rows a tool returns at once: they all land in a model's context.
 const pageSize = 25
 
+// firstSearchTime bounds the search of the newest calls. An agent that asks for older ones gets the journal's usual time.
+const firstSearchTime = 35 * time.Millisecond
+
 func (s *Service) activityTools() []tool {
 	return []tool{
 		define(capability.AreaActivity, "activity_events", "List this project's recent calls with their decisions and outcomes.", s.events),
@@ -24,7 +27,7 @@ func (s *Service) activityTools() []tool {
 type eventsQuery struct {
 	Text     string          `json:"text,omitzero" help:"Only calls that hold this text"`
 	Decision policy.Decision `json:"decision,omitzero" enum:"allow,ask,deny"`
-	Before   int64           `json:"before,omitzero" help:"The previous result's next"`
+	Before   int64           `json:"before,omitzero" help:"The previous result's next, which says that older calls are still to be searched"`
 }
 
 type event struct {
@@ -45,9 +48,11 @@ func (s *Service) events(ctx context.Context, c caller, in eventsQuery) (eventsP
 	if c.Project == "" {
 		return eventsPage{}, fault.New(fault.Forbidden, "Events are shown only on a project's endpoint URL. activity_usage has the totals.")
 	}
-	page, err := s.Journal.Query(ctx, journal.Filter{
-		Kind: journal.KindCall, Project: c.Project, Text: in.Text, Decision: in.Decision, Before: in.Before, Limit: pageSize,
-	})
+	filter := journal.Filter{Kind: journal.KindCall, Project: c.Project, Text: in.Text, Decision: in.Decision, Before: in.Before, Limit: pageSize}
+	if in.Before == 0 {
+		filter.Within = firstSearchTime
+	}
+	page, err := s.Journal.Query(ctx, filter)
 	result := eventsPage{Next: page.Next}
 	for _, e := range page.Entries {
 		result.Events = append(result.Events, event{e.Time, e.Name, e.Preview, e.Decision, e.Reason, e.Outcome})
