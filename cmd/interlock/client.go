@@ -27,9 +27,8 @@ var apiToken string
 
 // takeToken moves the token out of the environment, which libraries pass on to the programs that they start.
 func takeToken() {
-	const variable = "INTERLOCK_TOKEN"
-	apiToken = strings.TrimSpace(os.Getenv(variable))
-	_ = os.Unsetenv(variable) // it fails only for a malformed name
+	apiToken = strings.TrimSpace(os.Getenv(station.TokenVariable))
+	_ = os.Unsetenv(station.TokenVariable) // it fails only for a malformed name
 }
 
 // dial finds the server and the user's credential, asking for it if need be.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,15 +10,14 @@ import (
 	"interlock/internal/capability"
 	"interlock/internal/hook"
 	"interlock/internal/hook/courier"
-	"interlock/internal/provider"
-	"interlock/internal/station"
+	"interlock/internal/hook/standalone"
 )
 
 // hookCommand serves the spellings that the courier does not recognise at the start of the process.
 func hookCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "hook PROVIDER", Short: "Answer a provider's hook (connect installs this)"}
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		endHook(usageError(cmd, err.Error()))
+		failHook(usageError(cmd, err.Error()))
 		return nil
 	})
 	var request courier.Request
@@ -28,37 +26,19 @@ func hookCommand() *cobra.Command {
 	cmd.Run = func(cmd *cobra.Command, args []string) {
 		data, err := dataFolderOf(cmd)
 		if err := errors.Join(providerArgument(cmd, args), err); err != nil {
-			endHook(err)
+			failHook(err)
 		}
 		request.Provider = args[0]
-		endHook(answerHook(cmd.Context(), data, request))
+		courier.Exit(standalone.Answer(cmd.Context(), data, request))
 	}
 	return cmd
 }
 
-func answerHook(ctx context.Context, data string, request courier.Request) error {
-	_, err := os.Stdout.Write(hook.Run(ctx, data, request, os.Stdin, func(ctx context.Context) (*hook.Service, func() error, error) {
-		machine, err := provider.ThisMachine()
-		if err != nil {
-			return nil, nil, err
-		}
-		s, err := station.OpenExisting(ctx, station.Config{Data: data, Machine: machine})
-		if err != nil {
-			return nil, nil, err
-		}
-		return s.Hooks, func() error { return s.CloseAfterHook(ctx) }, nil
-	}))
-	return err
-}
-
-// endHook ends the process. A provider lets the call through when its
+// failHook ends the process. A provider lets the call through when its
 // hook exits with 1, and blocks it at 2.
-func endHook(err error) {
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "interlock:", printableLines(err.Error()))
-		os.Exit(2)
-	}
-	os.Exit(0)
+func failHook(err error) {
+	fmt.Fprintln(os.Stderr, "interlock:", printableLines(err.Error()))
+	os.Exit(2)
 }
 
 func providerArgument(cmd *cobra.Command, args []string) error {

@@ -10,15 +10,10 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"interlock/internal/hook/courier"
 )
 
 func main() {
 	takeToken()
-	if data, request, ok := courier.Undelivered(); ok {
-		endHook(answerHook(context.Background(), data, request))
-	}
 	runtime.MemProfileRate = 0 // a library links the profiler in, and nothing reads it
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

@@ -43,6 +43,13 @@ func (r *Rules) Policy() Policy {
 	return r.policy
 }
 
+// Prepare does now what the first decision in each of the categories would have to.
+func (r *Rules) Prepare(categories ...Category) {
+	for _, category := range categories {
+		r.index(category)
+	}
+}
+
 // Pinned returns the rules that carry this digest: approvals and rejections.
 func (r *Rules) Pinned(category Category, digest capability.Digest) []Rule {
 	return copies(r.index(category)[digestKey(digest)])
@@ -70,7 +77,7 @@ func (r *Rules) index(category Category) index {
 	}
 	lazy := &r.indexes[category.position()]
 	lazy.once.Do(func() {
-		lazy.index = make(index, 2*len(rules))
+		lazy.index = make(index, len(rules))
 		// Most keys have one rule, so their lists are cut from one allocation.
 		spare := make([]*entry, 2*len(rules)+1)
 		add := func(key string, rule *entry) {

@@ -10,6 +10,9 @@ import (
 	"interlock/store"
 )
 
+// TokenVariable holds the API token of a person's commands.
+const TokenVariable = "INTERLOCK_TOKEN"
+
 // EndpointURL returns the open endpoint's address for the named project or, with
 // no name, for the one that holds dir, if any does. It may hold the project's key.
 func EndpointURL(ctx context.Context, data, project, dir string) (address string, err error) {

@@ -175,8 +175,7 @@ func (q *Queries) PutLink(ctx context.Context, sealed []byte) error {
 
 const settingsInForce = `-- name: SettingsInForce :one
 SELECT revision, document, CAST(1 AS BOOLEAN) AS adopted FROM adopted_settings
-UNION ALL SELECT revision, document, 0 FROM settings
-ORDER BY adopted DESC LIMIT 1
+UNION ALL SELECT revision, document, 0 FROM settings WHERE NOT EXISTS (SELECT 1 FROM adopted_settings)
 `
 
 type SettingsInForceRow struct {

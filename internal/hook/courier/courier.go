@@ -65,6 +65,11 @@ func init() {
 		prepareShortLife()
 		return
 	}
+	Exit(reply)
+}
+
+// Exit prints a hook's reply and ends the process.
+func Exit(reply []byte) {
 	if _, err := os.Stdout.Write(reply); err != nil {
 		println("interlock: cannot write the hook's reply")
 		os.Exit(2) // with a message, this blocks the call in every provider
