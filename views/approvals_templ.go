@@ -776,7 +776,7 @@ func askFacts(ask answerable) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, step := range steps[:min(len(steps), maxSteps)] {
+				for _, step := range upTo(steps, maxSteps) {
 					templ_7745c5c3_Err = askStep(step).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -68,7 +68,7 @@ func reviewSection(p CardPage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			for _, request := range p.Requests[:min(len(p.Requests), 5)] {
+			for _, request := range upTo(p.Requests, 5) {
 				if request.Open() || request.Reason != "" || request.Note != "" {
 					templ_7745c5c3_Err = requestEntry(request, p.Names).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {

@@ -302,7 +302,7 @@ func ChoiceCard(choice task.Choice, p CardPage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = standing(choice.Row).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = stateAndDecision(choice.Row).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -754,7 +754,7 @@ func ruleRow(r governance.Rules, row governance.Row) templ.Component {
 			}
 		}
 		if row.Warning != "" {
-			templ_7745c5c3_Err = flag(row.Warning).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = warningLine(row.Warning).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -240,12 +240,12 @@ func PolicyTrial(t governance.Trial) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, reason := range upTo(t.Native, 3) {
-			templ_7745c5c3_Err = flag("For one provider's agents: "+reason).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = warningLine("For one provider's agents: "+reason).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = steps(t.Verdict).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = verdictSteps(t.Verdict).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -282,7 +282,7 @@ func PolicyTrial(t governance.Trial) templ.Component {
 	})
 }
 
-func steps(v policy.Verdict) templ.Component {
+func verdictSteps(v policy.Verdict) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -650,7 +650,7 @@ func testRow(e governance.Editor, result policy.TestResult) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if !result.Passed() {
-			templ_7745c5c3_Err = flag("It gets "+result.Verdict.Decision.Title()+". "+result.Verdict.Reason).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = warningLine("It gets "+result.Verdict.Decision.Title()+". "+result.Verdict.Reason).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -992,7 +992,7 @@ func Lesson(l governance.Lesson) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = steps(l.Verdict).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = verdictSteps(l.Verdict).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

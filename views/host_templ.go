@@ -1108,7 +1108,7 @@ func hostTransfers(transfers []*catalog.Transfer) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, t := range transfers[:min(len(transfers), transfersShown)] {
+			for _, t := range upTo(transfers, transfersShown) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 44, "<li id=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

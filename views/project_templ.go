@@ -570,7 +570,7 @@ func wantedRow(p ProjectPage, wanted catalog.Wanted) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = standing(row).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = stateAndDecision(row).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -637,8 +637,8 @@ func wantedRow(p ProjectPage, wanted catalog.Wanted) templ.Component {
 	})
 }
 
-// standing shows a row's state, and beside it the decision that a call would get.
-func standing(row catalog.Row) templ.Component {
+// stateAndDecision shows a row's state, and beside it the decision that a call would get.
+func stateAndDecision(row catalog.Row) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -748,7 +748,7 @@ func publishedRow(p ProjectPage, row catalog.Row) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = standing(row).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = stateAndDecision(row).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
