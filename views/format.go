@@ -54,14 +54,6 @@ func byteSize[N int64 | uint64](n N) string {
 	return fmt.Sprintf("%.1f GiB", float64(n)/(1<<30))
 }
 
-func duration(micros int64) string {
-	d := time.Duration(micros) * time.Microsecond
-	if d > 10*time.Millisecond {
-		d = d.Round(time.Millisecond)
-	}
-	return d.String()
-}
-
 func roughDuration(micros int64) string {
 	seconds := float64(micros) / 1e6
 	switch {

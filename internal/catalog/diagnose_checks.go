@@ -97,7 +97,8 @@ func (p patient) offered() Check {
 func (p patient) governed() Check {
 	e, verdict := p.entry, p.x.view.Stack(p.project).Decide(p.entry.action())
 	if !p.place.Connected() && !p.guarded() {
-		return Check{Finding: capability.Yes, Help: "hooks", Detail: "Interlock's hooks do not run in " + p.title() + ", so no rule stops it there. The decision would be " + verdict.Decision.Title() + "."}
+		return Check{Finding: capability.Yes, Help: "hooks", Detail: "Interlock's hooks do not run in a session of " + p.title() +
+			" that you start yourself, so no rule stops it there. Where they do run, as in a Task, the decision is " + verdict.Decision.Title() + "."}
 	}
 	switch blocks := p.place.Connected() || verdict.Decision == policy.Ask; {
 	case verdict.Decision == policy.Deny && e.state == StateRejected:

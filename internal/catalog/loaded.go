@@ -28,7 +28,8 @@ func (r Resolver) Loaded(ctx context.Context, reports []provider.ServerReport) e
 	return c.change(ctx, func(d *draft) error {
 		for _, report := range reports {
 			servers := r.lookup.Named(report.Name)
-			if len(servers) != 1 || report.Status.Words() == "" {
+			// A run gives the endpoint's name to a server of its own.
+			if len(servers) != 1 || report.Status.Words() == "" || report.Name == provider.EndpointName {
 				continue
 			}
 			e := servers[0].Entry

@@ -64,7 +64,7 @@ func (c *Catalog) startObstacle(p *place) Obstacle {
 	}
 	spec, written, err := c.spec(p)
 	if err != nil {
-		return Obstacle{Unset, c.vault.Redact(fault.Public(err).Message), "Set that variable where the server is started.", !p.Connected()}
+		return Obstacle{Unset, c.vault.Redact(fault.Public(err).Message), "Check it again once that is set.", !p.Connected()}
 	}
 	command, shown := spec.Config.Command, p.Server.Command
 	program, err := exec.LookPath(command)
