@@ -44,12 +44,6 @@ func (h *Handlers) Usage(c echo.Context) error {
 		return err
 	}
 	page := views.UsagePage{Report: report, Today: journal.DayOf(time.Now()), Projects: h.names().Projects, Retention: s.Settings.View().Retention.Filled()}
-	if report.Task != "" {
-		page.TaskTitle = s.Usage.Title(ctx(c), journal.ByTask, report.Scope)
-	}
-	if report.Host != "" {
-		page.HostName = s.Usage.Title(ctx(c), journal.ByHost, report.Scope)
-	}
 	return h.page(c, "Usage", views.Usage(page))
 }
 

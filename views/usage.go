@@ -20,10 +20,9 @@ const AllTime journal.Period = "all"
 // UsagePage is a report, with the names of what its scope is limited to.
 type UsagePage struct {
 	usage.Report
-	Today               journal.Period
-	Projects            []Option
-	TaskTitle, HostName string
-	Retention           settings.Retention
+	Today     journal.Period
+	Projects  []Option
+	Retention settings.Retention
 }
 
 // UsageURL returns the address of the page that shows the query.

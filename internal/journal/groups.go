@@ -20,17 +20,10 @@ func (j *Journal) Groups(ctx context.Context, s Slice, by Dimension, offset, lim
 		return nil, 0, err
 	}
 	j.flushToRead(ctx)
-	wanted, found := fieldsOf[by], map[string]*line{}
-	var lines []*line
-	err = j.scan(ctx, s.Period, s.cell(s.Work), wanted, func(at *cell, stored string) {
-		key := wanted.key(at)
-		if l := found[key]; l != nil {
-			l.add(stored)
-			return
-		}
-		l := &line{key: key, stored: stored}
-		found[key], lines = l, append(lines, l)
-	})
+	wanted := fieldsOf[by]
+	var found breakdown
+	err = j.scan(ctx, s.Period, s.cell(s.Work), wanted, func(at *cell, stored string) { found.add(wanted.key(at), stored) })
+	lines := found.lines
 	total = len(lines)
 	offset = min(max(offset, 0), total)
 	ranks := mostUsed(lines, s.Work, min(offset+cmp.Or(limit, total), total))[offset:]
@@ -49,7 +42,31 @@ type line struct {
 	others      *Tally
 }
 
-func (l *line) add(stored string) {
+// breakdown gathers cells into lines.
+type breakdown struct {
+	lines []line
+	index map[string]int // of lines by key; not needed while the keys come in order, as most cubes give them
+}
+
+func (b *breakdown) add(key, stored string) {
+	i := len(b.lines) - 1
+	if b.index == nil && i >= 0 && key < b.lines[i].key {
+		b.index = make(map[string]int, 2*len(b.lines))
+		for i, l := range b.lines {
+			b.index[l.key] = i
+		}
+	}
+	known := i >= 0 && key == b.lines[i].key
+	if !known && b.index != nil {
+		if i, known = b.index[key]; !known {
+			b.index[key] = len(b.lines)
+		}
+	}
+	if !known {
+		b.lines = append(b.lines, line{key: key, stored: stored})
+		return
+	}
+	l := &b.lines[i]
 	if l.others == nil {
 		l.others = new(Tally)
 	}
@@ -74,14 +91,14 @@ func (a rank) compare(b rank) int {
 }
 
 // mostUsed ranks the first n of the lines. It sorts only those that could still be among them.
-func mostUsed(lines []*line, work Work, n int) (best []rank) {
+func mostUsed(lines []line, work Work, n int) (best []rank) {
 	trimmed := false
 	trim := func() {
 		slices.SortFunc(best, rank.compare)
 		best, trimmed = best[:n], true
 	}
-	for i, l := range lines {
-		t := l.tally()
+	for i := range lines {
+		t := lines[i].tally()
 		r := rank{0, t.Calls, t.Asks + t.Refusals, i}
 		if work != Calls {
 			r.tokens = t.Tokens.Value

@@ -4,9 +4,13 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"interlock/store/db"
 )
+
+// scanCells is how many cells one query returns at most.
+const scanCells = 1024
 
 // visitor takes a cell and its tally as it is stored. The cell is good only until it returns.
 type visitor func(at *cell, stored string)
@@ -54,15 +58,31 @@ func (j *Journal) scanCube(ctx context.Context, number int, period Period, withi
 			}
 		}
 	}
-	text, err := j.store.Read.Tallies(ctx, db.TalliesParams{
-		Cube: int64(number), Period: string(period), FirstCell: prefix, PastCell: strings.TrimSuffix(prefix, separator) + " ", Holding: holding + separator,
-	})
 	var at cell
-	for stored := ""; text != ""; {
-		stored, text, _ = strings.Cut(c.cut(text, &at), ",")
-		if !slices.ContainsFunc(others, func(field int) bool { return within[field] != at[field] }) {
-			visit(&at, stored)
+	return j.readTallies(ctx, db.TalliesParams{
+		Cube: int64(number), Period: string(period), FirstCell: prefix, PastCell: strings.TrimSuffix(prefix, separator) + " ", Holding: holding + separator,
+	}, func(text string) {
+		for stored := ""; text != ""; {
+			stored, text, _ = strings.Cut(c.cut(text, &at), ",")
+			if !slices.ContainsFunc(others, func(field int) bool { return within[field] != at[field] }) {
+				visit(&at, stored)
+			}
 		}
+	})
+}
+
+// readTallies hands over a range piece by piece, and reads the next piece meanwhile.
+func (j *Journal) readTallies(ctx context.Context, rest db.TalliesParams, take func(text string)) error {
+	rest.Most = scanCells
+	piece, err := j.store.Read.Tallies(ctx, rest)
+	for err == nil && piece.Cells == scanCells {
+		text := piece.Joined
+		rest.FirstCell = piece.LastCell + separator // the next key at the earliest
+		var reading sync.WaitGroup
+		reading.Go(func() { piece, err = j.store.Read.Tallies(ctx, rest) })
+		take(text)
+		reading.Wait()
 	}
+	take(piece.Joined)
 	return err
 }

@@ -80,14 +80,21 @@ func TestEverySliceAgreesWithACount(t *testing.T) {
 
 func TestPagesOfGroupsAreThoseOfTheWholeOrder(t *testing.T) {
 	j := open(t, t.TempDir())
-	entries := past(600, 1)
+	entries := past(4*scanCells, 1)
 	for i := range entries {
-		entries[i].Task = fmt.Sprint("t,", i*i%211)
+		entries[i].Task = fmt.Sprint("t,", i*i%2003)
 	}
 	must(t, j.Backfill(t.Context(), entries))
 	all, total, err := j.Groups(t.Context(), Slice{Work: Calls}, ByTask, 0, 0)
 	if must(t, err); total != len(all) || total < 100 || !slices.IsSortedFunc(all, func(a, b Group) int { return int(b.Calls - a.Calls) }) {
 		t.Fatalf("%d groups of %d, or out of order", len(all), total)
+	}
+	var sum Tally
+	for _, g := range all {
+		sum.Add(&g.Tally)
+	}
+	if want := sumOf(t, j, Scope{}); sum != want {
+		t.Fatalf("the groups add up to %+v, not %+v", sum, want)
 	}
 	rapid.Check(t, func(rt *rapid.T) {
 		offset, limit := rapid.IntRange(0, total+5).Draw(rt, "offset"), rapid.IntRange(1, 30).Draw(rt, "limit")

@@ -3,5 +3,5 @@ package station
 import "interlock/internal/usage"
 
 func (s *Station) newUsage() *usage.Service {
-	return &usage.Service{Store: s.Store, Journal: s.Journal, Settings: s.Settings, Catalog: s.Catalog, TaskTitle: s.Tasks.Title, HostName: s.Fleet.Name}
+	return &usage.Service{Store: s.Store, Journal: s.Journal, Settings: s.Settings, Catalog: s.Catalog, TaskTitles: s.Tasks.Titles, HostName: s.Fleet.Name}
 }

@@ -153,10 +153,18 @@ func (s *Service) Get(ctx context.Context, actor account.Actor, id string) (Task
 	return t, nil
 }
 
-// Title returns what to call a Task whose id is in an event or a total, or "" if there is none.
-func (s *Service) Title(ctx context.Context, id string) string {
-	t, _ := readTask(ctx, s.Store.Read, id)
-	return t.Title
+// Titles returns, by id, the titles of those of the Tasks that still exist.
+func (s *Service) Titles(ctx context.Context, ids []string) (map[string]string, error) {
+	list, err := encode(ids)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.Store.Read.TaskTitles(ctx, string(list))
+	titles := make(map[string]string, len(rows))
+	for _, row := range rows {
+		titles[row.ID] = row.Title
+	}
+	return titles, err
 }
 
 // Rename gives a Task another title.

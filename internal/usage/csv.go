@@ -26,15 +26,16 @@ func WriteCSV(w io.Writer, rows []Row) error {
 		"cost_dollars", "cost_basis", "cost_count", "tokens", "tokens_basis", "tokens_count",
 		"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens",
 	})
+	var cells []string
 	for i := range rows {
-		_ = out.Write(rows[i].record())
+		cells = rows[i].record(cells[:0])
+		_ = out.Write(cells)
 	}
 	out.Flush()
 	return out.Error()
 }
 
-func (r *Row) record() []string {
-	var cells []string
+func (r *Row) record(cells []string) []string {
 	for _, text := range [...]string{string(r.Kind), r.Name, string(r.Digest), r.Project, r.Task, r.Host, string(r.Provider), string(r.Period), r.Title} {
 		cells = append(cells, inert(text))
 	}
@@ -72,13 +73,18 @@ func (r *Row) record() []string {
 
 func decimal(n int64) string { return strconv.FormatInt(n, 10) }
 
+const formulaSigns = "=+-@＝＋－＠"
+
 // inert puts an apostrophe before whatever a spreadsheet could take for a formula: at the
 // start of the text, and after each character at which some would start a new cell.
 func inert(text string) string {
+	if !strings.ContainsAny(text, formulaSigns) {
+		return text
+	}
 	var safe strings.Builder
 	atStart := true
 	for _, r := range text {
-		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
+		if atStart && strings.ContainsRune(formulaSigns, r) {
 			safe.WriteByte('\'')
 		}
 		atStart = strings.ContainsRune(";\t\r\n", r) || atStart && (r == '"' || unicode.IsSpace(r) || !unicode.IsPrint(r))

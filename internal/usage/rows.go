@@ -76,6 +76,10 @@ func (s *Service) Rows(ctx context.Context, actor account.Actor, q Query) ([]Row
 	if err != nil {
 		return nil, err
 	}
+	title, err := s.titles(ctx, groups)
+	if err != nil {
+		return nil, err
+	}
 	rows := make([]Row, 0, len(groups))
 	for i := range groups {
 		g := &groups[i]
@@ -84,7 +88,7 @@ func (s *Service) Rows(ctx context.Context, actor account.Actor, q Query) ([]Row
 		}
 		row := rowOf(&g.Tally)
 		if row.Scope = g.Scope; !ofCapabilities(q.By) {
-			row.Title = s.Title(ctx, q.By, g.Scope)
+			row.Title = title(q.By, g.Scope)
 		}
 		rows = append(rows, row)
 	}

@@ -5,6 +5,7 @@ package usage
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"interlock/internal/account"
 	"interlock/internal/catalog"
@@ -23,9 +24,9 @@ type Service struct {
 	Journal  *journal.Journal
 	Settings *settings.Settings
 	Catalog  *catalog.Catalog
-	// TaskTitle and HostName give an id's name for people.
-	TaskTitle func(ctx context.Context, id string) string
-	HostName  func(id string) string
+	// TaskTitles and HostName give ids their names for people.
+	TaskTitles func(ctx context.Context, ids []string) (map[string]string, error)
+	HostName   func(id string) string
 }
 
 // ByPeriod breaks a month down by day, and all time by month.
@@ -65,7 +66,7 @@ func ofCapabilities(by journal.Dimension) bool {
 // Line is one value of a dimension, with its tally.
 type Line struct {
 	journal.Group
-	Title string // see [Service.Title]
+	Title string // for people; empty for what belongs to none
 }
 
 // Report is a page of usage.
@@ -77,6 +78,8 @@ type Report struct {
 	Offset  int    // of the first of the Lines
 	Total   int    // how many lines there are on all pages
 	Storage journal.Storage
+
+	TaskTitle, HostName string // of the query's scope
 }
 
 // Folded reports whether the days of the report's period are no longer kept apart.
@@ -93,9 +96,14 @@ func (s *Service) Report(ctx context.Context, actor account.Actor, q Query, offs
 	if err != nil {
 		return r, err
 	}
+	title, err := s.titles(ctx, groups, r.Task)
+	if err != nil {
+		return r, err
+	}
 	r.Total, r.Offset = total, min(max(offset, 0), total)
+	r.TaskTitle, r.HostName = title(journal.ByTask, r.Scope), title(journal.ByHost, r.Scope)
 	for _, g := range groups {
-		r.Lines = append(r.Lines, Line{g, s.Title(ctx, r.By, g.Scope)})
+		r.Lines = append(r.Lines, Line{g, title(r.By, g.Scope)})
 	}
 	r.Sums = map[journal.Work]journal.Tally{}
 	for _, work := range journal.Works {
@@ -110,18 +118,25 @@ func (s *Service) Report(ctx context.Context, actor account.Actor, q Query, offs
 	return r, err
 }
 
-// Title names the scope's value of one dimension for people. It is empty if the scope has none.
-func (s *Service) Title(ctx context.Context, of journal.Dimension, scope journal.Scope) string {
-	switch of {
-	case journal.ByProject:
-		return cmp.Or(s.Settings.View().ProjectName(scope.Project), scope.Project)
-	case journal.ByTask:
-		return cmp.Or(s.TaskTitle(ctx, scope.Task), scope.Task)
-	case journal.ByHost:
-		return s.HostName(scope.Host)
-	case journal.ByProvider:
-		return scope.Provider.Title()
-	default:
-		return scope.Name
+// titles returns what names a scope's value of one dimension for people. It knows those Tasks, and the groups'.
+func (s *Service) titles(ctx context.Context, groups []journal.Group, tasks ...string) (func(journal.Dimension, journal.Scope) string, error) {
+	for i := range groups {
+		tasks = append(tasks, groups[i].Task)
 	}
+	taskTitles, err := s.TaskTitles(ctx, slices.DeleteFunc(tasks, func(id string) bool { return id == "" }))
+	return func(of journal.Dimension, scope journal.Scope) string {
+		switch {
+		case of == journal.ByProject:
+			return cmp.Or(s.Settings.View().ProjectName(scope.Project), scope.Project)
+		case of == journal.ByTask:
+			return cmp.Or(taskTitles[scope.Task], scope.Task)
+		case of == journal.ByHost && scope.Host != "":
+			return s.HostName(scope.Host)
+		case of == journal.ByProvider:
+			return scope.Provider.Title()
+		case ofCapabilities(of):
+			return scope.Name
+		}
+		return ""
+	}, err
 }

@@ -21,6 +21,7 @@ import (
 	"interlock/internal/settings"
 	"interlock/internal/station"
 	. "interlock/internal/station/stationtest"
+	"interlock/internal/task"
 	"interlock/internal/usage"
 	"interlock/store"
 	"interlock/store/db"
@@ -170,4 +171,23 @@ func TestHooksExpireCallsWhileNoServerRuns(t *testing.T) {
 	}
 	Must(t, server.Release())
 	Eventually(t, "the old calls are gone", func() bool { return hook(256) })
+}
+
+func TestTasksAreListedByTheirTitles(t *testing.T) {
+	s := New(t)
+	project, err := s.Settings.AddProject(t.Context(), Admin, "shop", t.TempDir())
+	Must(t, err)
+	made, err := s.Tasks.Create(t.Context(), Admin, task.New{Project: project.ID, Provider: capability.Claude, Title: `Größe "10"`})
+	Must(t, err)
+	inTask := call(0, "p", "ls", success)
+	inTask.Task = made.ID
+	Must(t, s.Journal.Backfill(t.Context(), []journal.Entry{inTask, inTask, call(0, "gone", "ls", success)}))
+	rows, err := s.Usage.Rows(t.Context(), Admin, usage.Query{By: journal.ByTask})
+	if Must(t, err); len(rows) != 2 || rows[0].Title != made.Title || rows[1].Title != "task of gone" {
+		t.Errorf("rows %+v", rows)
+	}
+	report, err := s.Usage.Report(t.Context(), Admin, usage.Query{Slice: journal.Slice{Scope: journal.Scope{Task: made.ID}}}, 0)
+	if Must(t, err); report.TaskTitle != made.Title || report.Lines[0].Title != "ls" {
+		t.Errorf("report %+v", report)
+	}
 }

@@ -579,9 +579,12 @@ func (q *Queries) TakeGap(ctx context.Context, arg TakeGapParams) (JournalGap, e
 }
 
 const tallies = `-- name: Tallies :one
-SELECT CAST(coalesce(group_concat(cell || tally, ','), '') AS TEXT) FROM totals
-WHERE cube = ?1 AND period = ?2 AND cell >= ?3 AND cell < ?4
-  AND instr(cell, ?5) > 0
+SELECT CAST(coalesce(group_concat(cell || tally, ','), '') AS TEXT) AS joined, count(*) AS cells, CAST(coalesce(max(cell), '') AS TEXT) AS last_cell
+FROM (
+  SELECT cell, tally FROM totals
+  WHERE cube = ?1 AND period = ?2 AND cell >= ?3 AND cell < ?4
+    AND instr(cell, ?5) > 0
+  ORDER BY cell LIMIT CAST(?6 AS INTEGER)) AS piece
 `
 
 type TalliesParams struct {
@@ -590,20 +593,28 @@ type TalliesParams struct {
 	FirstCell string
 	PastCell  string
 	Holding   string
+	Most      int64
+}
+
+type TalliesRow struct {
+	Joined   string
+	Cells    int64
+	LastCell string
 }
 
 // One text, because a row costs more to hand over than to find.
-func (q *Queries) Tallies(ctx context.Context, arg TalliesParams) (string, error) {
+func (q *Queries) Tallies(ctx context.Context, arg TalliesParams) (TalliesRow, error) {
 	row := q.db.QueryRowContext(ctx, tallies,
 		arg.Cube,
 		arg.Period,
 		arg.FirstCell,
 		arg.PastCell,
 		arg.Holding,
+		arg.Most,
 	)
-	var column_1 string
-	err := row.Scan(&column_1)
-	return column_1, err
+	var i TalliesRow
+	err := row.Scan(&i.Joined, &i.Cells, &i.LastCell)
+	return i, err
 }
 
 const talliesAfter = `-- name: TalliesAfter :many

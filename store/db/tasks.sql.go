@@ -336,6 +336,39 @@ func (q *Queries) TaskByID(ctx context.Context, id string) ([]byte, error) {
 	return body, err
 }
 
+const taskTitles = `-- name: TaskTitles :many
+SELECT tasks.id, CAST(coalesce(json_extract(CAST(body AS TEXT), '$.title'), '') AS TEXT) AS title FROM tasks
+WHERE tasks.id IN (SELECT value FROM json_each(CAST(?1 AS TEXT)))
+`
+
+type TaskTitlesRow struct {
+	ID    string
+	Title string
+}
+
+func (q *Queries) TaskTitles(ctx context.Context, ids string) ([]TaskTitlesRow, error) {
+	rows, err := q.db.QueryContext(ctx, taskTitles, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TaskTitlesRow
+	for rows.Next() {
+		var i TaskTitlesRow
+		if err := rows.Scan(&i.ID, &i.Title); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const tasksWithOpenMessages = `-- name: TasksWithOpenMessages :many
 SELECT DISTINCT task FROM messages WHERE status IN ('queued', 'sent', 'running')
 `

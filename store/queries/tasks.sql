@@ -1,6 +1,10 @@
 -- name: TaskByID :one
 SELECT body FROM tasks WHERE id = ?;
 
+-- name: TaskTitles :many
+SELECT tasks.id, CAST(coalesce(json_extract(CAST(body AS TEXT), '$.title'), '') AS TEXT) AS title FROM tasks
+WHERE tasks.id IN (SELECT value FROM json_each(CAST(sqlc.arg(ids) AS TEXT)));
+
 -- name: ListTasks :many
 SELECT body FROM tasks
 WHERE (CAST(@project AS TEXT) = '' OR project = @project) AND (CAST(@origin AS TEXT) = '' OR origin = @origin)
