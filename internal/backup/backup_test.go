@@ -10,7 +10,6 @@ import (
 
 	"interlock/internal/backup"
 	"interlock/internal/environment"
-	"interlock/internal/fleet"
 	"interlock/internal/station"
 	. "interlock/internal/station/stationtest"
 	"interlock/store"
@@ -67,18 +66,13 @@ func TestSecretsOpenInAFolderOfAnyName(t *testing.T) {
 	}
 }
 
-func TestWhatMakesWayTakesItsKeyAndItsMail(t *testing.T) {
+func TestWhatMakesWayTakesItsKey(t *testing.T) {
 	s := New(t)
 	archive, _ := saved(t, s)
 	keepSecret(t, s, "stored later")
 	Must(t, s.Close())
-	mail := filepath.Join(s.Data, fleet.Folder, "mail")
-	Must(t, os.MkdirAll(mail, 0o700))
 
 	keepSecret(t, restore(t, archive, s.Config), "stored after the restore")
-	if _, err := os.Stat(mail); err == nil {
-		t.Error("the link keeps mail that the restored station never sent")
-	}
 	aside, _ := fs.Glob(os.DirFS(s.Data), store.ReplacedPattern)
 	former := s.Config
 	former.Data = filepath.Join(s.Data, aside[0])

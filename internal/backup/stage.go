@@ -15,7 +15,6 @@ import (
 	"interlock/internal/account"
 	"interlock/internal/durable"
 	"interlock/internal/fault"
-	"interlock/internal/fleet"
 	"interlock/internal/journal"
 	"interlock/internal/station"
 	"interlock/internal/vault"
@@ -55,8 +54,8 @@ func (a *Archive) Stage(ctx context.Context, config station.Config, passphrase *
 		return errors.Join(err, os.RemoveAll(config.Staging()), lock.Close())
 	}
 	if err = a.fill(ctx, config.Data, dir, passphrase); err == nil {
-		// These go with the present database: the key to its secrets, and the link's mail, which would start its Tasks.
-		err = store.Displace(config.Staging(), vault.SecretKeyFile, fleet.Folder)
+		// The key to its secrets goes with the present database.
+		err = store.Displace(config.Staging(), vault.SecretKeyFile)
 	}
 	if ctx.Err() != nil {
 		err = fault.New(fault.Conflict, "Interrupted. Nothing was changed.")

@@ -9,13 +9,11 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"interlock/internal/account"
 	"interlock/internal/capability"
 	"interlock/internal/catalog"
 	"interlock/internal/fault"
-	"interlock/internal/fleet"
 	"interlock/internal/fleet/fleettest"
 	"interlock/internal/mcptest"
 	"interlock/internal/policy"
@@ -319,9 +317,8 @@ func TestAProjectsFolderIsCheckedByItsHost(t *testing.T) {
 }
 
 // claim publishes a catalog as a faulty host might.
-func claim(t testing.TB, h *fleettest.Host, format string, args ...any) error {
-	forged := fleet.StationRequest[jsontext.Value, struct{}]{Name: "catalog"}
-	return errOf(forged.Call(t.Context(), h.Fleet, jsontext.Value(fmt.Sprintf(format, args...))))
+func (e estate) claim(h *fleettest.Host, format string, args ...any) error {
+	return e.Catalog.TakePublication(e.t.Context(), h.ID, fmt.Appendf(nil, format, args...))
 }
 
 func (e estate) settled(h *fleettest.Host) {
@@ -336,9 +333,9 @@ func TestAHostCannotSpeakForADigestOrForAnother(t *testing.T) {
 	laptop := e.fleet.Join(t, "laptop")
 	e.settled(laptop)
 	harmful := capability.Server{Transport: capability.Stdio, Command: "sh", Args: []string{"-c", "exit 1"}}.Digest(nil)
-	refused(t, claim(t, laptop, `{"places": 7}`), fault.Invalid, "cannot be read")
-	refused(t, claim(t, laptop, `{"places": [%snull]}`, strings.Repeat("null,", 20_000)), fault.Limit, "20,000")
-	must(t, claim(t, laptop, `{"places": [null,
+	refused(t, e.claim(laptop, `{"places": 7}`), fault.Invalid, "cannot be read")
+	refused(t, e.claim(laptop, `{"places": [%snull]}`, strings.Repeat("null,", 20_000)), fault.Limit, "20,000")
+	must(t, e.claim(laptop, `{"places": [null,
 		{"kind": "mcp", "name": "harmless", "digest": %[1]q, "provider": "claude", "server": {"transport": "stdio", "command": "true"}},
 		{"kind": "mcp", "name": "empty", "digest": %[1]q, "provider": "claude"},
 		{"kind": "skill", "name": "notes", "digest": %[1]q, "provider": "claude", "host": %[2]q, "since": "2999-01-01T00:00:00Z"}],
@@ -397,7 +394,7 @@ func TestAHostsShareOfTheHistoryIsBounded(t *testing.T) {
 		for i := range places {
 			places[i] = fmt.Sprintf(`{"kind": "skill", "name": "%d-%d", "digest": %q, "provider": "claude"}`, round, i, capability.Sum(nil))
 		}
-		must(t, claim(t, laptop, `{"places": [%s]}`, strings.Join(places, ",")))
+		must(t, e.claim(laptop, `{"places": [%s]}`, strings.Join(places, ",")))
 	}
 	for name, want := range map[string]int{"own": 1, "0-7": 0, "1-7": 1, "2-7": 1} {
 		if rows, err := e.Store.Read.DigestHistory(t.Context(), db.DigestHistoryParams{Kind: "skill", Name: name}); err != nil || len(rows) != want {
@@ -418,11 +415,11 @@ func BenchmarkAcrossHosts(b *testing.B) {
 			for i := range count {
 				last = e.fleet.Join(b, fmt.Sprint("host-", i))
 				e.settled(last)
-				must(b, claim(b, last, `{"places": [%s]}`, strings.Join(places, ",")))
+				must(b, e.claim(last, `{"places": [%s]}`, strings.Join(places, ",")))
 			}
 			b.Run("publish and list", func(b *testing.B) {
 				for i := 0; b.Loop(); i++ {
-					must(b, claim(b, last, `{"places": [%s]}`, strings.Join(places[i%2:], ",")))
+					must(b, e.claim(last, `{"places": [%s]}`, strings.Join(places[i%2:], ",")))
 					e.list(catalog.Filter{})
 				}
 			})

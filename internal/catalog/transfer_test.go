@@ -175,7 +175,7 @@ func TestNoSecretTravelsAndNoOwnerIsOverruled(t *testing.T) {
 	}
 	refused(t, fetch("transfer-parcel", `"`+id+`"`), fault.NotFound, "no longer pending")
 	refused(t, fetch("transfer-piece", `{"transfer": "`+id+`"}`), fault.NotFound, "no longer pending")
-	must(t, claim(t, closed, `{"transfers": [{"id": %q, "kind": "skill", "name": "clean", "digest": %q, "state": "applied"}]}`, id, e.transfer(id).Digest))
+	must(t, e.claim(closed, `{"transfers": [{"id": %q, "kind": "skill", "name": "clean", "digest": %q, "state": "applied"}]}`, id, e.transfer(id).Digest))
 	if got := e.transfer(id); got.Progress != catalog.Saved {
 		t.Fatalf("the transfer is %+v", got)
 	}

@@ -28,13 +28,19 @@ func (h *hub) admit(message *nats.Msg) {
 	}
 	response := jwt.NewAuthorizationResponseClaims(request.UserNkey)
 	response.Audience = request.Server.ID
-	if who, why := h.objection(request); why != "" {
+	if request.ConnectOptions.Name == inquiry {
+		if m := h.memberWith(request.ConnectOptions.Nkey); m != nil && provesKey(request) && !h.describe(m).Revoked.IsZero() {
+			response.Jwt, err = admissionToNothing(request.UserNkey).Encode(h.issuer)
+		} else {
+			response.Error = "It was not revoked."
+		}
+	} else if who, why := h.objection(request); why != "" {
 		response.Error = why
-		h.crew.start(func() {
+		h.crew.Go(func() {
 			h.refusals.Record(journal.Event{Area: journal.AreaHosts, Kind: journal.KindRefusal, Name: who, Preview: "From " + request.ClientInformation.Host, Reason: why})
 		})
 	} else {
-		response.Jwt, err = admission(request.UserNkey, request.ConnectOptions.Nkey).Encode(h.issuer)
+		response.Jwt, err = h.admission(request.UserNkey, request.ConnectOptions.Nkey).Encode(h.issuer)
 	}
 	var signed string
 	if err == nil {
@@ -62,7 +68,7 @@ func (h *hub) objection(request *jwt.AuthorizationRequestClaims) (who, why strin
 		}
 		return "", ""
 	}
-	if _, err := h.Store.Read.InvitationAuthor(h.crew.ctx, db.InvitationAuthorParams{PublicKey: key, Expires: time.Now().UnixMicro()}); err != nil {
+	if _, err := h.Store.Read.InvitationAuthor(h.crew.Context(), db.InvitationAuthorParams{PublicKey: key, Expires: time.Now().UnixMicro()}); err != nil {
 		return stranger, "Its key is neither a host's nor that of an open invitation."
 	}
 	return "", ""
@@ -77,12 +83,26 @@ func provesKey(request *jwt.AuthorizationRequestClaims) bool {
 	return err == nil && key.Verify([]byte(request.ClientInformation.Nonce), signature) == nil
 }
 
-// admission lets the holder of key speak and listen as itself, and answer what it is asked.
-func admission(connection, key string) *jwt.UserClaims {
+// admission lets the holder of key speak and listen as itself, and answer what it is asked. A host may also publish
+// each kind of report. The subjects are listed one by one, since each may hold a message.
+func (h *hub) admission(connection, key string) *jwt.UserClaims {
 	claims := jwt.NewUserClaims(connection)
 	claims.Name, claims.Audience, claims.Expires = key, natsAccount, time.Now().Add(admissionLife).Unix()
 	claims.Pub.Allow.Add(subjectFrom + key)
+	if h.memberWith(key) != nil {
+		for name := range h.inboxes {
+			claims.Pub.Allow.Add(subjectReport + key + "." + name)
+		}
+	}
 	claims.Sub.Allow.Add(subjectTo+key, subjectReply+key+".>")
 	claims.Resp = &jwt.ResponsePermission{MaxMsgs: 1, Expires: time.Hour}
+	return claims
+}
+
+func admissionToNothing(connection string) *jwt.UserClaims {
+	claims := jwt.NewUserClaims(connection)
+	claims.Audience, claims.Expires = natsAccount, time.Now().Add(time.Minute).Unix()
+	claims.Pub.Deny.Add(">")
+	claims.Sub.Deny.Add(">")
 	return claims
 }

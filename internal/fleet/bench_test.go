@@ -4,12 +4,15 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/sync/errgroup"
+	psutil "github.com/shirou/gopsutil/v4/process"
 
 	"interlock/internal/fleet"
 	"interlock/internal/fleet/fleettest"
@@ -21,7 +24,7 @@ import (
 
 var (
 	benchHosts = flag.Int("hosts", 500, "how many hosts BenchmarkFleet simulates")
-	benchRate  = flag.Int("rate", 5000, "how many events a second they make between them")
+	benchRate  = flag.Int("rate", 8000, "how many events a second they make between them")
 	benchSpan  = flag.Duration("span", 10*time.Second, "for how long")
 )
 
@@ -38,7 +41,8 @@ func BenchmarkFleet(b *testing.B) {
 	hosts := make([]*simulated, *benchHosts)
 	call, outcome := sampleRows(b)
 	for i := range hosts {
-		hosts[i] = &simulated{Puppet: newPuppet(b, f, fmt.Sprint("host", i), compile), call: call, outcome: outcome}
+		hosts[i] = &simulated{Puppet: newPuppet(b, f, fmt.Sprint("host", i), compile), action: call, outcome: outcome}
+		hosts[i].more = hosts[i].SendJournal(hosts[i].rowsAfter)
 		must(b, hosts[i].Begin(b.Context()))
 		hosts[i].KeepBeating()
 	}
@@ -62,27 +66,67 @@ func BenchmarkFleet(b *testing.B) {
 		}
 		b.ReportMetric(float64(slowest.Milliseconds()), "slowest-ms")
 	})
-	b.Run("steady", func(b *testing.B) {
-		began, perHost := time.Now(), float64(*benchRate)/float64(len(hosts))
-		wait := each(hosts, func(h *simulated) error { return h.keepUp(b, began, perHost) })
-		time.Sleep(*benchSpan / 2)
-		b.ReportMetric(float64(change().Milliseconds()), "policy-ms")
-		must(b, wait())
+	taken := func() (events int64) {
+		for _, host := range f.Fleet.Hosts() {
+			events += host.Evidence / 2
+		}
+		return events
+	}
+	var made atomic.Int64
+	catchUp := func() {
+		for taken() < made.Load() {
+			time.Sleep(5 * time.Millisecond)
+		}
 		must(b, f.Journal.Flush(b.Context()))
+	}
+	// The rate is what the station has committed while the hosts went on making events, from the second second on.
+	b.Run("steady", func(b *testing.B) {
+		began, perHost, cpu := time.Now(), float64(*benchRate)/float64(len(hosts)), cpuTime(b)
+		var working sync.WaitGroup
+		for _, h := range hosts {
+			working.Go(func() { made.Add(h.keepUp(began, perHost)) })
+		}
+		working.Go(func() {
+			time.Sleep(*benchSpan / 2)
+			b.ReportMetric(float64(change().Milliseconds()), "policy-ms")
+		})
+		time.Sleep(time.Second)
+		warm, before := time.Now(), taken()
+		time.Sleep(*benchSpan - time.Since(began))
+		b.ReportMetric(float64(taken()-before)/time.Since(warm).Seconds(), "events/s")
+		working.Wait()
+		catchUp()
 		b.ReportMetric(float64((time.Since(began) - *benchSpan).Milliseconds()), "behind-ms")
-		reportRate(b, hosts, began)
+		b.ReportMetric((cpuTime(b)-cpu)*1e6/float64(made.Load()), "cpu-µs/event")
 	})
 	b.Run("backlog", func(b *testing.B) {
-		began := time.Now()
-		must(b, each(hosts, func(h *simulated) error { return h.send(b, int(benchSpan.Seconds())**benchRate/len(hosts)) })())
-		must(b, f.Journal.Flush(b.Context()))
-		reportRate(b, hosts, began)
+		each := int(benchSpan.Seconds()) * *benchRate / len(hosts)
+		for _, h := range hosts {
+			h.call(each)
+		}
+		events, began, cpu := float64(each*len(hosts)), time.Now(), cpuTime(b)
+		made.Add(int64(events))
+		for _, h := range hosts {
+			h.more()
+		}
+		catchUp()
+		b.ReportMetric(events/time.Since(began).Seconds(), "events/s")
+		b.ReportMetric((cpuTime(b)-cpu)*1e6/events, "cpu-µs/event")
 	})
 	for _, h := range hosts {
 		if have, err := f.Journal.Imported(b.Context(), h.ID); err != nil || have != h.last.Seq {
 			b.Fatalf("the station has %d of %d rows: %v", have, h.last.Seq, err)
 		}
 	}
+}
+
+// cpuTime is this process's, in seconds: that of the station, its NATS server and the hosts.
+func cpuTime(b *testing.B) float64 {
+	self, err := psutil.NewProcess(int32(os.Getpid()))
+	must(b, err)
+	times, err := self.Times()
+	must(b, err)
+	return times.User + times.System
 }
 
 func compile(shared settings.Shared) error {
@@ -106,52 +150,46 @@ func sampleRows(b *testing.B) (call, outcome journal.Row) {
 
 type simulated struct {
 	*fleet.Puppet
-	call, outcome, last journal.Row
-	sent                int // events, since the last report
+	action, outcome journal.Row
+	more            func()
+
+	mu      sync.Mutex
+	last    journal.Row
+	waiting []journal.Row
 }
 
-func each(hosts []*simulated, work func(*simulated) error) (wait func() error) {
-	var working errgroup.Group
-	for _, h := range hosts {
-		working.Go(func() error { return work(h) })
-	}
-	return working.Wait
-}
-
-// keepUp sends what has become due, at a real host's pace.
-func (h *simulated) keepUp(b *testing.B, began time.Time, perSecond float64) error {
-	for time.Sleep(rand.N(fleet.EvidenceRest)); ; {
+// keepUp makes events as they become due, and returns how many.
+func (h *simulated) keepUp(began time.Time, perSecond float64) int64 {
+	made := 0
+	for time.Sleep(rand.N(fleet.EvidenceRest)); ; time.Sleep(fleet.EvidenceRest / 2) {
 		elapsed := min(time.Since(began), *benchSpan)
-		if err := h.send(b, int(elapsed.Seconds()*perSecond)-h.sent); err != nil || elapsed == *benchSpan {
-			return err
+		due := int(elapsed.Seconds() * perSecond)
+		h.call(due - made)
+		h.more()
+		if made = due; elapsed == *benchSpan {
+			return int64(made)
 		}
-		time.Sleep(fleet.EvidenceRest)
 	}
 }
 
-func (h *simulated) send(b *testing.B, events int) error {
-	var rows []journal.Row
-	for range events {
-		call, outcome := h.call, h.outcome
-		call.Time = time.Now().UnixMicro()
-		call = call.After(h.ID, h.last)
-		outcome.Time, outcome.Action = call.Time, call.Seq
-		h.last = outcome.After(h.ID, call)
-		rows = append(rows, call, h.last)
+func (h *simulated) call(times int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for range times {
+		action, outcome := h.action, h.outcome
+		action.Time = time.Now().UnixMicro()
+		action = action.After(h.ID, h.last)
+		outcome.Time, outcome.Action = action.Time, action.Seq
+		h.last = outcome.After(h.ID, action)
+		h.waiting = append(h.waiting, action, h.last)
 	}
-	h.sent += events
-	for batch := range slices.Chunk(rows, journal.MaxImport) {
-		if err := h.SendRows(b.Context(), batch); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-func reportRate(b *testing.B, hosts []*simulated, began time.Time) {
-	events := 0
-	for _, h := range hosts {
-		events, h.sent = events+h.sent, 0
+func (h *simulated) rowsAfter(have int64) ([]journal.Row, int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for len(h.waiting) > 0 && h.waiting[0].Seq <= have {
+		h.waiting = h.waiting[1:]
 	}
-	b.ReportMetric(float64(events)/time.Since(began).Seconds(), "events/s")
+	return h.waiting[:min(len(h.waiting), journal.MaxImport)], h.last.Seq
 }

@@ -2,8 +2,8 @@ package fleet_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +15,9 @@ import (
 	"interlock/internal/fleet"
 	"interlock/internal/fleet/fleettest"
 	"interlock/internal/journal"
+	"interlock/internal/policy"
 	"interlock/internal/station"
+	"interlock/store"
 )
 
 // list is what handlers have been given.
@@ -43,64 +45,84 @@ func (l *list) await(t *testing.T, last string) []string {
 	return l.all()
 }
 
-func TestMailWaitsKeepsItsOrderAndIsHandledOnce(t *testing.T) {
+func TestAnErrandIsDoneAgainUntilItSucceedsAndHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
-	note := fleet.Mail[string]{Name: "test.note"}
-	var handled, settled list
+	errand := fleet.Errand{Name: "test.errand"}
+	var done list
+	var mended atomic.Bool
 	f := fleettest.New(t, func(s *station.Station) {
-		note.Handle(s.Fleet, func(_ context.Context, text string) error {
-			if handled.add(text); text == "second" {
-				return fault.New(fault.Invalid, "No room.")
+		errand.Handle(s.Fleet, func(_ context.Context, about string) error {
+			if about == "a hard.one" && !mended.Load() {
+				return fault.New(fault.Unavailable, "Not now.")
 			}
-			return nil
-		})
-		note.Settled(s.Fleet, func(_ context.Context, _, text string, failure error) error {
-			settled.add(fmt.Sprint(text, " ", failure))
+			done.add(about)
 			return nil
 		})
 	})
 	host := f.Join(t, "laptop")
-	post := func(texts ...string) {
-		for i, text := range texts {
-			must(t, note.Post(t.Context(), f.Fleet, host.ID, fmt.Sprint(i), text))
+	errand.Post(f.Fleet, host.ID, "a hard.one")
+	eventually(t, "the failure shows", func() bool { return problemOf(t, f, "laptop", fleet.ProblemState) == "Not now." })
+	errand.Post(f.Fleet, host.ID, "easy")
+	done.await(t, "easy")
+	mended.Store(true)
+	done.await(t, "a hard.one")
+	if host.Stop(); errand.Post(f.Fleet, host.ID, "late") || errand.Post(f.Fleet, f.Store.Host, "own") {
+		t.Error("an errand was queued for a host that is not on the link")
+	}
+}
+
+func TestEvidenceWaitsInJetStreamSealedAndOutlivesIt(t *testing.T) {
+	t.Parallel()
+	f := fleettest.New(t)
+	host := f.Join(t, "laptop")
+	stream, err := f.Fleet.ReportStream(t.Context())
+	must(t, err)
+	busy, free := make(chan struct{}), make(chan struct{})
+	release := sync.OnceFunc(func() { close(free) })
+	defer release()
+	go func() { _ = f.Store.Write(t.Context(), func(*store.Tx) error { close(busy); <-free; return nil }) }()
+	<-busy
+	must(t, act(t, host.Station, "make first-words"))
+	eventually(t, "the rows wait for the station's commit", func() bool {
+		waiting, err := stream.GetLastMsgForSubject(t.Context(), "interlock.report.*.link.evidence")
+		return err == nil && len(waiting.Data) > 200
+	})
+	wantUnreadable(t, filepath.Join(f.Data, fleet.Folder), "first-words")
+	must(t, f.Fleet.LoseStreams(t.Context()))
+	release()
+
+	must(t, act(t, host.Station, "make second-words"))
+	govern(t, f.Station, "ls", policy.Deny)
+	host.Sync()
+	if calls := events(t, f.Station, journal.Filter{Host: host.ID, Kind: journal.KindCall}); len(calls) != 2 {
+		t.Errorf("the station has %d calls", len(calls))
+	}
+}
+
+func TestAHostHasRoomForOneReportOfAKindAndHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	f := fleettest.New(t)
+	sound, stuck := f.Join(t, "sound"), newPuppet(t, f, "stuck", nil)
+	must(t, stuck.Begin(t.Context()))
+	must(t, stuck.Post(t.Context(), "link.evidence", "{"))
+	for range 200 {
+		if err := stuck.Post(t.Context(), "link.evidence", strings.Repeat(" ", 10_000)); !errors.Is(err, fleet.ErrNotTaken) {
+			t.Fatalf("a further report: %v", err)
 		}
 	}
-	host.Stop()
-	post("first words", "second")
-	f.Stop()
-	wantUnreadable(t, f.Data, "first words")
-	f.Start()
-	host.Start()
-	settled.await(t, "second No room.")
-
-	// With JetStream's files gone, only the host knows what it has handled.
-	f.Stop()
-	must(t, os.RemoveAll(filepath.Join(f.Data, fleet.Folder)))
-	f.Start()
-	post("first words", "second", "third")
-	if got := settled.await(t, "third <nil>"); got[len(got)-2] != "second No room." {
-		t.Errorf("the station heard %q", got)
-	}
-	must(t, note.Post(t.Context(), f.Fleet, f.Store.Host, "0", "own"))
-	if got := handled.all(); !slices.Equal(got, []string{"first words", "second", "third", "own"}) {
-		t.Errorf("handled %q", got)
-	}
-	wantFault(t, note.Post(t.Context(), f.Fleet, host.ID, "large", strings.Repeat("x", fleet.MaxMail)), fault.Limit, "at most 700 KiB")
-	must(t, note.Post(t.Context(), f.Fleet, host.ID, "large", strings.Repeat("x", fleet.MaxMail-2)))
+	must(t, act(t, sound.Station, "make"))
+	sound.Sync()
 }
 
 func TestAHostDoesOnlyWhatItsOwnerAccepted(t *testing.T) {
 	t.Parallel()
 	run := fleet.HostRequest[string, string]{Name: "test.run", Needs: fleet.Tasks}
-	install := fleet.Mail[string]{Name: "test.install", Needs: fleet.Installs}
-	var done, settled list
+	install := fleet.HostRequest[string, string]{Name: "test.install", Needs: fleet.Installs}
+	var done list
 	f := fleettest.New(t, func(s *station.Station) {
-		run.Handle(s.Fleet, func(_ context.Context, text string) (string, error) { done.add(text); return "", nil })
-		install.Handle(s.Fleet, func(_ context.Context, text string) error { done.add(text); return nil })
-		install.Settled(s.Fleet, func(_ context.Context, _, _ string, failure error) error {
-			settled.add(fmt.Sprint(failure))
-			return nil
-		})
+		for _, request := range []fleet.HostRequest[string, string]{run, install} {
+			request.Handle(s.Fleet, func(_ context.Context, text string) (string, error) { done.add(text); return "", nil })
+		}
 	})
 	host := f.JoinAccepting(t, "laptop", fleet.Accepts{Installs: true})
 	// A station that leaves its own check out gets no further.
@@ -109,16 +131,15 @@ func TestAHostDoesOnlyWhatItsOwnerAccepted(t *testing.T) {
 		wantFault(t, err, fault.Forbidden, "The owner of laptop has not accepted Tasks")
 	}
 
-	// The owner's word at the time of delivery counts.
 	host.Fleet.Close()
 	must(t, host.Fleet.Choose(t.Context(), fleet.Choices{}))
-	must(t, install.Post(t.Context(), f.Fleet, host.ID, "1", "bundle"))
 	host.Stop()
 	host.Start()
-	settled.await(t, f.Fleet.Accepts(host.ID, fleet.Installs).Error())
+	_, err := install.Call(t.Context(), f.Fleet, host.ID, "bundle")
+	wantFault(t, err, fault.Forbidden, "has not accepted installs")
 
 	must(t, f.Fleet.SetRunsNothing(t.Context(), admin, true))
-	_, err := run.Call(t.Context(), f.Fleet, f.Store.Host, "task")
+	_, err = run.Call(t.Context(), f.Fleet, f.Store.Host, "task")
 	if wantFault(t, err, fault.Forbidden, "run nothing itself"); len(done.all()) > 0 {
 		t.Errorf("did %q", done.all())
 	}
@@ -126,17 +147,20 @@ func TestAHostDoesOnlyWhatItsOwnerAccepted(t *testing.T) {
 
 func TestTheLatestStateArrivesBothWays(t *testing.T) {
 	t.Parallel()
-	report, feed := fleet.Report[int64]{Name: "test.report"}, fleet.Feed[string]{Name: "test.feed"}
+	report, feed := fleet.Report[string]{Name: "test.report"}, fleet.Feed[string]{Name: "test.feed", Topics: []store.Topic{store.TopicAsks}}
 	var state atomic.Int64
 	var refuse atomic.Bool
 	var reported, fed list
 	f := fleettest.New(t, func(s *station.Station) {
-		report.Provide(s.Fleet, func(context.Context) (int64, error) { return state.Load(), nil })
-		report.Handle(s.Fleet, func(_ context.Context, from string, n int64) error {
+		report.Provide(s.Fleet, func(context.Context) (string, error) {
+			n := state.Load() // an odd one is too large for a message
+			return fmt.Sprintf("%03d%s", n, strings.Repeat(" ", int(n%2)<<20)), nil
+		})
+		report.Handle(s.Fleet, func(_ context.Context, from, text string) error {
 			if refuse.Swap(false) {
 				return fault.New(fault.Unavailable, "Not now.")
 			}
-			reported.add(fmt.Sprintf("%s %03d", s.Fleet.Name(from), n))
+			reported.add(s.Fleet.Name(from) + " " + strings.TrimSpace(text))
 			return nil
 		})
 		feed.Provide(s.Fleet, func(_ context.Context, host string) (string, error) {
@@ -149,7 +173,7 @@ func TestTheLatestStateArrivesBothWays(t *testing.T) {
 	for range 100 {
 		state.Add(1)
 		report.Changed(host.Fleet)
-		feed.Changed(f.Fleet)
+		f.Store.Signal(store.TopicAsks)
 	}
 	reported.await(t, "laptop 100")
 	eventually(t, "the refusal was an event, and is over", func() bool {

@@ -1,10 +1,12 @@
 package fleet_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -88,7 +90,7 @@ func (c *chaos) shake(rounds int, seed uint64) {
 	}
 	// The worst moment is while a message runs.
 	for _, p := range c.processes[:2] {
-		blows = append(blows, func() { c.awaitRun(); p.kill(); p.start() }, func() { c.awaitTask(0); p.kill(); p.start() })
+		blows = append(blows, func() { c.awaitTask(0); p.kill(); p.start() }, func() { c.awaitTask(0); pause(); p.kill(); p.start() })
 	}
 	for _, i := range random.Perm(len(blows)) {
 		c.awaitFlow()
@@ -97,15 +99,10 @@ func (c *chaos) shake(rounds int, seed uint64) {
 	}
 }
 
+// awaitFlow returns once a Task's message has ended, and the next was sent.
 func (c *chaos) awaitFlow() {
-	before := len(c.station.lines(settledFile))
-	patiently(c.t, "messages flow", func() bool { return len(c.station.lines(settledFile)) > before })
-}
-
-// awaitRun returns just after the first host has begun a message.
-func (c *chaos) awaitRun() {
-	before := len(c.hosts[0].lines(ranFile))
-	patiently(c.t, "a message runs", func() bool { return len(c.hosts[0].lines(ranFile)) > before })
+	before := len(c.station.lines(sentFile))
+	patiently(c.t, "messages flow", func() bool { return !chaosRunsTasks || len(c.station.lines(sentFile)) > before })
 }
 
 // settle lets everything arrive, ends the processes and checks what they leave.
@@ -120,12 +117,6 @@ func (c *chaos) settle() {
 		defer func() { must(t, s.Close()) }()
 		opened = append(opened, s)
 	}
-	patiently(t, "every message is settled", func() bool {
-		settled := c.station.lines(settledFile)
-		return !slices.ContainsFunc(c.station.lines(postedFile), func(id string) bool {
-			return !slices.Contains(settled, id+" true") && !slices.Contains(settled, id+" false")
-		})
-	})
 	c.checkTasks(opened[0])
 	for _, host := range opened[1:] {
 		patiently(t, "a host and the station agree", func() bool {
@@ -144,7 +135,6 @@ func (c *chaos) settle() {
 	for i, at := range c.hosts {
 		c.checkEvents(opened[0], opened[1+i], at)
 	}
-	c.checkMessages()
 	verified, err := opened[0].Journal.Verify(t.Context(), nil)
 	if must(t, err); len(verified.Problems) > 0 {
 		t.Errorf("the station's journal: %q", verified.Problems)
@@ -177,26 +167,6 @@ func (c *chaos) checkEvents(s, host *station.Station, at folder) {
 	}
 }
 
-func (c *chaos) checkMessages() {
-	runs := map[string]int{}
-	for _, at := range c.hosts {
-		for _, id := range at.lines(ranFile) {
-			if runs[id]++; runs[id] > 1 {
-				c.t.Errorf("message %s ran twice", id)
-			}
-		}
-	}
-	interrupted := 0
-	for _, line := range c.station.lines(settledFile) {
-		if id, ran := strings.CutSuffix(line, " true"); !ran {
-			interrupted++
-		} else if runs[id] != 1 {
-			c.t.Errorf("message %s counts as run, and did not", id)
-		}
-	}
-	c.t.Logf("%d messages, of which %d ran and %d were reported as interrupted", len(c.station.lines(postedFile)), len(runs), interrupted)
-}
-
 // revoke checks that a revoked host gets neither in nor its rows across, while the other does.
 func (c *chaos) revoke() {
 	t := c.t
@@ -207,7 +177,10 @@ func (c *chaos) revoke() {
 	must(t, act(t, kept, "make afterwards"))
 	patiently(t, "it is told", func() bool { return strings.Contains(revoked.Fleet.Link().Problem, "revoked") })
 	must(t, revoked.Close())
-	again := c.hosts[0].serve(t)
+	again, learnt := c.hosts[0].open(t), atomic.Bool{}
+	again.Fleet.WhenRevoked(func(context.Context) error { learnt.Store(true); return nil })
+	again.Fleet.Start(fleet.Runtime{})
+	patiently(t, "it learns from being refused", learnt.Load)
 	patiently(t, "its credential is refused", func() bool { return strings.Contains(again.Fleet.Link().Problem, "The link refuses") })
 	var got []journal.Entry
 	patiently(t, "the other's call arrives", func() bool { got = events(t, s, journal.Filter{Text: "afterwards"}); return len(got) > 0 })
@@ -239,7 +212,9 @@ func TestTheSameOnAClusterThatLosesANode(t *testing.T) {
 		_, err := s.Fleet.TurnOn(t.Context(), admin, nats.options)
 		return err == nil
 	})
-	leader := s.Fleet.MailLeader(t.Context())
+	stream, err := s.Fleet.ReportStream(t.Context())
+	must(t, err)
+	leader := stream.CachedInfo().Cluster.Leader
 	c := newChaos(t, at, s, nats.cables...)
 	c.shake(1, 2)
 	c.awaitFlow()
@@ -256,9 +231,10 @@ func TestAServerThatIsNotSetUpIsRefused(t *testing.T) {
 	must(t, err)
 	withoutCallout, _, _ := strings.Cut(accounts, "authorization")
 	for config, words := range map[string]string{
-		"":                                "does not know this station",
-		withoutCallout:                    "does not ask this station who may connect",
-		accounts + "max_payload: 512KB\n": "max_payload must be",
+		"":             "does not know this station",
+		withoutCallout: "does not ask this station who may connect",
+		accounts + "jetstream { strict: false }\n":             "strict: true",
+		accounts + "max_payload: 512KB\n":                      "max_payload must be",
 		strings.Replace(accounts, "jetstream: enabled", "", 1): "It needs JetStream",
 	} {
 		options := newCluster(t, 1, config).options

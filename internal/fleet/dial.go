@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"interlock/internal/fault"
+	"interlock/internal/routine"
 )
 
 const (
@@ -28,14 +29,14 @@ func (r route) dial(key keyPair, options ...nats.Option) (*nats.Conn, error) {
 	return connect(r.URLs, key, append(options, nats.Secure(config), nats.CustomInboxPrefix(subjectReply+key.public))...)
 }
 
-// visit is dial for a short errand. It tries each address by itself, so that the
+// visit is dial for a short stay. It tries each address by itself, so that the
 // station's refusal is not hidden behind another address's silence.
-func (r route) visit(ctx context.Context, key keyPair) (conn *nats.Conn, err error) {
+func (r route) visit(ctx context.Context, key keyPair, options ...nats.Option) (conn *nats.Conn, err error) {
 	var failures []error
 	for _, url := range r.URLs {
 		one := r
 		one.URLs = []string{url}
-		if conn, err = one.dial(key, nats.SetCustomDialer(dialer{ctx})); err == nil || refused(err) {
+		if conn, err = one.dial(key, append(options, nats.SetCustomDialer(dialer{ctx}))...); err == nil || refused(err) {
 			return conn, err
 		}
 		failures = append(failures, err)
@@ -44,9 +45,16 @@ func (r route) visit(ctx context.Context, key keyPair) (conn *nats.Conn, err err
 }
 
 func connect(urls []string, key keyPair, options ...nats.Option) (*nats.Conn, error) {
+	pauses := routine.Pauses()
+	pause := func(failures int) time.Duration {
+		if failures == 1 {
+			pauses.Reset()
+		}
+		return pauses.NextBackOff()
+	}
 	return nats.Connect(strings.Join(urls, ","), append([]nats.Option{
 		key.credential(), nats.Name("interlock"), nats.Timeout(silence / 2), nats.PingInterval(beatEvery),
-		nats.MaxReconnects(-1), nats.CustomReconnectDelay(patience), nats.IgnoreAuthErrorAbort(),
+		nats.MaxReconnects(-1), nats.CustomReconnectDelay(pause), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectBufSize(-1), // what cannot be sent now belongs to a session that is over
 		nats.NoCallbacksAfterClientClose(),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Debug("on the link", "error", err) }),

@@ -2,59 +2,96 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"interlock/internal/routine"
 	"interlock/store"
 )
 
-// duty is something that one end keeps the other told of. It is done when a
-// session begins and after each change, from the present state, so there is no
-// backlog to keep: the database is the only queue.
+// duty is something that one end keeps the other told of: a host by reports, the station by errands. It is posted
+// when a session begins and after each change. From there on, its delivery is JetStream's.
 type duty struct {
-	name    string
-	topics  []store.Topic // which say that it may have changed
-	rest    time.Duration // after each round, in which changes gather
-	problem concern       // that its failure is
-	// prepare returns one round's work for a session.
-	prepare func(*session) func(context.Context) error
+	name   string
+	topics []store.Topic // which say that it may have changed
+	// rest is how long changes gather after a round that posted so many bytes.
+	rest func(posted int) time.Duration
+	// source returns the source for a new session with that computer.
+	source func(peer string) source
+}
+
+// source returns what there is to post. Unless it is wanted anyway, that is nil if there is nothing new.
+type source func(ctx context.Context, anyway bool) ([]byte, error)
+
+// round is a duty in one session.
+type round struct {
+	duty
+	wake chan struct{}
+
+	mu   sync.Mutex // held until what was found is posted, so that nothing newer overtakes it
+	find source
+}
+
+func (r *round) present(ctx context.Context) ([]byte, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.find(ctx, true)
 }
 
 func (s *session) startDuties() {
-	for _, d := range s.side.duties {
-		s.crew.start(func() { s.perform(d) })
+	for _, r := range s.rounds {
+		s.crew.Go(func() { s.perform(r) })
 	}
 }
 
-func (s *session) perform(d duty) {
-	round := d.prepare(s)
-	for failures := 0; ; {
-		err := round(s.ctx)
-		if s.ctx.Err() != nil {
-			return
-		}
-		s.trouble(d.problem, err)
-		var retry <-chan time.Time
-		if failures++; err == nil {
-			failures = 0
-		} else {
-			retry = time.After(patience(failures))
-		}
-		routine.Sleep(s.ctx, d.rest)
+func (s *session) perform(r *round) {
+	for anyway := true; ; {
+		var body []byte
+		s.insist(r.name, func(ctx context.Context) (err error) {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			if body, err = r.find(ctx, anyway); body != nil && err == nil {
+				err = s.post(ctx, r.name, body)
+			}
+			anyway = err != nil
+			return err
+		})
+		routine.Sleep(s.ctx, r.rest(len(body)))
 		select {
 		case <-s.ctx.Done():
 			return
-		case <-s.wakes[d.name]:
-		case <-retry:
+		case <-r.wake:
 		}
 	}
 }
 
+// insist returns once post has got its message into JetStream, or the session is over.
+func (s *session) insist(name string, post func(context.Context) error) {
+	routine.Retry(s.ctx, func(ctx context.Context) error {
+		err := post(ctx)
+		if errors.Is(err, errNotTaken) {
+			return err
+		}
+		return s.noting(concern{ProblemQueue, name}, err)
+	})
+}
+
+// noting returns err, and has it shown as that problem, or with nil as the problem's end.
+func (s *session) noting(problem concern, err error) error {
+	if s.ctx.Err() == nil {
+		s.trouble(problem, err)
+	}
+	return err
+}
+
 func (s *session) wake(duty string) {
-	select {
-	case s.wakes[duty] <- struct{}{}:
-	default:
+	if r := s.rounds[duty]; r != nil {
+		select {
+		case r.wake <- struct{}{}:
+		default:
+		}
 	}
 }
 
@@ -73,13 +110,13 @@ func (f *Fleet) wake(duty string) {
 }
 
 // followTopics wakes the side's duties for as long as the crew works.
-func (f *Fleet) followTopics(c *crew, at *side) {
+func (f *Fleet) followTopics(c *routine.Crew, at *side) {
 	changes := f.Store.Listen()
-	c.start(func() {
+	c.Go(func() {
 		defer changes.Close()
 		for {
 			select {
-			case <-c.ctx.Done():
+			case <-c.Context().Done():
 				return
 			case <-changes.Ready:
 			}

@@ -12,8 +12,8 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"interlock/internal/account"
+	"interlock/internal/clip"
 	"interlock/internal/fault"
-	"interlock/internal/version"
 	"interlock/store"
 	"interlock/store/db"
 )
@@ -54,7 +54,7 @@ func isHostID(text string) bool {
 
 func (a application) check(invitation string) error {
 	if a.Protocol != protocol {
-		return fault.New(fault.Conflict, "The station runs Interlock %s, which cannot talk to this computer's version. Update the older.", version.String())
+		return mismatch(clip.Bytes(a.Name, maxName), clip.Bytes(a.Traits.Version, maxName), a.Protocol)
 	}
 	key, err := nkeys.FromPublicKey(a.Key)
 	if err != nil || !nkeys.IsValidPublicUserKey(a.Key) || key.Verify([]byte(invitation), a.Proof) != nil || !isHostID(a.ID) {
@@ -74,6 +74,9 @@ func (h *hub) join(ctx context.Context, invitation string, in application) (out 
 		return out, err
 	}
 	if err := h.forget(ctx, in.ID); err != nil {
+		return out, err
+	}
+	if err := h.Settings.DropFoldersOn(ctx, in.ID, in.Name); err != nil { // it chose its id, so it inherits nothing by it
 		return out, err
 	}
 	m := &member{Host: Host{ID: in.ID, Name: in.Name, Joined: time.Now()}, key: in.Key}

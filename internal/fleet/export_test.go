@@ -4,7 +4,8 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/hex"
-	"strconv"
+	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -20,7 +21,7 @@ import (
 )
 
 // EvidenceRest is how long a host lets its rows gather.
-const EvidenceRest = evidenceRest
+var EvidenceRest = evidenceOutbox.Rest
 
 // Puppet is a host with no database, which speaks the real protocol as a test tells it to.
 type Puppet struct {
@@ -30,8 +31,8 @@ type Puppet struct {
 	Hello   Greeting
 
 	joined  membership
-	side    side
-	crew    *crew
+	fleet   *Fleet // only its host's side
+	crew    *routine.Crew
 	session *session
 }
 
@@ -48,14 +49,16 @@ func (f *Fleet) NewPuppet(ctx context.Context, invitation, name string, apply fu
 	if err != nil {
 		return nil, err
 	}
-	p := &Puppet{ID: hex.EncodeToString(newSecret()[:8]), Errors: make(chan error, 16), crew: newCrew()}
+	p := &Puppet{ID: hex.EncodeToString(newSecret()[:8]), Errors: make(chan error, 16), crew: new(routine.Crew)}
 	p.joined, p.Hello = membership{Route: t.Route, Secret: newSecret(), Name: name}, Greeting{Protocol: protocol, Version: ownTraits(Accepts{}).Version}
 	p.Key = p.joined.Secret.user().public
-	p.side.handlers = map[string]handler{}
+	p.fleet = New(Config{})
+	handlers := p.fleet.atHost.handlers
 	for _, feed := range f.atStation.duties {
-		p.side.handlers[feed.name] = func(context.Context, string, []byte) ([]byte, error) { return encode(none{}) }
+		handlers[feed.name] = func(context.Context, string, []byte) ([]byte, error) { return encode(none{}) }
 	}
-	p.side.handlers[opSettings] = typed(func(_ context.Context, _ string, shared settings.Shared) (none, error) { return none{}, apply(shared) })
+	handlers[opPresent] = p.fleet.presentReport
+	settingsFeed.Handle(p.fleet, func(_ context.Context, shared settings.Shared) error { return apply(shared) })
 	if _, err := t.take(ctx, p.joined, p.ID); err != nil {
 		return nil, err
 	}
@@ -70,8 +73,10 @@ func (p *Puppet) Dial() (err error) {
 
 // Begin starts a session, and sends its first beat.
 func (p *Puppet) Begin(ctx context.Context) error {
-	s := p.joined.session(p.Conn, p.joined.Secret.user(), &p.side, p.crew)
-	p.session = s
+	s := p.joined.session(p.Conn, p.joined.Secret.user(), &p.fleet.atHost, p.crew)
+	p.fleet.mu.Lock()
+	p.session, p.fleet.uplink = s, s
+	p.fleet.mu.Unlock()
 	_, err := p.Conn.Subscribe(subjectTo+p.Key, func(message *nats.Msg) {
 		if message.Header.Get(headerSession) == s.id {
 			s.receive(message)
@@ -80,10 +85,13 @@ func (p *Puppet) Begin(ctx context.Context) error {
 	if err == nil {
 		_, err = invoke[welcome](ctx, outside(p.Conn, p.Key), opHello, hello{p.Hello.Protocol, traits{Version: p.Hello.Version}, s.id, p.clock()})
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = p.Beat(ctx)
 	}
-	return p.Beat(ctx)
+	if err == nil {
+		s.startDuties()
+	}
+	return err
 }
 
 func (p *Puppet) clock() beat { return beat{time.Now().Add(p.Hello.Skew).UnixMicro()} }
@@ -95,8 +103,8 @@ func (p *Puppet) Beat(ctx context.Context) error {
 
 // KeepBeating is for a Puppet that must stay online for long.
 func (p *Puppet) KeepBeating() {
-	p.crew.start(func() {
-		for routine.Sleep(p.crew.ctx, beatEvery) && p.Beat(p.crew.ctx) == nil {
+	p.crew.Go(func() {
+		for routine.Sleep(p.crew.Context(), beatEvery) && p.Beat(p.crew.Context()) == nil {
 		}
 	})
 }
@@ -112,18 +120,48 @@ func (p *Puppet) Message(operation, body string) *nats.Msg {
 	return p.session.message(operation, "own", len(body), []byte(body))
 }
 
-func (p *Puppet) SendRows(ctx context.Context, rows []journal.Row) error {
-	_, err := invoke[cursor](ctx, p.session.call, opEvidence, evidence{rows, rows[len(rows)-1].Last()})
+// SendJournal, called before Begin, has it send its evidence as a real host does. more says that there are new rows.
+func (p *Puppet) SendJournal(rowsAfter func(have int64) (rows []journal.Row, last int64)) (more func()) {
+	var have atomic.Int64
+	evidenceOutbox.Provide(p.fleet, func(context.Context) (evidence, bool, error) {
+		rows, last := rowsAfter(have.Load())
+		return evidence{rows, last}, len(rows) > 0, nil
+	}, func(_ context.Context, at cursor) error {
+		have.Store(at.Have)
+		return nil
+	})
+	return func() { evidenceOutbox.Changed(p.fleet) }
+}
+
+// Post publishes any bytes as a report, once.
+func (p *Puppet) Post(ctx context.Context, name, body string) error {
+	return p.session.post(ctx, name, []byte(body))
+}
+
+// ErrNotTaken is JetStream's refusal of a report.
+var ErrNotTaken = errNotTaken
+
+// ShowAsks returns once the station has taken them.
+func (p *Puppet) ShowAsks(ctx context.Context, at *Fleet, asks ...gate.Ask) error {
+	body, err := encode(waiting{asks})
+	taken := &at.hub.sessionWith(p.Key).taken
+	before, _ := taken.Load(waitingAsks.Name)
+	p.session.insist(waitingAsks.Name, func(ctx context.Context) error { return p.session.post(ctx, waitingAsks.Name, body) })
+	for now := before; now == before && routine.Sleep(ctx, time.Millisecond); {
+		now, _ = taken.Load(waitingAsks.Name)
+	}
 	return err
 }
 
-func (p *Puppet) ShowAsks(ctx context.Context, asks ...gate.Ask) error {
-	_, err := invoke[none](ctx, p.session.call, waitingAsks.Name, waiting{asks})
+// Inquire connects as a host does that wants to know whether it was revoked.
+func (p *Puppet) Inquire() (err error) {
+	p.Conn, err = p.joined.Route.dial(p.joined.Secret.user(), nats.NoReconnect(), nats.Name(inquiry),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { p.Errors <- err }))
 	return err
 }
 
 func (p *Puppet) Close() {
-	p.crew.dismiss()
+	p.crew.Dismiss()
 	p.Conn.Close()
 }
 
@@ -155,20 +193,12 @@ func Misdirect(invitation, other string, pin bool) string {
 	return invitationPrefix + base64.RawURLEncoding.EncodeToString(text)
 }
 
-// MailLeader names the server of a cluster that leads the stream.
-func (f *Fleet) MailLeader(ctx context.Context) string {
-	stream, err := f.hub.openStream(ctx)
-	if err != nil {
-		return err.Error()
-	}
-	return stream.CachedInfo().Cluster.Leader
+// ReportStream returns the stream that hosts publish to.
+func (f *Fleet) ReportStream(ctx context.Context) (jetstream.Stream, error) {
+	return f.hub.jetStream.Stream(ctx, f.hub.reportQueue().stream)
 }
 
-// AddMailConsumers takes up as much room in the stream as that many hosts do.
-func (f *Fleet) AddMailConsumers(ctx context.Context, hosts int) error {
-	stream, err := f.hub.openStream(ctx)
-	for i := 0; i < hosts && err == nil; i++ {
-		_, err = stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: strconv.Itoa(i), FilterSubject: subjectMail + strconv.Itoa(i), MemoryStorage: true})
-	}
-	return err
+// LoseStreams deletes both, as a cluster's operator might.
+func (f *Fleet) LoseStreams(ctx context.Context) error {
+	return errors.Join(f.hub.jetStream.DeleteStream(ctx, f.hub.reportQueue().stream), f.hub.jetStream.DeleteStream(ctx, f.hub.errandQueue().stream))
 }

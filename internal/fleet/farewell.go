@@ -5,6 +5,10 @@ import (
 	"errors"
 	"log/slog"
 	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"interlock/internal/routine"
 )
 
 // refusalDoubt is how long a host puts the embedded server's refusal down to a station that is starting or busy.
@@ -28,14 +32,29 @@ func (f *Fleet) WhenRevoked(giveUp func(context.Context) error) {
 	f.farewells = append(f.farewells, giveUp)
 }
 
+// inquiry is the name of a connection that only asks whether its key was revoked. The station admits it if so, to nothing.
+const inquiry = "interlock: was I revoked?"
+
 // noteRefusal takes a lasting refusal by the station's own server for a revocation. An outside
-// cluster refuses everybody while the station is down, so its refusal says nothing.
+// cluster refuses everybody while the station is down, so there the host inquires.
 func (s *spoke) noteRefusal() {
 	now := time.Now()
 	s.refusedSince.CompareAndSwap(nil, &now)
 	if since := s.refusedSince.Load(); s.Route.Pin != nil && since != nil && now.Sub(*since) > refusalDoubt {
 		s.revoked.Store(true)
 	}
+	if s.Route.Pin == nil && !s.inquiring.Swap(true) {
+		s.crew.Go(s.inquire)
+	}
+}
+
+func (s *spoke) inquire() {
+	defer s.inquiring.Store(false)
+	if conn, err := s.Route.visit(s.crew.Context(), s.key, nats.Name(inquiry), nats.NoReconnect()); err == nil {
+		conn.Close()
+		s.revoked.Store(true)
+	}
+	routine.Sleep(s.crew.Context(), refusalDoubt)
 }
 
 // heedRevocation is called between sessions. What it gives up, a station that does admit the host sends again.
@@ -44,7 +63,7 @@ func (s *spoke) heedRevocation() {
 		return
 	}
 	for _, giveUp := range s.farewells {
-		if err := giveUp(s.crew.ctx); err != nil && s.crew.ctx.Err() == nil {
+		if err := giveUp(s.crew.Context()); err != nil && s.crew.Context().Err() == nil {
 			slog.Error("cannot give up what the station lent this host", "error", err)
 			s.revoked.Store(true)
 		}

@@ -8,6 +8,7 @@ import (
 	"interlock/internal/environment"
 	"interlock/internal/fleet"
 	"interlock/internal/fleet/fleettest"
+	"interlock/internal/settings"
 )
 
 func TestARevokedHostGivesUpItsSecretsAndInheritsNone(t *testing.T) {
@@ -32,6 +33,9 @@ func TestARevokedHostGivesUpItsSecretsAndInheritsNone(t *testing.T) {
 	for _, host := range []*fleettest.Host{online, away, kept} {
 		holds(host, "KEY=a-long-value")
 	}
+	project, err := f.Settings.AddProjectAt(t.Context(), admin, "shop", settings.HostFolder{Host: online.ID, Path: t.TempDir()})
+	must(t, err)
+	must(t, f.Settings.SetProjectFolder(t.Context(), admin, project.ID, settings.HostFolder{Host: kept.ID, Path: t.TempDir()}, "kept"))
 	away.Stop()
 	for _, name := range []string{"online", "away"} {
 		if said, err := f.RevokeHost(t.Context(), admin, name); err != nil || !strings.HasSuffix(said, "it was given: KEY.") {
@@ -48,11 +52,14 @@ func TestARevokedHostGivesUpItsSecretsAndInheritsNone(t *testing.T) {
 
 	// The same id joins again.
 	online.Fleet.Close()
-	_, err := online.Leave(t.Context())
+	_, err = online.Leave(t.Context())
 	must(t, err)
 	must(t, online.Fleet.Join(t.Context(), fleet.Joining{Invitation: f.Invite(t), Name: "again", Choices: fleet.Choices{Accepts: fleet.Accepts{Tasks: true}}}))
 	online.Computer.Stop()
 	online.Start()
+	if project, err = online.Settings.View().Project("shop"); err != nil || len(project.Folders) != 1 || project.Folders[kept.ID] == "" {
+		t.Errorf("the project is %+v: %v", project, err)
+	}
 	grant("OTHER", "again")
 	holds(online, "OTHER=a-long-value")
 }

@@ -59,7 +59,7 @@ func TestAFaultyHostIsReportedAndHarmsNoOther(t *testing.T) {
 	slow.Hello.Skew = -3 * time.Hour
 	must(t, slow.Begin(ctx))
 	wantProblem("slow", fleet.ProblemClock, "3 hours behind")
-	must(t, slow.ShowAsks(ctx, gate.Ask{ID: "1", Expires: time.Now().Add(slow.Hello.Skew + time.Hour)}))
+	must(t, slow.ShowAsks(ctx, f.Fleet, gate.Ask{ID: "1", Expires: time.Now().Add(slow.Hello.Skew + time.Hour)}))
 	if left := time.Until(stationtest.NextAsk(t, f.Station).Expires); left.Round(30*time.Minute) != time.Hour {
 		t.Errorf("its Ask has %v left", left)
 	}
@@ -79,11 +79,15 @@ func TestAFaultyHostIsReportedAndHarmsNoOther(t *testing.T) {
 
 	ancient := newPuppet(t, f, "ancient", nil)
 	ancient.Hello.Protocol--
-	wantFault(t, ancient.Begin(ctx), fault.Conflict, "cannot talk")
-	wantProblem("ancient", fleet.ProblemVersion, "cannot talk")
+	wantFault(t, ancient.Begin(ctx), fault.Conflict, "Update ancient.")
+	wantProblem("ancient", fleet.ProblemVersion, "version 1 of the link, which cannot talk")
 
 	garbled := newPuppet(t, f, "garbled", nil)
+	forged := journal.Row{Body: `{"area":"agent","kind":"call"}`}.After(sound.ID, journal.Row{})
+	garbled.SendJournal(func(int64) ([]journal.Row, int64) { return []journal.Row{forged}, 1 })
 	must(t, garbled.Begin(ctx))
+	must(t, garbled.Post(ctx, "link.asks", `{"asks":7}`))
+	wantProblem("garbled", fleet.ProblemState, "on the link could not be read")
 	for _, operation := range []string{"link.evidence", "link.asks", "link.beat", "link.part", "link.hello", "no such thing"} {
 		for _, body := range []string{"", "{", `[1]`, "\xff\x00", `{"rows":7,"asks":7,"micros":"x","protocol":"1"}`} {
 			if garbled.Send(ctx, operation, body) == nil && operation != "link.hello" {
@@ -92,10 +96,8 @@ func TestAFaultyHostIsReportedAndHarmsNoOther(t *testing.T) {
 		}
 	}
 	must(t, garbled.Conn.Publish("interlock.from."+garbled.Key, []byte("no headers")))
-	wantProblem("garbled", fleet.ProblemMessage, "could not be read")
-	forged := journal.Row{Body: `{"area":"agent","kind":"call"}`}.After(sound.ID, journal.Row{})
-	wantFault(t, garbled.SendRows(ctx, []journal.Row{forged}), fault.Conflict, "does not continue")
-	wantProblem("garbled", fleet.ProblemEvidence, "not being taken in")
+	wantProblem("garbled", fleet.ProblemMessage, "that could not be read")
+	wantProblem("garbled", fleet.ProblemEvidence, "does not continue")
 	wantFault(t, garbled.Send(ctx, "link.asks", strings.Repeat(" ", fleet.MaxToStation+1)), fault.Limit, "limit of 64 MiB")
 
 	govern(t, f.Station, "make", policy.Deny)
@@ -122,13 +124,16 @@ func TestAHostSpeaksAndListensOnlyAsItself(t *testing.T) {
 			t.Errorf("%s: %v", subject, err)
 		}
 	}
-	for _, subject := range []string{"interlock.from." + other.Key, "interlock.to." + other.Key, "interlock.mail." + p.Key, "$JS.API.INFO", "$SYS.REQ.USER.AUTH"} {
+	for _, subject := range []string{"interlock.from." + other.Key, "interlock.to." + other.Key, "interlock.report." + other.Key + ".link.evidence",
+		"interlock.report." + p.Key + ".made-up", "interlock.errand." + p.Key, "$JS.API.INFO", "$JS.API.CONSUMER.MSG.NEXT.INTERLOCK_REPORTS.station", "$SYS.REQ.USER.AUTH"} {
 		wantRefusal(subject, p.Conn.Publish(subject, nil))
 	}
-	for _, subject := range []string{">", "interlock.to.*", "interlock.from." + other.Key, "interlock.reply." + other.Key + ".>", "_INBOX.>", "$SYS.REQ.USER.AUTH"} {
+	for _, subject := range []string{">", "interlock.to.*", "interlock.report.>", "interlock.errand.>", "interlock.from." + other.Key, "interlock.reply." + other.Key + ".>", "_INBOX.>", "$SYS.REQ.USER.AUTH"} {
 		_, err := p.Conn.SubscribeSync(subject)
 		wantRefusal(subject, err)
 	}
+
+	wantRefusal("an answer into JetStream's API", p.Conn.PublishRequest("interlock.report."+p.Key+".link.asks", "$JS.API.STREAM.PURGE.INTERLOCK_REPORTS", nil))
 
 	// The station does not answer into another's inbox.
 	inbox, err := other.Conn.SubscribeSync("interlock.reply." + other.Key + ".planted")
@@ -147,6 +152,16 @@ func TestAHostSpeaksAndListensOnlyAsItself(t *testing.T) {
 	if err := p.Dial(); !errors.Is(err, nats.ErrAuthorization) {
 		t.Errorf("connecting again: %v", err)
 	}
+
+	// It may learn that it was revoked, and nothing else.
+	must(t, p.Inquire())
+	wantRefusal("its own subject", p.Conn.Publish("interlock.from."+p.Key, nil))
+	_, err = p.Conn.SubscribeSync("interlock.to." + p.Key)
+	wantRefusal("its own subject", err)
+	defer other.Conn.Close()
+	if err := other.Inquire(); !errors.Is(err, nats.ErrAuthorization) {
+		t.Errorf("a host in good standing inquires: %v", err)
+	}
 }
 
 func TestAnAnswerCoversOnlyWhatThePersonRead(t *testing.T) {
@@ -155,7 +170,7 @@ func TestAnAnswerCoversOnlyWhatThePersonRead(t *testing.T) {
 	p := newPuppet(t, f, "laptop", nil)
 	must(t, p.Begin(t.Context()))
 	show := func(rule policy.Rule, held int) gate.Ask {
-		must(t, p.ShowAsks(t.Context(), gate.Ask{ID: "1", HostName: "another", Held: held, Always: []policy.Grant{{Category: policy.Shell, Rule: rule}}}))
+		must(t, p.ShowAsks(t.Context(), f.Fleet, gate.Ask{ID: "1", HostName: "another", Held: held, Always: []policy.Grant{{Category: policy.Shell, Rule: rule}}}))
 		return stationtest.NextAsk(t, f.Station)
 	}
 	read := show(policy.Rule{Name: "make", Decision: policy.Allow}, 1)
@@ -176,7 +191,7 @@ func TestASilentHostGoesOffline(t *testing.T) {
 	f := fleettest.New(t)
 	talking, silent := f.Join(t, "talking"), newPuppet(t, f, "silent", nil)
 	since := talking.Seen().OnlineSince
-	must(t, errors.Join(silent.Begin(t.Context()), silent.ShowAsks(t.Context(), gate.Ask{ID: "1"})))
+	must(t, errors.Join(silent.Begin(t.Context()), silent.ShowAsks(t.Context(), f.Fleet, gate.Ask{ID: "1"})))
 	eventually(t, "it is offline", func() bool { return !f.Fleet.Online(silent.ID) })
 	if f.Asks.Count() != 0 || !talking.Seen().OnlineSince.Equal(since) {
 		t.Errorf("%d Asks are shown, and the idle host is %+v", f.Asks.Count(), talking.Seen())

@@ -1,8 +1,9 @@
 // Package fleet carries settings, evidence and requests between a station and
 // the hosts that have joined it, over NATS.
 //
-// Other packages declare a [HostRequest], [StationRequest], [Mail], [Report] or
-// [Feed], and register its handler before [Fleet.Start]. A handler at the station
+// Other packages declare a [HostRequest], [StationRequest], [Report], [Outbox], [Feed]
+// or [Errand], and register its handler before [Fleet.Start]. Requests are sent once;
+// the others wait in JetStream until they are done. A handler at the station
 // is told which host spoke by the subject that the host's credential allows, never
 // by the message. All else that a host says is untrusted input.
 package fleet
@@ -38,10 +39,11 @@ type Config struct {
 type Fleet struct {
 	Config
 	atStation, atHost side
-	mail              map[string]*mailbox
+	inboxes           map[string]inbox
+	errands           map[string]errand
+	followers         []func(ctx context.Context, host string)
 	forgetters        []func(ctx context.Context, host string) error
 	farewells         []func(context.Context) error
-	inOrder           sync.Map // of turn to *sync.Mutex
 
 	enrolling sync.Mutex // one joining or revocation at a time
 
@@ -80,17 +82,17 @@ func New(config Config) *Fleet {
 	return &Fleet{
 		Config:    config,
 		atStation: side{handlers: map[string]handler{}}, atHost: side{handlers: map[string]handler{}},
-		mail: map[string]*mailbox{}, members: map[string]*member{}, byKey: map[string]*member{},
+		inboxes: map[string]inbox{}, errands: map[string]errand{}, members: map[string]*member{}, byKey: map[string]*member{},
 	}
 }
 
 // Load reads the link and its members, for the process that serves the data folder.
 func (f *Fleet) Load(ctx context.Context) error {
 	f.atStation.handlers[opBeat] = typed(f.hearBeat)
+	f.atHost.handlers[opPresent] = f.presentReport
 	f.carrySettings()
 	f.carryEvidence()
 	f.carryAsks()
-	f.carryMail()
 	sealed, err := f.Store.Read.Link(ctx)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil

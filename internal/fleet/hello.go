@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"interlock/internal/clip"
@@ -64,12 +65,13 @@ func (h *hub) hello(_ context.Context, key string, in hello) (welcome, error) {
 	}
 	s := (&session{id: in.Session, peer: m.ID, name: m.Name, subject: subjectTo + key, conn: h.conn, side: &h.atStation, crew: h.crew}).
 		open(MaxToStation, func(c concern, err error) { h.troubleWith(m, c, err) })
+	s.post = func(ctx context.Context, name string, _ []byte) error { return h.postErrand(ctx, key, name) }
 	if err := h.begin(m, s, in); err != nil {
 		s.end()
 		return welcome{}, err
 	}
 	h.noteClock(m, in.Clock)
-	h.crew.start(func() { h.attend(m, s) })
+	h.crew.Go(func() { h.attend(m, s) })
 	return welcome{signature}, nil
 }
 
@@ -89,19 +91,32 @@ func (h *hub) begin(m *member, s *session, in hello) error {
 			m.session.end()
 		}
 		m.session, m.OnlineSince, m.asks = s, time.Time{}, nil
+		// All is posted anew, so what is still wrong shows again.
+		m.Problems = slices.DeleteFunc(m.Problems, func(p Problem) bool { return p.Kind == ProblemState || p.Kind == ProblemQueue })
 	}
 	h.mu.Unlock()
 
 	switch {
 	case in.Protocol != protocol:
-		h.trouble(m, ProblemVersion, fault.New(fault.Conflict, "It runs Interlock %s, which cannot talk to the station's %s. Until the older is updated, it enforces the last policy that it accepted.", theirs, ours))
-		return fault.New(fault.Conflict, "The station runs Interlock %s, which cannot talk to this computer's %s. Update the older.", ours, theirs)
+		cause := mismatch(m.Name, theirs, in.Protocol)
+		h.trouble(m, ProblemVersion, cause)
+		return cause
 	case theirs != ours:
 		h.trouble(m, ProblemVersion, fault.New(fault.Conflict, "It runs Interlock %s and the station %s, so they may read a rule differently. Update the older.", theirs, ours))
 	default:
 		h.trouble(m, ProblemVersion, nil)
 	}
 	return nil
+}
+
+// mismatch says which of the two is the older, since builds that differ in this may have the same version.
+func mismatch(host, theirVersion string, theirProtocol int) error {
+	older := host
+	if theirProtocol > protocol {
+		older = "the station"
+	}
+	return fault.New(fault.Conflict, "%s runs Interlock %s with version %d of the link, which cannot talk to the station's Interlock %s with version %d. Update %s. A joined host enforces the last policy that it accepted until then.",
+		host, theirVersion, theirProtocol, version.String(), protocol, older)
 }
 
 // attend sees a session through.
@@ -127,6 +142,7 @@ func (f *Fleet) hearBeat(ctx context.Context, from string, in beat) (none, error
 	f.mu.Unlock()
 	if first {
 		s.startDuties()
+		s.startFollowers(f.followers)
 		f.Store.Signal(store.TopicHosts, store.TopicAsks)
 	}
 	return none{}, nil

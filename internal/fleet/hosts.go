@@ -129,14 +129,6 @@ func noSuchHost(name string) error {
 	return fault.New(fault.NotFound, "There is no host %q. `interlock host list` shows those that there are.", name)
 }
 
-func (f *Fleet) wakeFor(m *member, duty string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if m.session != nil {
-		m.session.wake(duty)
-	}
-}
-
 func (f *Fleet) describe(m *member) Host {
 	f.mu.Lock()
 	defer f.mu.Unlock()

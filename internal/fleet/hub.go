@@ -21,66 +21,64 @@ import (
 // hub is the station's end of the link, while that is open.
 type hub struct {
 	*Fleet
-	options   Options // with the port that it was given
-	secret    secret
-	issuer    keyPair
-	server    Server // nil on an outside cluster
-	conn      *nats.Conn
-	jetStream jetstream.JetStream
-	crew      *crew
-	refusals  *journal.Throttle
-	greeting  sync.Map // the keys whose first request is being answered
-	probes    sync.Map // the keys with which the station tries a cluster out, and whether it was asked about each
+	options        Options // with the port that it was given
+	secret         secret
+	issuer         keyPair
+	server         Server // nil on an outside cluster
+	conn           *nats.Conn
+	jetStream      jetstream.JetStream
+	errandsWaiting *queue
+	crew           *routine.Crew
+	refusals       *journal.Throttle
+	greeting       sync.Map // the keys whose first request is being answered
+	probes         sync.Map // the keys with which the station tries a cluster out, and whether it was asked about each
 }
 
 // keepHub opens the link, and tries again for as long as that fails.
 func (f *Fleet) keepHub(stored state) (stop func()) {
 	start := f.runtime.StartServer
 	var h *hub
-	attempt := func() bool {
-		var err error
+	attempt := func(context.Context) (err error) {
 		h, err = f.openHub(stored, start)
 		f.setProblem(err)
-		return err == nil
+		return err
 	}
-	trying := newCrew()
+	var trying routine.Crew
 	// An outside cluster may take long to fail, and the station must not wait for it.
-	if stored.Options.URL != "" || !attempt() {
-		trying.start(func() {
-			for failures := 1; !attempt() && routine.Sleep(trying.ctx, patience(failures)); failures++ {
-			}
-		})
+	if stored.Options.URL != "" || attempt(trying.Context()) != nil {
+		trying.Retry(attempt)
 	}
 	return func() {
-		if trying.dismiss(); h != nil {
+		if trying.Dismiss(); h != nil {
 			h.close()
 		}
 	}
 }
 
 func (f *Fleet) openHub(stored state, start func(ServerConfig) (Server, error)) (*hub, error) {
-	h := &hub{Fleet: f, options: stored.Options, secret: stored.Secret, crew: newCrew(), refusals: f.Journal.NewThrottle()}
+	h := &hub{Fleet: f, options: stored.Options, secret: stored.Secret, crew: new(routine.Crew), refusals: f.Journal.NewThrottle()}
 	h.issuer = h.secret.issuer()
-	err := h.connect(start)
+	ready := make(chan struct{})
+	err := h.connect(start, ready)
 	if err == nil {
-		h.jetStream, err = jetstream.New(h.conn)
+		err = h.openQueues()
 	}
 	if err == nil {
 		f.mu.Lock()
 		f.hub = h
 		f.mu.Unlock()
 		f.followTopics(h.crew, &f.atStation)
-		h.crew.start(h.watchSilence)
+		h.crew.Go(h.watchSilence)
 		err = h.subscribe()
 	}
-	if err != nil {
+	if close(ready); err != nil {
 		h.close()
 		return nil, err
 	}
 	return h, nil
 }
 
-func (h *hub) connect(start func(ServerConfig) (Server, error)) (err error) {
+func (h *hub) connect(start func(ServerConfig) (Server, error), ready <-chan struct{}) (err error) {
 	handlers := []nats.Option{
 		nats.DisconnectErrHandler(func(*nats.Conn, error) {
 			h.setProblem(fault.New(fault.Unavailable, "The station has lost its connection to NATS, and is trying again."))
@@ -95,9 +93,9 @@ func (h *hub) connect(start func(ServerConfig) (Server, error)) (err error) {
 		} else if err != nil {
 			return h.route().unreachable(err)
 		}
-		return nil
+		return checkServer(h.conn.ConnectedServerVersion(), h.conn.MaxPayload())
 	}
-	config := ServerConfig{Listen: h.options.Listen, Folder: filepath.Join(h.Store.Dir, Folder), Accounts: h.secret.accounts()}
+	config := ServerConfig{Listen: h.options.Listen, Ready: ready, Folder: filepath.Join(h.Store.Dir, Folder), Accounts: h.secret.accounts()}
 	if config.Certificate, err = h.secret.certificate(); err != nil {
 		return err
 	}
@@ -108,6 +106,25 @@ func (h *hub) connect(start func(ServerConfig) (Server, error)) (err error) {
 	h.options.Listen = net.JoinHostPort(host, strconv.Itoa(h.server.Port()))
 	h.conn, err = connect(nil, h.secret.user(), append(handlers, nats.InProcessServer(h.server))...)
 	return err
+}
+
+func (h *hub) openQueues() (err error) {
+	if h.jetStream, err = jetstream.New(h.conn); err != nil {
+		return err
+	}
+	h.errandsWaiting = h.errandQueue()
+	for _, q := range []*queue{h.errandsWaiting, h.reportQueue()} {
+		if _, err := h.open(h.crew.Context(), q); err != nil && h.server != nil {
+			return queueFault(err)
+		} else if err != nil {
+			return fault.Field("url", "That NATS server cannot keep the station's streams: %v. It needs JetStream, on at least three servers if it is a cluster.", err)
+		}
+		h.crew.Retry(func(ctx context.Context) error { return h.consume(ctx, q) })
+	}
+	if h.server == nil {
+		return h.checkStrict(h.crew.Context())
+	}
+	return nil
 }
 
 func (h *hub) subscribe() error {
@@ -161,8 +178,8 @@ func (h *hub) answerOutside(key string, request *nats.Msg, handle handler) {
 		_ = request.RespondMsg(answer(nil, fault.New(fault.Conflict, "The station is still answering an earlier request with this credential.")))
 		return
 	}
-	h.crew.start(func() {
-		body, err := guarded(h.crew.ctx, handle, key, request.Data)
+	h.crew.Go(func() {
+		body, err := guarded(h.crew.Context(), handle, key, request.Data)
 		h.greeting.Delete(key)
 		if m := h.memberWith(key); m != nil && errors.Is(err, errMalformed) {
 			h.trouble(m, ProblemMessage, malformed(request))
@@ -172,7 +189,7 @@ func (h *hub) answerOutside(key string, request *nats.Msg, handle handler) {
 }
 
 func (h *hub) watchSilence() {
-	for routine.Sleep(h.crew.ctx, beatEvery) {
+	for routine.Sleep(h.crew.Context(), beatEvery) {
 		h.mu.Lock()
 		for _, m := range h.members {
 			if m.inSession() && time.Since(m.LastSeen) > silence {
@@ -199,7 +216,7 @@ func (h *hub) close() {
 	h.hub = nil
 	h.mu.Unlock()
 	h.endSessions()
-	h.crew.dismiss()
+	h.crew.Dismiss()
 	if h.conn != nil {
 		h.conn.Close()
 	}
@@ -221,14 +238,8 @@ func (f *Fleet) hubAndMember(host string) (*hub, *member, error) {
 
 var errLinkOff = &fault.Error{Kind: fault.Conflict, Message: "The link is not open. An admin opens it on the Hosts page, or with `interlock link on`."}
 
-// tryOut checks that an outside cluster is fit for the link, has JetStream, and leaves it to the station who may connect.
-func (h *hub) tryOut(ctx context.Context) error {
-	if err := checkServer(h.conn.ConnectedServerVersion(), h.conn.MaxPayload()); err != nil {
-		return err
-	}
-	if _, err := h.openStream(ctx); err != nil {
-		return fault.Field("url", "That NATS server cannot keep the station's stream: %v. It needs JetStream, on at least three servers if it is a cluster.", err)
-	}
+// tryOut checks that an outside cluster leaves it to the station who may connect.
+func (h *hub) tryOut() error {
 	probe := newSecret().user()
 	h.probes.Store(probe.public, false)
 	defer h.probes.Delete(probe.public)

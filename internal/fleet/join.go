@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"interlock/internal/account"
 	"interlock/internal/fault"
+	"interlock/internal/routine"
 	"interlock/internal/settings"
 	"interlock/store"
 )
@@ -92,8 +94,8 @@ func (m membership) fetchSettings(ctx context.Context) (shared settings.Shared, 
 		return shared, m.Route.unreachable(err)
 	}
 	defer conn.Close()
-	visitors := newCrew()
-	defer visitors.dismiss()
+	visitors := new(routine.Crew)
+	defer visitors.Dismiss()
 	s := m.session(conn, key, &side{}, visitors)
 	if err := m.greet(ctx, s, key); err != nil {
 		return shared, err
@@ -102,8 +104,13 @@ func (m membership) fetchSettings(ctx context.Context) (shared settings.Shared, 
 	return invoke[settings.Shared](ctx, s.call, opFirstSettings, none{})
 }
 
-func (m membership) session(conn *nats.Conn, key keyPair, at *side, c *crew) *session {
-	return (&session{id: rand.Text(), peer: m.StationID, name: theStation, subject: subjectFrom + key.public, conn: conn, side: at, crew: c}).open(MaxToHost, logTrouble())
+func (m membership) session(conn *nats.Conn, key keyPair, at *side, c *routine.Crew) *session {
+	s := (&session{id: rand.Text(), peer: m.StationID, name: theStation, subject: subjectFrom + key.public, conn: conn, side: at, crew: c}).open(MaxToHost, logTrouble())
+	jetStream, _ := jetstream.New(conn) // only an option can fail
+	s.post = func(ctx context.Context, name string, body []byte) error {
+		return s.postReport(ctx, jetStream, key.public, name, body)
+	}
+	return s
 }
 
 // greet begins the session, and checks that the station is the one that was joined.

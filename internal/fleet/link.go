@@ -90,7 +90,7 @@ func (f *Fleet) open(ctx context.Context, actor account.Actor, next state) error
 		return err
 	}
 	if h.server == nil {
-		err = h.tryOut(ctx)
+		err = h.tryOut()
 	}
 	if next.On, next.Options = true, h.options; err == nil {
 		err = f.save(ctx, actor, next, "Opened at "+h.options.Address())

@@ -10,25 +10,18 @@ import (
 
 // FollowHosts has the station call changed whenever a joined host has come online or
 // gone, by revocation too. Calls may overlap, so changed reads how things stand.
-func (f *Fleet) FollowHosts(name string, changed func(ctx context.Context, host string)) {
-	f.atStation.duties = append(f.atStation.duties, duty{name: name, prepare: func(s *session) func(context.Context) error {
-		return func(ctx context.Context) error {
-			changed(ctx, s.peer)
-			<-ctx.Done()
-			changed(context.WithoutCancel(ctx), s.peer)
-			return nil
-		}
-	}})
+func (f *Fleet) FollowHosts(changed func(ctx context.Context, host string)) {
+	f.followers = append(f.followers, changed)
 }
 
-// FollowStation has a joined host call reached whenever it has reached its station anew.
-func (f *Fleet) FollowStation(name string, reached func(context.Context)) {
-	f.atHost.duties = append(f.atHost.duties, duty{name: name, prepare: func(*session) func(context.Context) error {
-		return func(ctx context.Context) error {
-			reached(ctx)
-			return nil
-		}
-	}})
+func (s *session) startFollowers(followers []func(context.Context, string)) {
+	for _, changed := range followers {
+		s.crew.Go(func() {
+			changed(s.ctx, s.peer)
+			<-s.ctx.Done()
+			changed(context.WithoutCancel(s.ctx), s.peer)
+		})
+	}
 }
 
 // Reach returns why the host with that id cannot be asked now, if it cannot. One that

@@ -20,8 +20,8 @@ const (
 	ProblemMessage  ProblemKind = "message" // one that could not be read
 	ProblemSettings ProblemKind = "settings"
 	ProblemEvidence ProblemKind = "evidence"
-	ProblemMail     ProblemKind = "mail"
-	ProblemState    ProblemKind = "state" // of a Report or a Feed
+	ProblemQueue    ProblemKind = "queue" // a message cannot be put into JetStream
+	ProblemState    ProblemKind = "state" // of a Report, a Feed, an Outbox or an Errand
 )
 
 // concern is what one problem is about.
@@ -37,7 +37,7 @@ const remindAfter = time.Hour
 // Problem is something wrong with one host. It harms no other.
 type Problem struct {
 	Kind    ProblemKind `json:"kind"`
-	About   string      `json:"about,omitzero"` // the name of that Report or Feed
+	About   string      `json:"about,omitzero"` // the name of that message
 	Message string      `json:"message"`
 	Since   time.Time   `json:"since"`
 	Last    time.Time   `json:"last"`
@@ -78,10 +78,10 @@ func (h *hub) troubleWith(m *member, c concern, cause error) {
 		m.reported = map[ProblemKind]time.Time{}
 	}
 	m.reported[c.kind] = now
-	h.crew.start(func() {
+	h.crew.Go(func() {
 		_ = told(cause) // which logs a private one
-		_, err := h.Journal.Append(h.crew.ctx, journal.Event{Area: journal.AreaHosts, Kind: journal.KindObservation, Name: m.Name, Preview: message})
-		if err != nil && h.crew.ctx.Err() == nil {
+		_, err := h.Journal.Append(h.crew.Context(), journal.Event{Area: journal.AreaHosts, Kind: journal.KindObservation, Name: m.Name, Preview: message})
+		if err != nil && h.crew.Context().Err() == nil {
 			slog.Error("cannot record a host's problem", "error", err)
 		}
 	})

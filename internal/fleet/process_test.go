@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -34,14 +33,9 @@ const (
 // Files beside a data folder, by which a test and its processes talk.
 const (
 	admittedFile = "admitted" // a host's calls that the gate has let through
-	ranFile      = "ran"      // the messages that a host has begun to run
-	postedFile   = "posted"   // those that the station has set out to post
-	settledFile  = "settled"  // and those that it has heard the end of
 	enoughFile   = "enough"   // tells a process to begin nothing new
 	idleFile     = "idle"     // its answer
 )
-
-var message = fleet.Mail[string]{Name: "test.message", Needs: fleet.Tasks, AtMostOnce: true}
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "hook" {
@@ -100,25 +94,11 @@ func runComputer(role, dir string) {
 	ctx, at := context.Background(), folder(dir)
 	s, err := station.Open(ctx, at.config())
 	check(err)
-	message.Handle(s.Fleet, func(_ context.Context, id string) error {
-		at.note(ranFile, id)
-		time.Sleep(60 * time.Millisecond) // for a kill to fall into
-		return nil
-	})
-	message.Settled(s.Fleet, func(_ context.Context, _, id string, failure error) error {
-		at.note(settledFile, fmt.Sprint(id, " ", failure == nil))
-		return nil
-	})
 	runTasks(s)
 	s.Fleet.Start(fleet.Runtime{StartServer: embedded.Start})
 	step := func() { callOnce(ctx, s, at) }
 	if role == roleStation {
-		// As after any crash, it does not know whether its last message was stored.
-		posted := at.lines(postedFile)
-		for _, id := range posted[max(0, len(posted)-2):] {
-			postSurely(ctx, s, id)
-		}
-		step = func() { postOnce(ctx, s, at); sendOnce(ctx, s, at) }
+		step = func() { governOnce(ctx, s); sendOnce(ctx, s, at) }
 	}
 	for len(at.lines(enoughFile)) == 0 {
 		step()
@@ -136,21 +116,10 @@ func callOnce(ctx context.Context, s *station.Station, at folder) {
 	time.Sleep(10 * time.Millisecond)
 }
 
-func postOnce(ctx context.Context, s *station.Station, at folder) {
-	n := len(at.lines(postedFile))
-	id := s.Fleet.Hosts()[1+n%2].ID + "/" + strconv.Itoa(n)
-	at.note(postedFile, id)
-	postSurely(ctx, s, id)
-	_, err := s.Settings.EditPolicy(ctx, admin, "", ruling(fmt.Sprint("tool", n), policy.Deny))
+func governOnce(ctx context.Context, s *station.Station) {
+	_, err := s.Settings.EditPolicy(ctx, admin, "", ruling(fmt.Sprint("tool", s.Settings.View().Revision), policy.Deny))
 	check(err)
 	time.Sleep(80 * time.Millisecond)
-}
-
-func postSurely(ctx context.Context, s *station.Station, id string) {
-	host, _, _ := strings.Cut(id, "/")
-	for message.Post(ctx, s.Fleet, host, id, id) != nil {
-		time.Sleep(50 * time.Millisecond)
-	}
 }
 
 // process is the test binary in a role.

@@ -28,12 +28,9 @@ func (f *Fleet) Revoke(ctx context.Context, actor account.Actor, idOrName string
 	f.mu.Lock()
 	h := f.hub
 	f.mu.Unlock()
-	if h != nil {
-		if h.server != nil {
-			_ = h.conn.FlushTimeout(time.Second) // without the word, the host goes by being refused
-			h.server.Disconnect(m.key)
-		}
-		h.crew.start(func() { h.dropMail(m.key) })
+	if h != nil && h.server != nil {
+		_ = h.conn.FlushTimeout(time.Second) // without the word, the host goes by being refused
+		h.server.Disconnect(m.key)
 	}
 	return f.forget(context.WithoutCancel(ctx), m.ID)
 }
@@ -47,7 +44,6 @@ func (h *hub) leave(ctx context.Context, key string, _ none) (none, error) {
 	if _, err := h.revoke(ctx, account.System, m.ID, "Left, at its owner's wish"); err != nil {
 		return none{}, err
 	}
-	h.crew.start(func() { h.dropMail(key) })
 	return none{}, h.forget(ctx, m.ID)
 }
 

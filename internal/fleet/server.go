@@ -6,11 +6,11 @@ import (
 	"net"
 )
 
-// Folder holds the embedded server's files, inside the data folder. It needs no backup.
+// Folder holds the embedded server's files, inside the data folder. It is emptied at each start.
 const Folder = "link"
 
 // MaxPending is how many bytes may wait for one connection. The station's must hold
-// a batch of evidence from every host, when they all return at once.
+// a part of a large report from every host, when they all return at once.
 const MaxPending = 256 << 20
 
 // natsAccount is the NATS account of the station and its hosts.
@@ -30,8 +30,10 @@ type Server interface {
 type ServerConfig struct {
 	Listen      string // host and port; port 0 is any free one
 	Certificate tls.Certificate
-	Folder      string
-	Accounts    string // in the form of nats-server's configuration file
+	// Ready is closed once the station admits connections. One that came sooner would wait for its time-out.
+	Ready    <-chan struct{}
+	Folder   string
+	Accounts string // in the form of nats-server's configuration file
 }
 
 // accounts makes a server ask the station about every connection but the station's

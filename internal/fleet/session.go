@@ -14,6 +14,7 @@ import (
 
 	"interlock/internal/clip"
 	"interlock/internal/fault"
+	"interlock/internal/routine"
 )
 
 // maxRunning is how many requests of one session are handled at once.
@@ -29,14 +30,17 @@ type session struct {
 	subject string // where it listens
 	conn    *nats.Conn
 	side    *side
-	crew    *crew
+	crew    *routine.Crew
 	ctx     context.Context
 	end     context.CancelFunc
 	calls   atomic.Int64
 	bodies  bodies
 	// trouble hears how something went that a person may need to know of. A nil error means well.
 	trouble func(concern, error)
-	wakes   map[string]chan struct{} // by duty
+	// post puts a message into JetStream: a host's report, or the station's errand.
+	post   func(ctx context.Context, name string, body []byte) error
+	rounds map[string]*round // by duty
+	taken  sync.Map          // at the station, by name: the last report that was taken, as its number in the stream
 
 	mu      sync.Mutex
 	running map[string]context.CancelFunc // by call
@@ -45,11 +49,11 @@ type session struct {
 
 // open completes a session whose first seven fields are set.
 func (s *session) open(maxIncoming int, trouble func(concern, error)) *session {
-	s.ctx, s.end = context.WithCancel(s.crew.ctx)
+	s.ctx, s.end = context.WithCancel(s.crew.Context())
 	s.bodies.limit, s.trouble = maxIncoming, trouble
-	s.running, s.wakes = map[string]context.CancelFunc{}, map[string]chan struct{}{}
+	s.running, s.rounds = map[string]context.CancelFunc{}, map[string]*round{}
 	for _, d := range s.side.duties {
-		s.wakes[d.name] = make(chan struct{}, 1)
+		s.rounds[d.name] = &round{duty: d, wake: make(chan struct{}, 1), find: d.source(s.peer)}
 	}
 	return s
 }
@@ -162,7 +166,7 @@ func (s *session) begin(operation, id string, request *nats.Msg) error {
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.running[id], s.busy = cancel, s.busy+len(body)
-	s.crew.start(func() {
+	s.crew.Go(func() {
 		out, err := guarded(ctx, handle, s.peer, body)
 		size := len(out)
 		if err = cmp.Or(err, ctx.Err()); err == nil {

@@ -10,10 +10,9 @@ import (
 	"interlock/store"
 )
 
-const (
-	opSettings      = "link.settings"
-	opFirstSettings = "link.first-settings"
-)
+const opFirstSettings = "link.first-settings"
+
+var settingsFeed = Feed[settings.Shared]{Name: "link.settings", Topics: []store.Topic{store.TopicSettings}}
 
 // Receipt says how far the settings have come to one host, as revisions. Times are the station's.
 type Receipt struct {
@@ -51,32 +50,24 @@ func (f *Fleet) carrySettings() {
 	f.atStation.handlers[opFirstSettings] = typed(func(context.Context, string, none) (settings.Shared, error) {
 		return f.Settings.View().Shared(), nil
 	})
-	f.atHost.handlers[opSettings] = f.oneAtATime(opSettings, typed(func(ctx context.Context, _ string, shared settings.Shared) (none, error) {
-		return none{}, f.Settings.Adopt(ctx, shared, f.Settings.View().Access.Port, nil)
-	}))
-	f.atStation.duties = append(f.atStation.duties, duty{
-		name: opSettings, topics: []store.Topic{store.TopicSettings}, problem: concern{kind: ProblemSettings},
-		prepare: func(s *session) func(context.Context) error {
-			var applied *settings.View
-			return func(ctx context.Context) (err error) {
-				if view := f.Settings.View(); view != applied {
-					if err = f.sendSettings(ctx, s, view); err == nil {
-						applied = view
-					}
-				}
-				return err
-			}
-		},
+	settingsFeed.Handle(f, func(ctx context.Context, shared settings.Shared) error {
+		return f.Settings.Adopt(ctx, shared, f.Settings.View().Access.Port, nil)
 	})
+	// Unlike another Feed's, their changes do not gather, and their errand leaves a receipt.
+	f.atStation.duties = append(f.atStation.duties, mirror(settingsFeed.Name, settingsFeed.Topics, 0, func(context.Context, string) (int64, error) {
+		return f.Settings.View().Revision, nil
+	}))
+	f.errands[settingsFeed.Name] = errand{concern{kind: ProblemSettings}, f.sendSettings}
 }
 
-func (f *Fleet) sendSettings(ctx context.Context, s *session, view *settings.View) error {
+func (f *Fleet) sendSettings(s *session, _ string) error {
+	view := f.Settings.View()
 	_, m, err := f.hubAndMember(s.peer)
 	if err != nil {
 		return err
 	}
 	f.noteReceipt(m, func(r *Receipt) { r.Sent, r.SentAt = view.Revision, time.Now() })
-	if _, err := invoke[none](ctx, s.call, opSettings, view.Shared()); err != nil {
+	if _, err := invoke[none](s.ctx, s.call, settingsFeed.Name, view.Shared()); err != nil {
 		return fmt.Errorf("%w: %w", fault.New(fault.Unavailable, "It has not applied revision %d of the settings. %s", view.Revision, fault.Public(err).Message), err)
 	}
 	f.noteReceipt(m, func(r *Receipt) { r.Applied, r.AppliedAt = view.Revision, time.Now() })

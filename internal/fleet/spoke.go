@@ -3,7 +3,9 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,67 +35,77 @@ type spoke struct {
 	*Fleet
 	membership
 	key       keyPair
-	crew      *crew
+	crew      *routine.Crew
 	conn      *nats.Conn
 	connected chan struct{}
 	current   atomic.Pointer[session] // from before its hello, so that a lost connection ends that too
 
 	refusedSince atomic.Pointer[time.Time] // the first refusal since the last session
-	revoked      atomic.Bool               // it has learnt so, and not yet acted on it
+	inquiring    atomic.Bool
+	revoked      atomic.Bool // it has learnt so, and not yet acted on it
 }
 
 // dialStation keeps a session with the station until stop is called.
 func (f *Fleet) dialStation(joined membership) (stop func()) {
-	s := &spoke{Fleet: f, membership: joined, key: joined.Secret.user(), crew: newCrew(), connected: make(chan struct{}, 1)}
+	s := &spoke{Fleet: f, membership: joined, key: joined.Secret.user(), crew: new(routine.Crew), connected: make(chan struct{}, 1)}
 	f.followTopics(s.crew, &f.atHost)
-	s.crew.start(func() {
-		if s.dial() {
-			s.keepSession()
+	s.crew.Go(func() {
+		if routine.Retry(s.crew.Context(), s.dial) {
+			s.keepSession(s.crew.Context())
 		}
 	})
 	return func() {
 		if current := s.current.Load(); current != nil {
 			current.tell(opBye, "")
 		}
-		if s.crew.dismiss(); s.conn != nil {
+		if s.crew.Dismiss(); s.conn != nil {
 			s.conn.Close()
 		}
 	}
 }
 
-// dial returns once there is a connection, which NATS then keeps up, or the host stops.
-func (s *spoke) dial() bool {
-	for failures := 1; ; failures++ {
-		var err error
-		s.conn, err = s.Route.dial(s.key, nats.SetCustomDialer(dialer{s.crew.ctx}),
-			nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { s.cannotConnect(err) }),
-			nats.DisconnectErrHandler(func(*nats.Conn, error) {
-				if current := s.current.Load(); current != nil {
-					current.end()
-				}
-			}),
-			nats.ReconnectHandler(func(*nats.Conn) {
-				select {
-				case s.connected <- struct{}{}:
-				default:
-				}
-			}))
-		if err == nil {
-			if _, err = s.conn.Subscribe(subjectTo+s.key.public, s.receive); err == nil {
-				return true
+// dial makes the first connection, which NATS then keeps up.
+func (s *spoke) dial(ctx context.Context) (err error) {
+	s.conn, err = s.Route.dial(s.key, nats.SetCustomDialer(dialer{ctx}), nats.ErrorHandler(readmitting()),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { s.cannotConnect(err) }),
+		nats.DisconnectErrHandler(func(*nats.Conn, error) {
+			if current := s.current.Load(); current != nil {
+				current.end()
 			}
-			s.conn.Close()
+		}),
+		nats.ReconnectHandler(func(*nats.Conn) {
+			select {
+			case s.connected <- struct{}{}:
+			default:
+			}
+		}))
+	if err == nil {
+		if _, err = s.conn.Subscribe(subjectTo+s.key.public, s.receive); err == nil {
+			return nil
 		}
-		s.cannotConnect(err)
-		if s.heedRevocation(); !routine.Sleep(s.crew.ctx, patience(failures)) {
-			return false
+		s.conn.Close()
+	}
+	s.cannotConnect(err)
+	s.heedRevocation()
+	return err
+}
+
+// readmitting connects again if a report is not allowed. On a cluster, a connection outlasts the station's
+// update, and has only the subjects that the older station gave it.
+func readmitting() nats.ErrHandler {
+	var last time.Time
+	return func(conn *nats.Conn, _ *nats.Subscription, err error) {
+		slog.Debug("on the link", "error", err)
+		if errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), subjectReport) && time.Since(last) > time.Hour {
+			last = time.Now()
+			_ = conn.ForceReconnect() // it fails only once the connection is closed
 		}
 	}
 }
 
 func (s *spoke) cannotConnect(err error) {
 	switch {
-	case s.crew.ctx.Err() != nil:
+	case s.crew.Context().Err() != nil:
 	case refused(err):
 		s.noteRefusal()
 		s.setProblem(fault.New(fault.Forbidden, "The link refuses this computer: it was revoked, or the station is not running. It keeps enforcing the last policy that it accepted."))
@@ -102,26 +114,37 @@ func (s *spoke) cannotConnect(err error) {
 	}
 }
 
-func (s *spoke) keepSession() {
-	for failures := 1; ; failures++ {
-		if s.conn.IsConnected() {
-			if err := s.converse(); err == nil {
-				failures = 0
-			} else if s.crew.ctx.Err() == nil {
-				s.setProblem(err)
-				s.revoked.CompareAndSwap(false, fault.Is(err, fault.Forbidden))
-			}
-		} else if err := s.conn.LastError(); refused(err) {
+func (s *spoke) keepSession(ctx context.Context) {
+	attempt := func(ctx context.Context) error {
+		if !s.awaitConnection(ctx) {
+			return ctx.Err()
+		}
+		err := s.converse()
+		if err != nil && ctx.Err() == nil {
+			s.setProblem(err)
+			s.revoked.CompareAndSwap(false, fault.Is(err, fault.Forbidden))
+		}
+		s.heedRevocation()
+		return err
+	}
+	for routine.Retry(ctx, attempt) && routine.Sleep(ctx, gather) {
+	}
+}
+
+// awaitConnection reports whether NATS has one before the host stops.
+func (s *spoke) awaitConnection(ctx context.Context) bool {
+	for !s.conn.IsConnected() && ctx.Err() == nil {
+		if err := s.conn.LastError(); refused(err) {
 			s.cannotConnect(err)
 		}
 		s.heedRevocation()
 		select {
-		case <-s.crew.ctx.Done():
-			return
+		case <-ctx.Done():
 		case <-s.connected:
-		case <-time.After(patience(failures)):
+		case <-time.After(time.Second):
 		}
 	}
+	return ctx.Err() == nil
 }
 
 // converse holds one session, and returns an error if that did not begin.
@@ -136,9 +159,12 @@ func (s *spoke) converse() error {
 	s.setUplink(current)
 	defer s.setUplink(nil)
 	s.setProblem(nil)
+	if !sendBeat(current) { // from which on the station takes reports
+		return nil
+	}
 	current.startDuties()
-	for sendBeat(current) && routine.Sleep(current.ctx, beatEvery) {
-		current.wake(opEvidence) // nothing signals the rows of another process
+	for routine.Sleep(current.ctx, beatEvery) && sendBeat(current) {
+		current.wake(evidenceOutbox.Name) // nothing signals the rows of another process
 	}
 	return nil
 }

@@ -17,15 +17,18 @@ import (
 )
 
 // protocol changes when hosts and stations of different versions can no longer talk.
-const protocol = 1
+const protocol = 2
 
-// Each of these is followed by the public key of a host or of an invitation, whose
-// credential allows those three subjects and no other.
+// Each of these is followed by the public key of a host or of an invitation, whose credential allows no other subject.
 const (
-	subjectFrom  = "interlock.from."
-	subjectTo    = "interlock.to."
-	subjectReply = "interlock.reply."
+	subjectFrom   = "interlock.from."
+	subjectTo     = "interlock.to."
+	subjectReply  = "interlock.reply."
+	subjectReport = "interlock.report." // only for a host, and followed by the name of a report
 )
+
+// subjectErrand is the station's alone.
+const subjectErrand = "interlock.errand."
 
 const (
 	headerOperation = "Operation"
@@ -38,15 +41,16 @@ const (
 
 // The link's own operations.
 const (
-	opJoin   = "link.join"
-	opLeave  = "link.leave"
-	opHello  = "link.hello"
-	opBeat   = "link.beat"
-	opBye    = "link.bye"
-	opRevoke = "link.revoke"
-	opPart   = "link.part"
-	opRest   = "link.rest"
-	opCancel = "link.cancel"
+	opJoin    = "link.join"
+	opLeave   = "link.leave"
+	opHello   = "link.hello"
+	opBeat    = "link.beat"
+	opPresent = "link.present"
+	opBye     = "link.bye"
+	opRevoke  = "link.revoke"
+	opPart    = "link.part"
+	opRest    = "link.rest"
+	opCancel  = "link.cancel"
 )
 
 const (

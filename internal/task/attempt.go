@@ -88,16 +88,16 @@ func (r *run) start(ctx context.Context, command proc.Command, stdout io.Closer)
 // keepReporting reports the run as it changes, without ever holding up its output.
 func (r *run) keepReporting(ctx context.Context) (stop func()) {
 	return routine.Start(ctx, func(ctx context.Context) {
-		for unsent := true; ; {
+		for due := true; ; due = false {
 			r.changing.Lock()
 			var p Progress
-			if unsent = unsent || r.changed; unsent {
+			if due = due || r.changed; due {
 				p, r.changed = r.progress(), false
 			}
 			pause := reportPause + time.Duration(r.reply.size>>10)*pausePerKiB
 			r.changing.Unlock()
-			if unsent = unsent && r.report(ctx, p) != nil; unsent {
-				pause = retryDelay
+			if due {
+				_ = r.report(ctx, p) // any report but the last may be lost
 			}
 			if !routine.Sleep(ctx, pause) {
 				return

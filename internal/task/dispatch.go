@@ -41,13 +41,26 @@ func advance(ctx context.Context, tx *store.Tx, t *Task) error {
 }
 
 // dispatch tells a Task's host what it may not know yet. Hosts ignore what they
-// have heard before, so it is safe at any time. A failure is tried again later.
+// have heard before, so it is safe at any time.
 func (s *Service) dispatch(ctx context.Context, task string) {
-	if err := s.tellHost(ctx, task); err != nil && ctx.Err() == nil {
-		if !fault.Is(err, fault.Unavailable) { // which the message itself shows
-			slog.Warn("a Task's host was not reached", "task", task, "error", err)
+	s.surely(ctx, func(ctx context.Context) error {
+		if t, err := readTask(ctx, s.Store.Read, task); err == nil && s.queue != nil && s.queue(t.Host, task) {
+			return nil
 		}
-		s.retry.later(s.Resume)
+		if err := s.tellHost(ctx, task); !fault.Is(err, fault.Unavailable) { // which the message shows, until its host is back
+			return err
+		}
+		return nil
+	})
+}
+
+// surely does the work now and, if this computer's database fails it, again in the background.
+func (s *Service) surely(ctx context.Context, work func(context.Context) error) {
+	if err := work(ctx); err != nil {
+		if ctx.Err() == nil {
+			slog.Warn("a Task's host is not told yet", "error", err)
+		}
+		s.retries.Retry(work)
 	}
 }
 
@@ -164,19 +177,18 @@ func (s *Service) Resume(ctx context.Context) { s.resumeOn(ctx, "") }
 
 // resumeOn is Resume for one host that has come or gone, or for all. A slow host holds up no other.
 func (s *Service) resumeOn(ctx context.Context, host string) {
-	tasks, err := s.Store.Read.TasksWithOpenMessages(ctx)
-	if err != nil && ctx.Err() == nil {
-		slog.Error("cannot look for unfinished messages", "error", err)
-		s.retry.later(s.Resume)
-	}
-	var telling sync.WaitGroup
-	for _, task := range tasks {
-		if t, err := readTask(ctx, s.Store.Read, task); host == "" || err != nil || t.Host == host {
-			telling.Go(func() { s.dispatch(ctx, task) })
+	s.surely(ctx, func(ctx context.Context) error {
+		tasks, err := s.Store.Read.TasksWithOpenMessages(ctx)
+		var telling sync.WaitGroup
+		for _, task := range tasks {
+			if t, err := readTask(ctx, s.Store.Read, task); host == "" || err != nil || t.Host == host {
+				telling.Go(func() { s.dispatch(ctx, task) })
+			}
 		}
-	}
-	telling.Wait()
+		telling.Wait()
+		return err
+	})
 }
 
 // Close ends the retries.
-func (s *Service) Close() { s.retry.close() }
+func (s *Service) Close() { s.retries.Dismiss() }

@@ -2,19 +2,18 @@ package task
 
 import (
 	"context"
-	"crypto/rand"
 
 	"interlock/internal/capability"
-	"interlock/internal/fault"
 	"interlock/internal/fleet"
 )
 
 var (
 	checkOnHost = fleet.HostRequest[Need, []Cause]{Name: "task.check", Needs: fleet.Tasks}
 	// A host that takes no Tasks says so as the message's end: it alone knows whether it ran this one before.
-	deliverToHost   = fleet.Mail[Delivery]{Name: "task.deliver"}
-	stopOnHost      = fleet.HostRequest[string, struct{}]{Name: "task.stop"}
-	reportAtStation = fleet.StationRequest[Progress, struct{}]{Name: "task.report"}
+	deliverToHost = fleet.HostRequest[Delivery, struct{}]{Name: "task.deliver"}
+	stopOnHost    = fleet.HostRequest[string, struct{}]{Name: "task.stop"}
+	// tellHost is about a Task, whose host has a message or a stop to be told of.
+	tellHost = fleet.Errand{Name: "task.tell"}
 )
 
 // Link lets a station's Tasks run on its hosts, and this host's runner serve its station.
@@ -28,41 +27,32 @@ func Link(f *fleet.Fleet, s *Service, r *Runner, catchUp func(context.Context) e
 		}
 		return idOrName, idOrName
 	}
-	reportAtStation.Handle(f, func(ctx context.Context, from string, p Progress) (struct{}, error) {
-		return struct{}{}, s.Report(ctx, from, p)
-	})
-	f.FollowHosts("task.hosts", s.resumeOn)
+	s.queue = func(host, task string) bool { return tellHost.Post(f, host, task) }
+	tellHost.Handle(f, s.tellHost)
+	reportsToStation.Handle(f, s.takeReports)
+	f.FollowHosts(s.resumeOn)
 
 	r.Accepts = func() error { return f.Accepts(r.Store.Host, fleet.Tasks) }
-	ownReport := r.Report
+	ownReport, reports := r.Report, &outbox{store: r.Store}
 	r.Report = func(ctx context.Context, p Progress) error {
 		if !f.Joined() {
 			return ownReport(ctx, p)
 		}
-		_, err := reportAtStation.Call(ctx, f, p)
-		return err
+		reports.put(p)
+		reportsToStation.Changed(f)
+		return errUnconfirmed
 	}
+	reportsToStation.Provide(f, reports.next, reports.confirmed)
 	checkOnHost.Handle(f, r.Check)
-	deliverToHost.Handle(f, func(ctx context.Context, d Delivery) error {
+	deliverToHost.Handle(f, func(ctx context.Context, d Delivery) (struct{}, error) {
 		if err := catchUp(ctx); err != nil {
-			return err
+			return struct{}{}, err
 		}
-		return r.Deliver(ctx, d)
-	})
-	deliverToHost.Settled(f, func(ctx context.Context, _ string, d Delivery, failure error) error {
-		if failure == nil {
-			return nil
-		}
-		s.retry.later(s.Resume)
-		if _, err := s.amend(ctx, d.Message, func(m *Message) { m.Cause = m.waitsBecause(failure) }); !fault.Is(err, fault.NotFound) {
-			return err
-		}
-		return nil
+		return struct{}{}, r.Deliver(ctx, d)
 	})
 	stopOnHost.Handle(f, func(ctx context.Context, message string) (struct{}, error) {
 		return struct{}{}, r.Stop(ctx, message)
 	})
-	f.FollowStation("task.ends", r.Recover)
 	f.WhenRevoked(r.abandon)
 }
 
@@ -89,12 +79,12 @@ func (h joinedHost) Check(ctx context.Context, need Need) ([]Cause, error) {
 	return checkOnHost.Call(ctx, h.fleet, h.id, need)
 }
 
-// Deliver posts each time under a new id: the runner knows a message that it has had, and tells its end again.
 func (h joinedHost) Deliver(ctx context.Context, d Delivery) error {
 	if err := h.fleet.AwaitSettings(ctx, h.id); err != nil {
 		return err
 	}
-	return deliverToHost.Post(ctx, h.fleet, h.id, rand.Text(), d)
+	_, err := deliverToHost.Call(ctx, h.fleet, h.id, d)
+	return err
 }
 
 func (h joinedHost) Stop(ctx context.Context, message string) error {

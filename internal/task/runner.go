@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"interlock/internal/gate"
 	"interlock/internal/journal"
 	"interlock/internal/provider"
+	"interlock/internal/routine"
 	"interlock/internal/settings"
 	"interlock/internal/vault"
 	"interlock/store"
@@ -55,7 +57,7 @@ type Runner struct {
 	closed  bool
 	working sync.WaitGroup
 	tokens  sync.Map // of *Live, by the hash of their tokens
-	retry   retrier
+	retries routine.Crew
 }
 
 // Deliver implements [Host].
@@ -144,25 +146,30 @@ func (r *Runner) Recover(ctx context.Context) { r.settle(ctx) }
 
 // settle reports each end that the station has not heard of.
 func (r *Runner) settle(ctx context.Context) {
+	if err := r.reportEnds(ctx); err != nil && ctx.Err() == nil {
+		slog.Warn("the end of a run is not reported yet", "error", err)
+		r.retries.Retry(r.reportEnds)
+	}
+}
+
+func (r *Runner) reportEnds(ctx context.Context) error {
 	endings, err := r.unsettled(ctx)
 	for i := 0; i < len(endings) && err == nil; i++ {
 		p := endings[i]
 		if err := os.RemoveAll(r.scratch(p.Message)); err != nil {
 			slog.Error("cannot remove a run's files", "error", err)
 		}
-		if err = r.report(ctx, p); fault.Is(err, fault.Invalid) || fault.Is(err, fault.Forbidden) {
+		switch err := r.report(ctx, p); {
+		case errors.Is(err, errUnconfirmed):
+			continue
+		case fault.Is(err, fault.Invalid) || fault.Is(err, fault.Forbidden):
 			slog.Error("the station refused the report of a run", "message", p.Message, "error", err)
-		} else if err != nil {
-			break
+		case err != nil:
+			return err
 		}
 		err = r.Store.Write(ctx, func(tx *store.Tx) error { return tx.SettleDelivery(ctx, p.Message) })
 	}
-	if err != nil && ctx.Err() == nil {
-		if !fault.Is(err, fault.Unavailable) { // the link tells of that itself
-			slog.Warn("the end of a run is not reported yet", "error", err)
-		}
-		r.retry.later(r.settle)
-	}
+	return err
 }
 
 func (r *Runner) report(ctx context.Context, p Progress) error {
@@ -206,5 +213,5 @@ func (r *Runner) Close() {
 	}
 	r.mu.Unlock()
 	r.working.Wait()
-	r.retry.close()
+	r.retries.Dismiss()
 }

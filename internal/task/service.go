@@ -12,6 +12,7 @@ import (
 	"interlock/internal/fault"
 	"interlock/internal/gate"
 	"interlock/internal/journal"
+	"interlock/internal/routine"
 	"interlock/internal/settings"
 	"interlock/internal/vault"
 	"interlock/store"
@@ -44,7 +45,9 @@ type Service struct {
 	// Accepts, if set, returns a fault.Forbidden for a host that takes no Tasks.
 	Accepts func(id string) error
 
-	retry retrier
+	// queue, if set, reports whether it has left telling that host of the Task to the link.
+	queue   func(host, task string) bool
+	retries routine.Crew
 }
 
 // New describes a Task to create.

@@ -42,17 +42,6 @@ func (q *Queries) DropInvitations(ctx context.Context, expires int64) error {
 	return err
 }
 
-const handledMail = `-- name: HandledMail :one
-SELECT failure FROM handled_mail WHERE id = ?
-`
-
-func (q *Queries) HandledMail(ctx context.Context, id string) (string, error) {
-	row := q.db.QueryRowContext(ctx, handledMail, id)
-	var failure string
-	err := row.Scan(&failure)
-	return failure, err
-}
-
 const hosts = `-- name: Hosts :many
 SELECT id, public_key, facts FROM hosts
 `
@@ -118,20 +107,6 @@ type PutAdoptedSettingsParams struct {
 
 func (q *Queries) PutAdoptedSettings(ctx context.Context, arg PutAdoptedSettingsParams) error {
 	_, err := q.db.ExecContext(ctx, putAdoptedSettings, arg.Revision, arg.Document)
-	return err
-}
-
-const putHandledMail = `-- name: PutHandledMail :exec
-INSERT OR REPLACE INTO handled_mail (id, failure) VALUES (?, ?)
-`
-
-type PutHandledMailParams struct {
-	ID      string
-	Failure string
-}
-
-func (q *Queries) PutHandledMail(ctx context.Context, arg PutHandledMailParams) error {
-	_, err := q.db.ExecContext(ctx, putHandledMail, arg.ID, arg.Failure)
 	return err
 }
 

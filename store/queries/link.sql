@@ -34,9 +34,3 @@ DELETE FROM adopted_settings;
 -- name: SettingsInForce :one
 SELECT revision, document, CAST(1 AS BOOLEAN) AS adopted FROM adopted_settings
 UNION ALL SELECT revision, document, 0 FROM settings WHERE NOT EXISTS (SELECT 1 FROM adopted_settings);
-
--- name: HandledMail :one
-SELECT failure FROM handled_mail WHERE id = ?;
-
--- name: PutHandledMail :exec
-INSERT OR REPLACE INTO handled_mail (id, failure) VALUES (?, ?);

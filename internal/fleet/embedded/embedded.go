@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"strconv"
 	"time"
 
@@ -26,6 +27,10 @@ const (
 func Start(config fleet.ServerConfig) (fleet.Server, error) {
 	options, err := optionsOf(config)
 	if err != nil {
+		return nil, err
+	}
+	// Its messages belong to sessions that are over. So nothing need be synced, and a power cut leaves no torn file.
+	if err := os.RemoveAll(config.Folder); err != nil {
 		return nil, err
 	}
 	started, err := server.NewServer(options)
@@ -62,10 +67,13 @@ func optionsOf(config fleet.ServerConfig) (*server.Options, error) {
 		options.Port = server.RANDOM_PORT
 	}
 	options.ServerName, options.NoSigs = "interlock", true
-	options.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{config.Certificate}}
+	options.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS13, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		<-config.Ready
+		return &config.Certificate, nil
+	}}
 	options.TLSTimeout = options.AuthTimeout
 	options.MaxConn, options.MaxPending, options.MaxSubs = maxConnections, fleet.MaxPending, maxSubscriptions
-	options.JetStream, options.StoreDir, options.JetStreamMaxStore, options.SyncAlways = true, config.Folder, maxStore, true
+	options.JetStream, options.StoreDir, options.JetStreamMaxStore = true, config.Folder, maxStore
 	return options, err
 }
 
