@@ -107,6 +107,7 @@ func dataSource(path string) string {
 		"_pragma": {
 			"busy_timeout(5000)", "synchronous(FULL)", "foreign_keys(ON)", "temp_store(MEMORY)",
 			"journal_size_limit(16777216)",
+			"secure_delete(ON)", // what expires or is deleted cannot be read from the file
 			"cache_size(-384)", // KiB for each connection; the system's cache is behind it
 		},
 	}.Encode()

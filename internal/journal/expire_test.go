@@ -1,17 +1,22 @@
 package journal
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"reflect"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"interlock/internal/capability"
 	"interlock/internal/policy"
+	"interlock/store"
 )
 
 const day = 24 * time.Hour
@@ -213,5 +218,24 @@ func TestAClockThatLeapsAheadCountsOnlyAfterAWeek(t *testing.T) {
 		if must(t, err); got.Sub(start) != step.believed*day {
 			t.Fatalf("on day %d, it goes by day %d, want %d", step.clock, got.Sub(start)/day, step.believed)
 		}
+	}
+}
+
+func TestExpiredTextIsNotLeftInTheFile(t *testing.T) {
+	dir := t.TempDir()
+	const text = "a customer's address"
+	t.Run("until it is closed", func(t *testing.T) {
+		j, entries := open(t, dir), past(300, 10)
+		for i := range entries {
+			if e := &entries[i]; e.expires() && time.Since(e.Time) > 2*day {
+				e.Preview = strings.Repeat(text, i%200)
+			}
+		}
+		must(t, j.Backfill(t.Context(), entries))
+		must(t, j.Expire(t.Context(), keeping(day)))
+	})
+	file, err := os.ReadFile(filepath.Join(dir, store.File))
+	if must(t, err); bytes.Contains(file, []byte(text)) || !bytes.Contains(file, []byte("key 299")) {
+		t.Error("the file has the expired text, or lacks the rest")
 	}
 }

@@ -128,6 +128,9 @@ func (j *Journal) admit(ctx context.Context, tx *store.Tx, host string, arrivals
 		}
 		theirs.Seq, theirs.Chain = a.last, a.stored.Chain
 	}
+	if err := j.variety.admit(DayOf(now()), host, added); err != nil {
+		return err
+	}
 	if err := charge(ctx, tx, host, added); err != nil {
 		return err
 	}

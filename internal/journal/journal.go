@@ -37,6 +37,7 @@ type Journal struct {
 	follower follower
 	derivers []func(*store.Tx, []Fact) error
 	census   Census
+	variety  variety
 
 	verifying sync.Mutex
 	expiring  sync.Mutex

@@ -80,3 +80,27 @@ func TestCutsLeaveEachHostAnEqualShare(t *testing.T) {
 		}
 	})
 }
+
+func TestAHostsTotalsGrowOnlySoFarInADay(t *testing.T) {
+	j, today := open(t, t.TempDir()), DayOf(now())
+	past := make([]row, maxVariety-2) // each call has a cell of its own besides those of its uses
+	for i := range past {
+		past[i].entry = &Entry{Event: Event{Kind: KindCall, Caller: Caller{Task: strconv.Itoa(i)}}}
+	}
+	must(t, j.variety.admit(today, "h", past))
+	using := func(name string) Row {
+		return Row{Body: `{"kind":"call","uses":[{"kind":"shell","name":"` + name + `"}]}`}
+	}
+	rows := chained("h", using("ls"), using("ls"), using("new"))
+	for i, want := range []error{nil, nil, errVariety} {
+		if _, err := j.Import(t.Context(), "h", rows[i:i+1]); !errors.Is(err, want) && DayOf(now()) == today {
+			t.Errorf("row %d gave %v", i+1, err)
+		}
+	}
+	_, err := j.Import(t.Context(), "other", chained("other", using("new")))
+	must(t, err)
+	j.variety.day = today.Plus(-1)
+	if have, err := j.Import(t.Context(), "h", rows[2:]); err != nil || have != 3 {
+		t.Errorf("the next day gave %v, at %d", err, have)
+	}
+}
