@@ -9,26 +9,7 @@ import (
 func (c *Command) respell() {
 	switch c.Name {
 	case "git push":
-		for i := c.depth; i < len(c.words); i++ {
-			w := &c.words[i].Word
-			if w.starts("+") {
-				*w = (*w)[1:]
-				c.imply("--force")
-			}
-			if w.starts(":") && len(*w) > 1 {
-				*w = (*w)[1:]
-				c.imply("--delete")
-			}
-		}
-		// "HEAD:refs/heads/main" pushes to main.
-		for _, w := range c.words[min(c.depth+1, len(c.words)):] {
-			if _, target, ok := w.cut(":"); ok || w.starts("refs/heads/") {
-				if !ok {
-					target = w.Word
-				}
-				c.words = append(c.words, positional{Word: Word(strings.TrimPrefix(string(target), "refs/heads/"))})
-			}
-		}
+		c.respellRefspecs()
 	case "git checkout":
 		if slices.Contains(c.operands, ".") {
 			c.imply("--")
@@ -50,6 +31,30 @@ func (c *Command) respell() {
 	case "terraform apply", "tofu apply":
 		if c.hasFlag("-destroy") {
 			c.spoken = []positional{{Word: "destroy"}}
+		}
+	}
+}
+
+// respellRefspecs reads what the operands of git push say: "+main" forces, and ":main" deletes.
+func (c *Command) respellRefspecs() {
+	for i := c.depth; i < len(c.words); i++ {
+		w := &c.words[i].Word
+		if w.starts("+") {
+			*w = (*w)[1:]
+			c.imply("--force")
+		}
+		if w.starts(":") && len(*w) > 1 {
+			*w = (*w)[1:]
+			c.imply("--delete")
+		}
+	}
+	// "HEAD:refs/heads/main" pushes to main.
+	for _, w := range c.words[min(c.depth+1, len(c.words)):] {
+		if _, target, ok := w.cut(":"); ok || w.starts("refs/heads/") {
+			if !ok {
+				target = w.Word
+			}
+			c.words = append(c.words, positional{Word: Word(strings.TrimPrefix(string(target), "refs/heads/"))})
 		}
 	}
 }
