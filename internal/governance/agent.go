@@ -80,11 +80,13 @@ func (w *workspace) narrowsOnly(deny policy.Grant, env policy.Env) (exceptions [
 				continue
 			}
 			now := after.Decide(action)
+			if now.Decision == policy.Deny {
+				continue
+			}
 			if before.Decide(action).Decision.Stricter(now.Decision) {
 				return nil, fault.New(fault.Conflict, "With the rules that are there, this Deny would loosen %q, so it was not added. Propose it to a person instead.", rule.Label())
 			}
-			if winner := now.Deciding().Rule; winner != nil && now.Decision != policy.Deny &&
-				alone.Decide(action).Decision == policy.Deny && !slices.Contains(exceptions, *winner) {
+			if winner := now.Deciding().Rule; winner != nil && alone.Decide(action).Decision == policy.Deny && !slices.Contains(exceptions, *winner) {
 				exceptions = append(exceptions, *winner)
 			}
 		}
