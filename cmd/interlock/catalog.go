@@ -17,6 +17,7 @@ func catalogCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	refresh := cmd.Flags().Bool("refresh", false, "scan first")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		collectSeldom()
 		inventory, err := call(cmd, api.ListCatalog, api.CatalogQuery{Refresh: *refresh})
 		if err != nil {
 			return err

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// collectSeldom suits a short process that keeps most of what it allocates.
+func collectSeldom() { debug.SetGCPercent(400) }
+
 // tendMemory trades memory for speed while the station is busy, and gives it back
 // once it is quiet. Its heap is small, so at Go's usual pace it would be collected
 // every few hundred calls, and what a burst leaves behind would be kept for minutes.

@@ -58,7 +58,7 @@ func movablePlace(c *client, name, from string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	fitting := slices.DeleteFunc(inventory.Capabilities, func(item catalog.Item) bool {
+	fitting := slices.DeleteFunc(inventory.Capabilities, func(item *catalog.Item) bool {
 		return item.Connected() || !slices.Contains([]string{"", item.ID, string(item.Provider)}, from)
 	})
 	switch len(fitting) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -55,7 +54,7 @@ func scanCommand() *cobra.Command {
 				return err
 			}
 		}
-		debug.SetGCPercent(400) // the process is short, and keeps most of what it allocates
+		collectSeldom()
 		scan := provider.NewScanner(machine).Scan
 		if *known {
 			scan = provider.NewScanner(machine).ScanKnown

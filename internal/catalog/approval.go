@@ -170,9 +170,12 @@ func (p pins) has(ref Ref) bool {
 func (c *Catalog) copyPinned(ctx context.Context) error {
 	return c.change(ctx, func(d *draft) error {
 		pinned := newPins(c.settings.View().Policy)
+		maps.DeleteFunc(pinned.byDigest, func(ref Ref, _ policy.Rule) bool { return d.approvals[ref.Digest] != nil })
 		lacking := false
 		for p := range d.everyPlace {
-			lacking = lacking || d.approvals[p.Digest] == nil && (p.Server != nil || p.Host == c.store.Host) && pinned.has(p.Ref)
+			if lacking = (p.Server != nil || p.Host == c.store.Host) && pinned.has(p.Ref); lacking || len(pinned.byDigest) == 0 {
+				break
+			}
 		}
 		if !lacking {
 			return nil

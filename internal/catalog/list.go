@@ -208,7 +208,7 @@ type Item struct {
 
 // Inventory is the whole stored catalog, place by place.
 type Inventory struct {
-	Capabilities []Item             `json:"capabilities"`
+	Capabilities []*Item            `json:"capabilities"`
 	Problems     []provider.Problem `json:"problems"`
 }
 
@@ -227,10 +227,10 @@ func (c *Catalog) Inventory(ctx context.Context, actor account.Actor, only ...Re
 			return !slices.ContainsFunc(only, func(ref Ref) bool { return ref.Kind == e.Kind && ref.Name == e.Name })
 		})
 	}
-	inventory := Inventory{Capabilities: make([]Item, 0, len(entries)), Problems: x.problems()}
+	inventory := Inventory{Capabilities: make([]*Item, 0, len(entries)), Problems: x.problems()}
 	for _, e := range entries {
 		for _, p := range e.places {
-			item := Item{Place: p.Place, State: e.state, HostName: x.hostName(p.Host)}
+			item := &Item{Place: p.Place, State: e.state, HostName: x.hostName(p.Host)}
 			if p.Digest != "" {
 				item.Identity = &p.Digest
 			}

@@ -3,12 +3,12 @@ package provider
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"strings"
 
 	"interlock/internal/capability"
 	"interlock/internal/configfile"
+	"interlock/internal/identity"
 )
 
 // want says what a reading is for, so that a hook pays only for what it needs.
@@ -75,22 +75,22 @@ func (d *disk) document(path string) *configfile.Document {
 // list returns the paths in a folder whose names end in suffix, except hidden ones.
 func (d *disk) list(dir, suffix string) (paths []string) {
 	for _, entry := range d.entries(dir) {
-		if strings.HasSuffix(entry.Name(), suffix) && !hidden(entry) {
-			paths = append(paths, within(dir, entry.Name()))
+		if strings.HasSuffix(entry.Name, suffix) && !hidden(entry) {
+			paths = append(paths, within(dir, entry.Name))
 		}
 	}
 	return paths
 }
 
 // entries returns what is in a folder. The result is shared.
-func (d *disk) entries(dir string) []fs.DirEntry {
+func (d *disk) entries(dir string) []identity.Child {
 	d.looked[dir] = true
 	entries, err := d.Hasher.List(dir)
 	d.report(dir, err)
 	return entries
 }
 
-func hidden(entry fs.DirEntry) bool { return entry.Name()[0] == '.' }
+func hidden(entry identity.Child) bool { return entry.Name[0] == '.' }
 
 // within is filepath.Join for a clean path and a plain name.
 func within(dir, name string) string { return dir + string(filepath.Separator) + name }

@@ -78,9 +78,10 @@ func (d *disk) level(key levelKey) []reading {
 		return level
 	}
 	for _, entry := range d.entries(key.dir) {
-		keep := d.focus.Has(capability.Skill, entry.Name()) || d.focus.Has(capability.Skill, folderName(entry.Name())) || d.linked && !entry.IsDir()
+		bare, suffixed := strings.CutSuffix(entry.Name, ".md") // see folderName
+		keep := d.focus.Has(capability.Skill, entry.Name) || suffixed && d.focus.Has(capability.Skill, bare) || d.linked && !entry.Folder
 		if !hidden(entry) && (keep || !key.byFolder) {
-			level = append(level, reading{path: within(key.dir, entry.Name()), keep: keep})
+			level = append(level, reading{path: within(key.dir, entry.Name), keep: keep})
 		}
 	}
 	inParallel(len(level), func(i int) {

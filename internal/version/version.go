@@ -1,13 +1,18 @@
 // Package version says which build of Interlock this is.
 package version
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"sync"
+)
 
 // release is set by the linker in a release build.
 var release string
 
 // String returns the release's version, or else the module's, or else "dev".
-func String() string {
+func String() string { return read() }
+
+var read = sync.OnceValue(func() string {
 	if release != "" {
 		return release
 	}
@@ -15,4 +20,4 @@ func String() string {
 		return info.Main.Version
 	}
 	return "dev"
-}
+})
