@@ -62,7 +62,7 @@ type Catalog struct {
 	environment *environment.Service
 
 	moving     sync.Mutex // held for the whole of a move or its undoing
-	scanning   sync.Mutex // keeps an older scan from replacing a newer one
+	scans      scanOrder
 	changing   sync.Mutex // held from reading the state to replacing it
 	loading    sync.Mutex
 	state      atomic.Pointer[state]

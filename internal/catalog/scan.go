@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"interlock/internal/account"
@@ -42,24 +42,46 @@ func (c *Catalog) Refresh(ctx context.Context, actor account.Actor, only ...Ref)
 // if nothing differs. Given identities, it need look only at what has their names
 // or competes for them. The findings hold secrets.
 func (c *Catalog) Scan(ctx context.Context, only ...Ref) (provider.Findings, error) {
-	c.scanning.Lock()
-	defer c.scanning.Unlock()
+	if len(only) > 0 {
+		if findings, done, err := c.scanFor(ctx, only); done || err != nil {
+			return findings, err
+		}
+	}
+	c.scans.whole.Lock()
+	defer c.scans.whole.Unlock()
+	overtaken := provider.Focus{}
+	c.scans.Lock()
+	c.scans.overtaken = overtaken
+	c.scans.Unlock()
+	dirs := c.projectFolders()
+	findings := c.scanner.ScanKnown(dirs...)
+	c.scans.Lock()
+	defer c.scans.Unlock()
+	c.scans.overtaken = nil
+	return findings, c.takeIn(ctx, findings, dirs, func(kind capability.Kind, name string) bool { return !overtaken.Has(kind, name) })
+}
+
+// scanOrder keeps an older scan from replacing a newer one, without a scan for a few names waiting for the whole disk to be read.
+type scanOrder struct {
+	whole      sync.Mutex     // held for the whole of a whole scan
+	sync.Mutex                // held for the whole of another, and while a whole one is recorded
+	overtaken  provider.Focus // what was scanned since the whole scan began that is now reading; nil if none is
+}
+
+// inScan reports whether a scan speaks for a name.
+type inScan func(kind capability.Kind, name string) bool
+
+func (c *Catalog) projectFolders() (dirs []string) {
 	view := c.settings.View()
-	var dirs, unknown []string
 	for i := range view.Projects {
 		dirs = append(dirs, view.Folder(&view.Projects[i]))
 	}
-	present, err := c.loaded(ctx)
-	if err != nil {
-		return provider.Findings{}, err
-	}
-	focus := focusOn(only)
-	findings := c.scanner.ScanFor(focus, dirs...)
-	if last := present.scans[c.store.Host]; focus != nil && last.foresees(findings) {
-		findings.Problems = last.Problems
-	} else if focus != nil { // only a whole scan can say which problems there are now
-		focus, findings = nil, c.scanner.ScanKnown(dirs...)
-	}
+	return dirs
+}
+
+// takeIn stores what a scan of those project folders found.
+func (c *Catalog) takeIn(ctx context.Context, findings provider.Findings, dirs []string, covers inScan) error {
+	var unknown []string
 	for _, folder := range findings.Folders {
 		if folder.Path != c.machine.Home && !slices.Contains(dirs, folder.Path) {
 			unknown = append(unknown, folder.Path)
@@ -67,59 +89,24 @@ func (c *Catalog) Scan(ctx context.Context, only ...Ref) (provider.Findings, err
 	}
 	if len(unknown) > 0 {
 		if _, err := c.settings.AdoptFolders(ctx, unknown); err != nil {
-			return findings, err
+			return err
 		}
 	}
-	err = c.change(ctx, func(d *draft) error {
+	err := c.change(ctx, func(d *draft) error {
 		before := d.places
-		c.record(ctx, d, c.store.Host, findings, focus)
-		c.reidentify(ctx, d, focus)
+		c.record(ctx, d, c.store.Host, findings, covers)
+		c.reidentify(ctx, d, covers)
 		c.journalChanges(d, before)
 		return nil
 	})
 	if err != nil {
-		return findings, err
+		return err
 	}
-	return findings, c.copyPinned(ctx)
+	return c.copyPinned(ctx)
 }
 
-func focusOn(refs []Ref) provider.Focus {
-	if len(refs) == 0 {
-		return nil
-	}
-	focus := provider.Focus{}
-	for _, ref := range refs {
-		focus.Add(ref.Kind, ref.Name)
-	}
-	return focus
-}
-
-// foresees reports whether a partial scan met just the problems that this one, which may be nil, leads one to expect.
-func (s *scan) foresees(partial provider.Findings) bool {
-	if s == nil {
-		return false
-	}
-	sources, unmet := map[string]bool{}, map[provider.Problem]bool{}
-	for _, server := range partial.Servers {
-		sources[server.Source] = true
-	}
-	for _, skill := range partial.Skills {
-		sources[skill.Source] = true
-	}
-	for _, problem := range s.Problems {
-		unmet[problem] = sources[problem.Source] || sources[filepath.Dir(problem.Source)]
-	}
-	for _, problem := range partial.Problems {
-		if _, known := unmet[problem]; !known {
-			return false
-		}
-		delete(unmet, problem)
-	}
-	return !slices.Contains(slices.Collect(maps.Values(unmet)), true)
-}
-
-// record replaces what a host's providers have in the focus with the findings.
-func (c *Catalog) record(ctx context.Context, d *draft, host string, findings provider.Findings, focus provider.Focus) {
+// record replaces what a host's providers have with the findings, as far as the scan covers it.
+func (c *Catalog) record(ctx context.Context, d *draft, host string, findings provider.Findings, covers inScan) {
 	view, projects, found := c.settings.View(), map[string]string{"": ""}, map[string]bool{}
 	// placeOf returns nil for a place that is stored as it is.
 	placeOf := func(e provider.Entry, details ...[]byte) *place {
@@ -145,7 +132,7 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 	}
 	var fresh []*place
 	for _, server := range findings.Servers {
-		if !focus.Has(server.Kind, server.Name) || c.isOwn(server) {
+		if !covers(server.Kind, server.Name) || c.isOwn(server) {
 			continue
 		}
 		if p := placeOf(server.Entry, encode(server.Config), encode(server.Vars)); p != nil {
@@ -155,12 +142,15 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 		}
 	}
 	for _, skill := range findings.Skills {
+		if !covers(skill.Kind, skill.Name) {
+			continue
+		}
 		if p := placeOf(skill.Entry); p != nil {
 			p.Metadata, fresh = slices.Clone(skill.Metadata), append(fresh, p)
 		}
 	}
 	for i := 0; i < len(findings.Servers) && len(fresh) > 0; i++ {
-		if server := &findings.Servers[i]; !focus.Has(server.Kind, server.Name) {
+		if server := &findings.Servers[i]; !covers(server.Kind, server.Name) {
 			c.secrets(&place{Place: Place{Folder: server.Project}, Vars: server.Vars}, server.Config)
 		}
 	}
@@ -173,7 +163,7 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 		d.putPlace(ctx, p)
 	}
 	for id, p := range d.places {
-		if p.Host == host && !p.Connected() && focus.Has(p.Kind, p.Name) && !found[id] {
+		if p.Host == host && !p.Connected() && covers(p.Kind, p.Name) && !found[id] {
 			d.deletePlace(ctx, id)
 		}
 	}
@@ -197,10 +187,10 @@ func (c *Catalog) recordScan(ctx context.Context, d *draft, host string, finding
 	}
 }
 
-// reidentify gives each connected server in the focus the digest that its programs have now.
-func (c *Catalog) reidentify(ctx context.Context, d *draft, focus provider.Focus) {
+// reidentify gives each connected server that the scan covers the digest that its programs have now.
+func (c *Catalog) reidentify(ctx context.Context, d *draft, covers inScan) {
 	for _, p := range d.places {
-		if !p.Connected() || p.Host != c.store.Host || !focus.Has(p.Kind, p.Name) {
+		if !p.Connected() || p.Host != c.store.Host || !covers(p.Kind, p.Name) {
 			continue
 		}
 		if server, err := c.configuration(p); err == nil && c.programsChanged(p, server) {

@@ -1,13 +1,15 @@
 package catalog_test
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"interlock/internal/catalog"
+	"interlock/internal/station/stationtest"
 )
 
 func (w world) inventory() catalog.Inventory {
@@ -15,6 +17,17 @@ func (w world) inventory() catalog.Inventory {
 	inventory, err := w.Catalog.Inventory(w.t.Context(), reviewer)
 	must(w.t, err)
 	return inventory
+}
+
+func (w world) expectDescriptions(want string) {
+	w.t.Helper()
+	var got []string
+	for _, item := range w.inventory().Capabilities {
+		got = append(got, item.Name+":"+item.Description)
+	}
+	if strings.Join(got, ", ") != want {
+		w.t.Errorf("got %q, want %s", got, want)
+	}
 }
 
 func TestAScanForOneNameLeavesTheOthersAsTheyWere(t *testing.T) {
@@ -30,13 +43,7 @@ func TestAScanForOneNameLeavesTheOthersAsTheyWere(t *testing.T) {
 	w.skill("other", "New")
 	must(t, os.RemoveAll(filepath.Dir(gone)))
 	must(t, w.Catalog.Refresh(t.Context(), reviewer, skill("greet"), skill("gone")))
-	var got []string
-	for _, item := range w.inventory().Capabilities {
-		got = append(got, fmt.Sprint(item.Name, ":", item.Description))
-	}
-	if want := "docs:, greet:Says [secret], other:Old"; strings.Join(got, ", ") != want {
-		t.Errorf("got %q, want %s", got, want)
-	}
+	w.expectDescriptions("docs:, greet:Says [secret], other:Old")
 }
 
 func TestAScanForOneNameKeepsItsProblemsCurrent(t *testing.T) {
@@ -54,4 +61,33 @@ func TestAScanForOneNameKeepsItsProblemsCurrent(t *testing.T) {
 			t.Errorf("after %q: %+v", step.text, problems)
 		}
 	}
+}
+
+func TestAScanForOneNameOvertakesAWholeOneAndIsNotUndoneByIt(t *testing.T) {
+	var pause atomic.Bool
+	paused, resume := make(chan struct{}), make(chan struct{})
+	config := stationtest.Config(t)
+	config.Machine.Getenv = func(name string) string { // a scan identifies the servers last
+		if name == "PAUSE" && pause.CompareAndSwap(true, false) {
+			close(paused)
+			<-resume
+		}
+		return ""
+	}
+	w := world{stationtest.Open(t, config), t}
+	w.write(".claude.json", `{"mcpServers": {"slow": {"command": "${PAUSE}/slow"}}}`)
+	w.skill("greet", "First")
+	w.scan()
+	w.skill("greet", "Second")
+	w.skill("other", "New")
+	pause.Store(true)
+	whole := make(chan error)
+	go func() { whole <- w.Catalog.Refresh(t.Context(), reviewer) }()
+	<-paused
+	w.skill("greet", "Third")
+	w.skill("late", "Late")
+	err := w.Catalog.Refresh(t.Context(), reviewer, skill("greet"), skill("late"))
+	close(resume)
+	must(t, errors.Join(err, <-whole))
+	w.expectDescriptions("slow:, greet:Third, late:Late, other:New")
 }
