@@ -62,6 +62,16 @@ func (c *Catalog) startObstacle(p *place) Obstacle {
 	if found := c.foreignPath(*p.Server); found.Cause != "" {
 		return found
 	}
+	return c.programObstacle(p)
+}
+
+// Obstacle says why a served server certainly cannot start here. It starts nothing. An argument
+// that is spelled for another system is none, since it may be a path in a container.
+func (s *Server) Obstacle() Obstacle {
+	return cmp.Or(s.catalog.foreignPath(capability.Server{Command: s.place.Server.Command}), s.catalog.programObstacle(s.place))
+}
+
+func (c *Catalog) programObstacle(p *place) Obstacle {
 	spec, written, err := c.spec(p)
 	if err != nil {
 		return Obstacle{Unset, c.vault.Redact(fault.Public(err).Message), "Check it again once that is set.", !p.Connected()}

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -107,7 +108,7 @@ func (c selectionCheck) server(ctx context.Context, ref catalog.Ref) (string, *C
 		if served[i].Changed() != "" {
 			action.Digest = ""
 		}
-		return "the tools of `" + ref.Name + "`, which the MCP server `" + provider.EndpointName + "` serves", c.judge(ref, closed(c.view.Access), action), nil
+		return "the tools of `" + ref.Name + "`, which the MCP server `" + provider.EndpointName + "` serves", c.judge(ref, cmp.Or(closed(c.view.Access), served[i].Obstacle().Detail), action), nil
 	case len(native) == 0:
 		return "", gone(ref, c.need.Provider.Title()+" is not set up with it for this project, and it is not an approved server behind the endpoint."), nil
 	}
