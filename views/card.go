@@ -46,6 +46,10 @@ func (p CardPage) path(part string, more ...string) string {
 // present reports whether this is a server or a skill that some place has now.
 func (p CardPage) present() bool { return p.Kind != capability.Shell && !p.Gone }
 
+func (p CardPage) inAProvider() bool {
+	return slices.ContainsFunc(p.Places, func(place catalog.Place) bool { return !place.Connected() })
+}
+
 // successor returns the digest that the name has now, or "".
 func (p CardPage) successor() capability.Digest {
 	if i := slices.IndexFunc(p.History, func(v catalog.Version) bool { return v.Present }); i >= 0 {
