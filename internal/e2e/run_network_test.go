@@ -5,9 +5,12 @@ package e2e
 import (
 	"fmt"
 	"net/http/httptest"
+	"slices"
+	"strings"
 	"testing"
 
 	"interlock/internal/agenttest"
+	"interlock/internal/task"
 )
 
 // The agents take even loopback to a proxy, which would get the run's tokens and could not reach Interlock.
@@ -23,10 +26,28 @@ func TestARunReachesInterlockWithoutTheProxy(t *testing.T) {
 					t.Errorf("the proxy was asked for %v:\n%s", r.agent.Model.Refused(), r.Run("task", "show", r.task))
 				}
 			}
-			if reaches(); name == agenttest.Claude {
+			reaches()
+
+			// The same with a proxy that only the provider's own files name.
+			r.Stop()
+			r.Env = slices.DeleteFunc(r.Env, func(variable string) bool { return strings.Contains(variable, "_PROXY=") })
+			r.Serve()
+			proxy := r.agent.Model.URL
+			dotenv := "# The office\r\nexport HTTP_PROXY=\"" + proxy + "\"\r\nHTTPS_PROXY=" + proxy + "\r\n"
+			switch name {
+			case agenttest.Claude:
+				r.agent.Put(".claude.json", `{"projects": {`+agenttest.Quote(r.agent.Project)+`: {"hasTrustDialogAccepted": true}}}`)
 				r.agent.Put(".claude/settings.json", `{"env": {"NO_PROXY": "intranet.test", "no_proxy": "intranet.test"}}`)
-				reaches()
+				r.agent.Put("project/.claude/settings.local.json", fmt.Sprintf(`{"env": {"HTTP_PROXY": %q, "HTTPS_PROXY": %[1]q}}`, proxy))
+			case agenttest.Gemini:
+				r.agent.Put(".gemini/.env", dotenv+"NO_PROXY=intranet.test\r\n")
+			default:
+				r.agent.Put(".codex/.env", dotenv+"NO_PROXY=intranet.test\r\n") // which nothing can override
+				r.send("go", nil)
+				r.fails(task.CauseEnvironment)
+				r.agent.Put(".codex/.env", dotenv+"no_proxy=*\r\n")
 			}
+			reaches()
 		})
 	}
 }

@@ -52,7 +52,7 @@ func (s *Service) place(c *call) place {
 func (c *call) concerns(data string) bool {
 	switch c.Use.Kind {
 	case provider.Ungoverned:
-		return c.Phase == provider.Started || c.Name == probeEvent || c.token != "" && c.Unjudged()
+		return c.Phase == provider.Started || c.Name == probeEvent
 	case provider.MentionsSkill:
 		return len(c.Use.Names)+len(c.Use.Paths) > 0
 	case provider.ReadsFiles:

@@ -54,7 +54,7 @@ func TestAnAskThatNobodyAnswersIsDenied(t *testing.T) {
 
 func TestAPersonsAnswerReachesTheProvider(t *testing.T) {
 	r := newRig(t)
-	for p, yes := range map[capability.Provider]string{claude: `"permissionDecision":"allow"`, codex: "", gemini: "", cursor: `{"permission":"allow"}`} {
+	for p, yes := range map[capability.Provider]string{claude: `"permissionDecision":"allow"`, codex: "", gemini: "{}", cursor: `{"permission":"allow"}`} {
 		if reply := r.answered(p, r.shell(p, "git push"), gate.Once); !strings.Contains(reply, yes) || yes == "" && reply != "" {
 			t.Errorf("after a yes, %s was answered %q", p, reply)
 		}

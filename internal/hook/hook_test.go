@@ -121,8 +121,11 @@ func (r *rig) answered(p capability.Provider, payload string, choice gate.Choice
 
 func (r *rig) passes(p capability.Provider, payload string) {
 	r.t.Helper()
-	reply := r.send(p, payload)
-	if fromCursor := strings.Contains(payload, "cursor_version"); !fromCursor && reply != "" ||
+	reply, silence := r.send(p, payload), ""
+	if strings.Contains(payload, `"BeforeTool"`) {
+		silence = "{}"
+	}
+	if fromCursor := strings.Contains(payload, "cursor_version"); !fromCursor && reply != silence ||
 		fromCursor && reply != `{"permission":"allow"}` && reply != `{"continue":true}` && reply != `{}` {
 		r.t.Errorf("%s\nwas answered %q", payload, reply)
 	}

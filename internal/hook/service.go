@@ -88,7 +88,7 @@ func respond(request courier.Request, data string, decide func(*call) (answer, e
 	}()
 	c, err := read(request)
 	var given answer
-	if err == nil && c.concerns(data) {
+	if err == nil && (c.counted() || c.concerns(data)) {
 		given, err = decide(c)
 	}
 	switch {
@@ -137,10 +137,13 @@ func (s *Service) answer(ctx context.Context, c *call) (answer, error) {
 			given, err = s.admit(ctx, c, action)
 		}
 		if err != nil || given.stance == provider.Refuse {
-			break
+			return given, err
 		}
 	}
-	return given, err
+	if c.run != nil && c.counted() {
+		c.run.Passed()
+	}
+	return given, nil
 }
 
 func (s *Service) admit(ctx context.Context, c *call, action gate.Action) (answer, error) {

@@ -15,8 +15,13 @@ func (s *Service) joinRun(c *call) {
 		return
 	}
 	if c.run = s.Runner.Live(c.token); c.run != nil {
-		c.headless, c.terminal = c.run.Heard(c.Session), false
+		c.headless, c.terminal = c.run.Heard(c.Session, c.SessionFile), false
 	}
+}
+
+// counted reports whether the run holds the call against what its provider says has run. Even a harmless one must then reach the station.
+func (c *call) counted() bool {
+	return c.token != "" && c.Provider == capability.Gemini && c.Phase == provider.Before
 }
 
 // caller says whose the call is, but for its project.

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"slices"
 	"strings"
 
 	"interlock/internal/capability"
@@ -42,19 +41,11 @@ func (m Machine) claudeSignIn() []string {
 }
 
 // claudeRunEnv returns the variables that must beat those in the user's settings.
-func (m Machine) claudeRunEnv(route ModelRoute) map[string]string {
-	env := map[string]string{}
-	var proxies []string
-	for _, variable := range m.claudeSettingsEnv().Items() {
-		if name := variable.Name(); strings.HasSuffix(strings.ToUpper(name), "_PROXY") {
-			proxies = append(proxies, name+"="+variable.Text())
-		}
-	}
-	if proxies != nil {
-		for _, entry := range spareLoopback(slices.Concat(m.Environ(), proxies)) {
-			name, value, _ := strings.Cut(entry, "=")
-			env[name] = value
-		}
+func (m Machine) claudeRunEnv(r Run) map[string]string {
+	env, route := map[string]string{}, r.Route
+	for _, entry := range m.claudeSpareLoopback(r) {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
 	}
 	if route.URL != "" {
 		env["ANTHROPIC_BASE_URL"], env["ANTHROPIC_AUTH_TOKEN"], env["ANTHROPIC_API_KEY"] = route.URL, route.Token, ""

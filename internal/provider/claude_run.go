@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"interlock/internal/capability"
+	"interlock/internal/configfile"
 )
 
 // claudeRunSettings override the user's and the project's.
 type claudeRunSettings struct {
 	Hooks           map[string][]hookGroup `json:"hooks"`
 	DisableAllHooks bool                   `json:"disableAllHooks"`
+	NoSkillShell    bool                   `json:"disableSkillShellExecution,omitzero"`
 	Env             map[string]string      `json:"env,omitempty"`
 	LeftOff         []string               `json:"disabledMcpjsonServers,omitempty"`
 	Permissions     struct {
@@ -22,6 +24,8 @@ type claudeRunSettings struct {
 	Sandbox struct {
 		// A hook's "allow" would otherwise also grant a command's wish to leave the sandbox.
 		AllowUnsandboxedCommands bool `json:"allowUnsandboxedCommands"`
+		// Where its sandbox cannot start, it would go on without, and warn where nobody reads it.
+		FailIfUnavailable bool `json:"failIfUnavailable"`
 	} `json:"sandbox"`
 }
 
@@ -36,7 +40,15 @@ func (m Machine) prepareClaude(r Run) (Launch, error) {
 		[]string{"--print", "--verbose", "--output-format=stream-json", "--include-partial-messages", "--settings=" + settingsFile},
 		option("--resume", r.Session), option("--model", r.Model),
 	)}
-	settings.Env = m.claudeRunEnv(r.Route)
+	settings.Env, launch.Env = m.claudeRunEnv(r), m.claudeSpareLoopback(r)
+	own, _ := configfile.Read(m.HooksFile(capability.Claude)) // Claude Code ignores a broken one
+	settings.Sandbox.FailIfUnavailable = !own.Get("sandbox", "failIfUnavailable").Is(false)
+	if !r.Trusted {
+		// No hook sees the commands in a skill's text, and a sub-agent can load a skill without calling it.
+		settings.NoSkillShell = true
+		// Claude Code would take up new settings in mid-run, such as those that a checkout brings.
+		settings.Hooks["ConfigChange"] = []hookGroup{{[]handler{{Type: "command", Command: "exit 2", Timeout: int64(hookTimeout.Seconds()), OnFailure: "block"}}}}
+	}
 	if r.Endpoint != "" {
 		servers := filepath.Join(r.Scratch, "mcp.json")
 		if err := writeJSON(servers, map[string]map[string]endpointEntry{"mcpServers": {EndpointName: newEndpointEntry(r.Endpoint)}}); err != nil {
@@ -58,6 +70,7 @@ type claudeLine struct {
 		Type    string        `json:"type"`
 		Message claudeMessage `json:"message"`
 		Delta   claudeBlock   `json:"delta"`
+		Usage   claudeUsage   `json:"usage"`
 	} `json:"event"`
 	Message claudeMessage  `json:"message"`
 	Servers []ServerReport `json:"mcp_servers"`
@@ -77,6 +90,24 @@ type claudeLine struct {
 type claudeMessage struct {
 	ID      string        `json:"id"`
 	Content []claudeBlock `json:"content"`
+	Usage   claudeUsage   `json:"usage"`
+}
+
+type claudeUsage struct {
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+}
+
+func (o *Output) countClaude(id string, n claudeUsage) {
+	if n == (claudeUsage{}) {
+		return
+	}
+	if o.requests == nil {
+		o.requests = requests{}
+	}
+	o.requests.note(id, Usage{Input: n.Input, Output: n.Output, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite})
 }
 
 type claudeBlock struct {
@@ -88,6 +119,7 @@ func (o *Output) readClaude(data []byte) (u Update, known bool) {
 	if decodePayload(data, &l) != nil {
 		return u, false
 	}
+	o.countClaude(l.Message.ID, l.Message.Usage)
 	switch {
 	case l.Parent != "":
 	case l.Type == "system" && l.Subtype == "init":
@@ -98,6 +130,7 @@ func (o *Output) readClaude(data []byte) (u Update, known bool) {
 		if l.Event.Type == "message_start" {
 			o.streamed = l.Event.Message.ID
 		}
+		o.countClaude(o.streamed, cmp.Or(l.Event.Usage, l.Event.Message.Usage))
 		u.Break, u.Text = l.Event.Type == "content_block_start", l.Event.Delta.Text
 	case l.Type == "assistant" && l.Error == "" && l.Message.ID != o.streamed:
 		u.Break = true

@@ -27,6 +27,9 @@ func (m Machine) prepareCodex(r Run) (Launch, error) {
 		return Launch{}, err
 	}
 	var launch Launch
+	if launch.Env, err = m.codexSpareLoopback(r); err != nil {
+		return Launch{}, err
+	}
 	// What is typed into a running command reaches no hook, and without a terminal nothing can be.
 	overrides := []string{"features.hooks=true", "hooks=" + hooks, "features.unified_exec_tty=false"}
 	config, _ := configfile.Read(m.ServersFile(capability.Codex)) // Codex says so if it is broken
@@ -43,7 +46,7 @@ func (m Machine) prepareCodex(r Run) (Launch, error) {
 		overrides = append(overrides, `web_search="disabled"`)
 	}
 	if r.Route.URL != "" {
-		launch.Env = []string{codexRouteVariable + "=" + r.Route.Token}
+		launch.Env = append(launch.Env, codexRouteVariable+"="+r.Route.Token)
 		overrides = append(overrides, `model_provider="interlock"`,
 			fmt.Sprintf(`model_providers.interlock={name="Interlock",wire_api="responses",env_key=%q,base_url=%s}`, codexRouteVariable, quoteTOML(r.Route.URL+"/v1")))
 	}
@@ -109,12 +112,18 @@ type codexLine struct {
 	Error struct {
 		Message string `json:"message"`
 	} `json:"error"`
-	Usage struct {
-		Input      int64 `json:"input_tokens"` // the two below are among them
-		CacheRead  int64 `json:"cached_input_tokens"`
-		CacheWrite int64 `json:"cache_write_input_tokens"`
-		Output     int64 `json:"output_tokens"`
-	} `json:"usage"`
+	Usage codexUsage `json:"usage"`
+}
+
+type codexUsage struct {
+	Input      int64 `json:"input_tokens"` // the two below are among them
+	CacheRead  int64 `json:"cached_input_tokens"`
+	CacheWrite int64 `json:"cache_write_input_tokens"`
+	Output     int64 `json:"output_tokens"`
+}
+
+func (n codexUsage) usage() Usage {
+	return Usage{Input: max(n.Input-n.CacheRead-n.CacheWrite, 0), Output: n.Output, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite}
 }
 
 func readCodexLine(data []byte) (u Update, known bool) {
@@ -138,8 +147,7 @@ func readCodexLine(data []byte) (u Update, known bool) {
 	case "turn.failed":
 		u.Ended, u.Failure = true, cmp.Or(l.Error.Message, "an error with no message")
 	case "turn.completed":
-		n := l.Usage
-		u.Ended, u.Usage = true, Usage{Input: max(n.Input-n.CacheRead-n.CacheWrite, 0), Output: n.Output, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite}
+		u.Ended, u.Usage = true, l.Usage.usage()
 	default:
 		return u, false
 	}

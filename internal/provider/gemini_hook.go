@@ -111,9 +111,13 @@ func geminiResult(data jsontext.Value) (Result, string) {
 	return Succeeded, ""
 }
 
-// geminiReply can only refuse: Gemini CLI ignores a hook's "allow".
+// geminiReply can only refuse: Gemini CLI ignores a hook's "allow". Before a tool
+// it is never silent, since silence there leaves the refusal of [Machine.failClosed] standing.
 func geminiReply(phase Phase, stance Stance, reason []byte) []byte {
-	if stance != Refuse || phase != Before && phase != Prompted {
+	switch {
+	case stance != Refuse && phase == Before:
+		return []byte("{}")
+	case stance != Refuse || phase != Before && phase != Prompted:
 		return nil
 	}
 	return fmt.Appendf(nil, `{"decision":"deny","reason":%s}`, reason)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -32,7 +33,7 @@ func (m Machine) prepareGemini(r Run) (Launch, error) {
 	return Launch{
 		// In any other mode a headless run is offered no tool that would prompt.
 		Args: slices.Concat([]string{"--output-format=stream-json", "--approval-mode=yolo"}, option("--resume", r.Session), option("--model", r.Model)),
-		Env:  []string{"GEMINI_CLI_HOME=" + r.Scratch},
+		Env:  append(m.geminiSpareLoopback(r), "GEMINI_CLI_HOME="+r.Scratch),
 	}, nil
 }
 
@@ -109,15 +110,22 @@ type geminiLine struct {
 	Error    struct {
 		Message string `json:"message"`
 	} `json:"error"`
-	Stats struct {
-		Total  int64 `json:"total_tokens"` // the model's thoughts are only here
-		Input  int64 `json:"input_tokens"` // the cached are among them
-		Output int64 `json:"output_tokens"`
-		Cached int64 `json:"cached"`
-	} `json:"stats"`
+	Time  time.Time   `json:"timestamp"`
+	Stats geminiStats `json:"stats"`
 }
 
-func readGeminiLine(data []byte) (u Update, known bool) {
+type geminiStats struct {
+	Total  int64 `json:"total_tokens"` // the model's thoughts are only here
+	Input  int64 `json:"input_tokens"` // the cached are among them
+	Output int64 `json:"output_tokens"`
+	Cached int64 `json:"cached"`
+}
+
+func (n geminiStats) usage() Usage {
+	return Usage{Input: max(n.Input-n.Cached, 0), Output: max(n.Output, n.Total-n.Input), CacheRead: n.Cached}
+}
+
+func (o *Output) readGemini(data []byte) (u Update, known bool) {
 	var l geminiLine
 	if decodePayload(data, &l) != nil {
 		return u, false
@@ -129,15 +137,18 @@ func readGeminiLine(data []byte) (u Update, known bool) {
 		if l.Role == "assistant" {
 			u.Text = l.Content
 		}
-	case "tool_use", "tool_result":
-		u.Break = true
+	case "tool_use": // all the calls of one answer are printed before the first is hooked
+		u.Break, o.called = true, l.Time
+	case "tool_result":
+		if u.Break = true; l.Status == "success" {
+			u.Ran = o.called
+		}
 	case "error":
 		if u.Note = l.Message; l.Severity == "error" {
 			u.Failure = l.Message
 		}
 	case "result":
-		n := l.Stats
-		u.Ended, u.Usage = true, Usage{Input: max(n.Input-n.Cached, 0), Output: max(n.Output, n.Total-n.Input), CacheRead: n.Cached}
+		u.Ended, u.Usage = true, l.Stats.usage()
 		if l.Status != "success" {
 			u.Failure = cmp.Or(l.Error.Message, "an error with no message")
 		}

@@ -77,16 +77,17 @@ const (
 
 // HookEvent is one payload of a hook.
 type HookEvent struct {
-	Provider capability.Provider // the caller, which may be running another provider's hook
-	Name     string              // the provider's name for the event
-	Phase    Phase
-	Session  string
-	CallID   string // empty where the provider has none
-	Dir      string // where relative paths start
-	Root     string // the folder that the session works on, if the payload tells
-	ToolName string
-	Input    jsontext.Value
-	Use      Use
+	Provider    capability.Provider // the caller, which may be running another provider's hook
+	Name        string              // the provider's name for the event
+	Phase       Phase
+	Session     string
+	SessionFile string // where the provider keeps the session
+	CallID      string // empty where the provider has none
+	Dir         string // where relative paths start
+	Root        string // the folder that the session works on, if the payload tells
+	ToolName    string
+	Input       jsontext.Value
+	Use         Use
 
 	Result   Result
 	Error    string

@@ -21,6 +21,7 @@ import (
 type payload struct {
 	Event    string         `json:"hook_event_name"`
 	Session  string         `json:"session_id"`
+	File     string         `json:"transcript_path"`
 	Dir      string         `json:"cwd"`
 	Tool     string         `json:"tool_name"`
 	CallID   string         `json:"tool_use_id"`
@@ -70,7 +71,7 @@ func ReadHook(installed capability.Provider, data []byte) (HookEvent, error) {
 	// Cursor on Windows starts its payload with a byte order mark.
 	err := decodePayload(bytes.TrimPrefix(data, []byte("\ufeff")), &p)
 	event := HookEvent{
-		Provider: p.caller(installed), Name: p.Event, Phase: phaseOf(p.Event), Session: p.Session,
+		Provider: p.caller(installed), Name: p.Event, Phase: phaseOf(p.Event), Session: p.Session, SessionFile: p.File,
 		CallID: p.CallID, Dir: p.Dir, ToolName: p.Tool, Input: p.Input,
 	}
 	switch {

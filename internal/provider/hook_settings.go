@@ -4,6 +4,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"interlock/internal/capability"
 	"interlock/internal/configfile"
@@ -44,7 +45,7 @@ func (m Machine) newHandler(p capability.Provider, event, line string) handler {
 	case p == capability.Gemini && phaseOf(event) == Before:
 		// Gemini CLI lets a call through when its hook dies in silence or times out. The hook has a
 		// deadline of its own, which a computer that wakes from sleep may reach later than Gemini CLI's.
-		h.Name, h.Timeout, h.Command = hookName, math.MaxInt32, line+m.orBlock()
+		h.Name, h.Timeout, h.Command = hookName, math.MaxInt32, m.failClosed(line)
 	case p == capability.Gemini:
 		h.Name, h.Timeout = hookName, hookTimeout.Milliseconds()
 	case p == capability.Cursor:
@@ -55,13 +56,24 @@ func (m Machine) newHandler(p capability.Provider, event, line string) handler {
 	return h
 }
 
-// orBlock returns the end of a line by which Gemini CLI's shell blocks the call if the hook before it fails.
-func (m Machine) orBlock() string {
-	const reason = "'Interlock blocked this, because its hook failed.'"
+const (
+	hookFailed   = "Interlock blocked this, because its hook failed."
+	refuseFirst  = `echo '{"decision":"deny","reason":"` + hookFailed + `"}' >&2; exec 2>/dev/null; `
+	orPowerShell = "; if ($LASTEXITCODE -ne 0) { [Console]::Error.WriteLine('" + hookFailed + "'); exit 2 }"
+)
+
+// failClosed returns a hook's line as one by which Gemini CLI blocks the call unless the hook answers. With
+// nothing on standard output it takes its answer from standard error, so this holds if the shell is killed too.
+func (m Machine) failClosed(line string) string {
 	if m.hooksInPowerShell(capability.Gemini) {
-		return "; if ($LASTEXITCODE -ne 0) { [Console]::Error.WriteLine(" + reason + "); exit 2 }"
+		return line + orPowerShell
 	}
-	return " || { echo " + reason + " >&2; exit 2; }"
+	return refuseFirst + line + " || exit 2"
+}
+
+// bareLine undoes failClosed.
+func bareLine(command string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(command, refuseFirst), " || exit 2"), orPowerShell)
 }
 
 // HooksFile returns the file that holds a provider's user-wide hooks.

@@ -47,7 +47,7 @@ func (m Machine) HookSetup(p capability.Provider, folders ...string) HookSetup {
 	for _, event := range hookEvents(p) {
 		own := ownHandlers(p, hooks.Get("hooks", event))
 		for _, h := range own {
-			setup.Line = cmp.Or(setup.Line, strings.TrimSuffix(h.Get("command").Text(), m.orBlock()))
+			setup.Line = cmp.Or(setup.Line, bareLine(h.Get("command").Text()))
 		}
 		// A matcher leaves tools out, and nobody waits for an asynchronous hook.
 		hooked := slices.ContainsFunc(own, func(h configfile.Node) bool {

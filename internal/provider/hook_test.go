@@ -184,7 +184,7 @@ func TestReplies(t *testing.T) {
 		{capability.Codex, Permission, Pass, ""},
 		{capability.Codex, Permission, Settle, `{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}`},
 		{capability.Codex, Prompted, Refuse, blocked},
-		{capability.Gemini, Before, Settle, ""},
+		{capability.Gemini, Before, Settle, "{}"},
 		{capability.Gemini, Before, Inquire, `{"decision":"deny","reason":"a \"b\""}`},
 		{capability.Gemini, After, Refuse, ""},
 		{capability.Cursor, Before, Pass, `{"permission":"allow"}`},

@@ -54,10 +54,12 @@ type Run struct {
 	Session  string // the one to resume
 	Model    string
 	Route    ModelRoute
+	Env      []string // see [Machine.RunEnv]
 
 	// What follows reaches no hook, so it is decided before the run.
 	WebSearch bool     // Codex may use the search at its maker's
 	LeftOff   []string // the servers of the project's own that Claude Code must not start
+	Trusted   bool     // see [ClaudeTrust]
 }
 
 // ModelRoute stands in for the provider's own API and sign-in. The zero value leaves both alone.

@@ -27,35 +27,7 @@ func (m Machine) RunEnv(p capability.Provider, granted []string, withSignIn bool
 			env = append(env, entry)
 		}
 	}
-	env = slices.DeleteFunc(append(env, granted...), func(entry string) bool { return !withSignIn && among(signIn, entry) })
-	return append(env, spareLoopback(env)...)
-}
-
-// spareLoopback returns the variables that keep the endpoint and the model route, and
-// their tokens, away from the proxy that env names. The providers make no such exception.
-func spareLoopback(env []string) []string {
-	proxied, spared := false, []string{"127.0.0.1", "localhost"}
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		switch strings.ToUpper(name) {
-		case "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY":
-			proxied = proxied || value != ""
-		case "NO_PROXY":
-			for host := range strings.FieldsSeq(strings.ReplaceAll(value, ",", " ")) {
-				if !slices.Contains(spared, host) {
-					spared = append(spared, host)
-				}
-			}
-		}
-	}
-	if !proxied {
-		return nil
-	}
-	list := strings.Join(spared, ",")
-	if slices.Contains(spared, "*") { // some programs know it only alone
-		list = "*"
-	}
-	return []string{"NO_PROXY=" + list, "no_proxy=" + list}
+	return slices.DeleteFunc(append(env, granted...), func(entry string) bool { return !withSignIn && among(signIn, entry) })
 }
 
 func among(names []string, entry string) bool {

@@ -24,6 +24,9 @@ func Input(p capability.Provider, prompt string) (input string, args []string) {
 	return prompt, nil
 }
 
+// ForgetsUnfinished reports whether a provider may take a turn that did not finish out of its session.
+func ForgetsUnfinished(p capability.Provider) bool { return p == capability.Gemini }
+
 // claudeInput puts a block after the prompt, since only a message's last block is read as
 // typing. Claude Code's own mark for verbatim text would also withhold the list of skills.
 func claudeInput(prompt string) string {

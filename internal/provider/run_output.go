@@ -3,15 +3,10 @@ package provider
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"interlock/internal/capability"
 )
-
-// Usage is what a provider reports of a run. No token is in two of the counts.
-type Usage struct {
-	Input, Output, CacheRead, CacheWrite int64
-	CostMicros                           int64
-}
 
 // Update is what one line of a run's output says.
 type Update struct {
@@ -27,6 +22,9 @@ type Update struct {
 	Failure string
 	Usage   Usage
 	Servers []ServerReport
+	// Ran, unless zero, says that a tool has run which the model asked for by that time. It
+	// is told only of a provider that may go ahead when its hook gives no answer.
+	Ran time.Time
 }
 
 // Output reads the lines that one run prints.
@@ -34,6 +32,8 @@ type Output struct {
 	Provider capability.Provider
 
 	streamed string // the id of the message whose text Claude Code has sent in pieces
+	requests requests
+	called   time.Time // when Gemini CLI's model last asked for a tool
 }
 
 // Read returns false for a line that is not in the provider's format, or is of a type that is not known.
@@ -44,16 +44,13 @@ func (o *Output) Read(line []byte) (u Update, known bool) {
 	case capability.Codex:
 		u, known = readCodexLine(line)
 	default:
-		u, known = readGeminiLine(line)
+		u, known = o.readGemini(line)
 	}
 	if n := u.Usage; min(n.Input, n.Output, n.CacheRead, n.CacheWrite, n.CostMicros) < 0 {
 		u.Usage = Usage{} // it cannot be right, and so is Unknown
 	}
 	return u, known
 }
-
-// CountsWholeSession reports whether a provider's Usage includes the earlier runs of a resumed session.
-func CountsWholeSession(p capability.Provider) bool { return p != capability.Gemini }
 
 // Trouble is a sort of failure that has a known remedy.
 type Trouble int

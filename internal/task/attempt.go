@@ -32,18 +32,25 @@ var errSessionGone = errors.New("the provider no longer has the session")
 // attempt is one process of a provider.
 type attempt struct {
 	*run
-	live    *Live
-	stderr  proc.Tail
-	stray   string // the first line that was not understood
-	known   bool   // some line was
-	worked  bool   // the model may have had the message
-	ended   bool
-	failure string
+	live       *Live
+	output     provider.Output
+	total      Spent  // the last that it printed
+	cut        bool   // its work has not ended with a total
+	ungoverned *Cause // why it was ended for going round the hooks
+	stderr     proc.Tail
+	stray      string // the first line that was not understood
+	known      bool   // some line was
+	worked     bool   // the model may have had the message
+	ended      bool
+	failure    string
 }
 
 // attempt runs the provider to its end, and returns why it did not succeed.
 func (r *run) attempt(ctx context.Context) error {
-	a := &attempt{run: r, stderr: proc.Tail{Redact: r.Vault.Redact}, live: &Live{Caller: r.caller(), Endpoint: r.Settings.View().Access.On}}
+	a := &attempt{
+		run: r, output: provider.Output{Provider: r.Provider}, stderr: proc.Tail{Redact: r.Vault.Redact},
+		cut: true, live: &Live{Caller: r.caller(), Endpoint: r.Settings.View().Access.On},
+	}
 	token, revoke := r.admit(a.live)
 	defer revoke()
 	defer r.reply.complete(r.Vault.RedactSource) // while the token is still known as a secret
@@ -64,6 +71,7 @@ func (r *run) attempt(ctx context.Context) error {
 	a.follow(ctx, output, tree)
 	exit := tree.Wait()
 	stopReporting()
+	a.count()
 	r.usage = proc.Usage{CPU: r.usage.CPU + exit.Usage.CPU, Memory: max(r.usage.Memory, exit.Usage.Memory)}
 	return a.verdict(context.Cause(ctx), exit)
 }
@@ -107,21 +115,22 @@ func (r *run) keepReporting(ctx context.Context) (stop func()) {
 }
 
 func (a *attempt) follow(ctx context.Context, output io.Reader, tree *proc.Tree) {
-	format, lines := provider.Output{Provider: a.Provider}, bufio.NewScanner(output)
+	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, maxLine)
 	// What a finished turn has left running, such as a server, would keep the Task busy for good.
 	var linger *time.Timer
 	for lines.Scan() {
-		update, known := format.Read(lines.Bytes())
+		update, known := a.output.Read(lines.Bytes())
 		if !known {
 			if a.stray == "" {
 				a.stray = a.Vault.Preview(lines.Bytes(), 200)
 			}
 			continue
 		}
-		if update.Hooked && !a.live.hooked() {
-			a.stop(a.unhooked())
-			go tree.Stop(0) // it waits for the output to be read
+		if a.ungoverned == nil {
+			if a.ungoverned = a.watch(update); a.ungoverned != nil {
+				go tree.Stop(0) // it waits for the output to be read
+			}
 		}
 		a.take(update)
 		a.takeServers(ctx, update.Servers)
@@ -142,6 +151,19 @@ func (a *attempt) follow(ctx context.Context, output io.Reader, tree *proc.Tree)
 	}
 }
 
+// watch returns why the provider must be ended at once, if an update shows it working without the hooks.
+func (a *attempt) watch(u provider.Update) *Cause {
+	switch {
+	case u.Hooked && !a.live.hooked():
+		return a.unhooked()
+	case !u.Ran.IsZero() && !a.live.redeem(u.Ran):
+		return cause(CauseHooks, capability.LayerProvider,
+			"%s ran a tool that Interlock's hook had not let through, so it was ended at once. The hook was killed or could not start. See what was done before you go on.",
+			a.Provider.Title())
+	}
+	return nil
+}
+
 func (a *attempt) unhooked() *Cause {
 	return cause(CauseHooks, capability.LayerProvider,
 		"%s began without running Interlock's hooks, so it was ended at once. A setting, a variable or a sandbox in a container keeps them from running: `interlock doctor` names those that it knows.",
@@ -153,7 +175,7 @@ func (a *attempt) take(u provider.Update) {
 	defer a.changing.Unlock()
 	a.known, a.worked = true, a.worked || u.Hooked
 	if provider.IsWord(u.Session) {
-		a.state.Session, a.changed = Session{u.Session, a.Session.Total}, true
+		a.state.Session, a.changed = Session{u.Session, a.Session.Total, a.Session.Ahead}, true
 	}
 	if u.Break {
 		a.reply.pause()
@@ -166,22 +188,22 @@ func (a *attempt) take(u provider.Update) {
 	if u.Ended || u.Failure != "" {
 		a.ended, a.failure = u.Ended, u.Failure
 	}
-	if n := u.Usage; n != (provider.Usage{}) {
-		a.state.Spent = Spent{journal.Tokens{Input: n.Input, Output: n.Output, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite}, n.CostMicros}
-		if provider.CountsWholeSession(a.Provider) {
-			a.state.Session.Total, a.state.Spent = a.state.Spent, a.state.Spent.since(a.Session.Total)
-		}
+	if a.cut = a.cut || u.Hooked; u.Usage != (provider.Usage{}) {
+		a.total, a.cut = spentOf(u.Usage), false
 	}
 }
 
-// since returns what a running total has grown by. One that has fallen was begun anew.
-func (s Spent) since(earlier Spent) Spent {
-	t, e := s.Tokens, earlier.Tokens
-	grown := journal.Tokens{Input: t.Input - e.Input, Output: t.Output - e.Output, CacheRead: t.CacheRead - e.CacheRead, CacheWrite: t.CacheWrite - e.CacheWrite}
-	if min(grown.Input, grown.Output, grown.CacheRead, grown.CacheWrite, s.CostMicros-earlier.CostMicros) < 0 {
-		return s
+// count settles what the run has spent, once the provider has ended.
+func (a *attempt) count() {
+	var counted journal.Tokens
+	if a.cut || a.Session.Ahead.Total() > 0 {
+		counted = spentOf(a.output.Counted(a.live.sessionFile(), a.state.Started)).Tokens
 	}
-	return Spent{grown, s.CostMicros - earlier.CostMicros}
+	session := &a.state.Session
+	if !provider.CountsWholeSession(a.Provider) {
+		session = new(Session)
+	}
+	a.state.Spent = session.account(a.total, counted, a.cut)
 }
 
 // verdict names the cause of a run that did not succeed. ended is why Interlock ended it, if it did.
@@ -190,6 +212,8 @@ func (a *attempt) verdict(ended error, exit proc.Exit) error {
 	said := cmp.Or(a.failure, a.stderr.LastWords())
 	trouble := provider.Recognise(said)
 	switch {
+	case a.ungoverned != nil:
+		return a.ungoverned
 	case succeeded && !a.live.hooked():
 		return a.unhooked()
 	case succeeded:

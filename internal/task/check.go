@@ -18,6 +18,7 @@ type site struct {
 	folder, program string
 	requests        []string // one for each selection, in words for the model
 	leftOff         []string // see [selectionCheck.unapproved]
+	trusted         bool     // in Claude Code
 	missing         []Cause
 }
 
@@ -47,6 +48,14 @@ func (r *Runner) survey(ctx context.Context, need Need) (found site, err error) 
 	for _, off := range r.Machine.RunBlocked(need.Provider, found.folder) {
 		lacks(cause(CauseHooks, capability.LayerProvider, "Interlock's hooks are switched off by %s, and no Task runs without them.", off))
 	}
+	if need.Provider == capability.Claude {
+		trust := r.Machine.ClaudeTrust(found.folder)
+		if found.trusted = trust.Given; trust.Needed != "" {
+			lacks(cause(CauseUntrusted, capability.LayerProvider,
+				"Claude Code has not been told to trust %s, whose own settings could run commands outside Governance: see %s. If you trust them, run `claude` there once and say so.",
+				found.folder, trust.Needed))
+		}
+	}
 	c := selectionCheck{r.Catalog, view, need, r.Catalog.In(need.Provider, found.folder), scanner.In(need.Provider, found.folder)}
 	for _, ref := range need.Selections {
 		var request string
@@ -59,7 +68,7 @@ func (r *Runner) survey(ctx context.Context, need Need) (found site, err error) 
 			lacks(why)
 		}
 	}
-	found.leftOff, err = c.unapproved(ctx)
+	found.leftOff, err = c.unapproved(ctx, found.trusted)
 	return found, err
 }
 
@@ -113,12 +122,20 @@ func (c selectionCheck) server(ctx context.Context, ref catalog.Ref) (string, *C
 		return "", gone(ref, c.need.Provider.Title()+" is not set up with it for this project, and it is not an approved server behind the endpoint."), nil
 	}
 	resolved, err := c.names.Server(ctx, native[0].NativeName(), "")
-	return "the MCP server `" + native[0].NativeName() + "`", c.judge(ref, native[0].Off, resolved.Action), err
+	return "the MCP server `" + native[0].NativeName() + "`", c.judge(ref, unloaded(c.need.Provider, ref.Kind, native[0].Off, native[0].Waiting), resolved.Action), err
+}
+
+// unloaded says why a run would lack something that its provider has. Codex leaves out a server that waits for a person.
+func unloaded(p capability.Provider, kind capability.Kind, off, waiting string) string {
+	if off == "" && p == capability.Codex && kind == capability.MCP {
+		return waiting
+	}
+	return off
 }
 
 // unapproved names the servers in a project's files that nobody has agreed to start. Claude Code asks
 // about them in a terminal, but not when headless, and an agent can write any command into such a file.
-func (c selectionCheck) unapproved(ctx context.Context) (names []string, err error) {
+func (c selectionCheck) unapproved(ctx context.Context, trusted bool) (names []string, err error) {
 	if c.need.Provider != capability.Claude {
 		return nil, nil
 	}
@@ -127,7 +144,7 @@ func (c selectionCheck) unapproved(ctx context.Context) (names []string, err err
 		if err != nil {
 			return nil, err
 		}
-		agreed := server.Waiting == "" || slices.Contains(c.need.Selections, catalog.Ref{Kind: capability.MCP, Name: server.Name, Digest: server.Digest})
+		agreed := trusted && server.Waiting == "" || slices.Contains(c.need.Selections, catalog.Ref{Kind: capability.MCP, Name: server.Name, Digest: server.Digest})
 		decision := c.view.Stack(c.need.Project).Decide(resolved.Action).Decision
 		if !resolved.Own && (decision == policy.Deny || decision != policy.Allow && !agreed) {
 			names = append(names, server.NativeName())

@@ -64,6 +64,7 @@ func (s *Service) Select(ctx context.Context, actor account.Actor, task string, 
 func (t *Task) obstacle(view *settings.View, row catalog.Row) string {
 	here := slices.DeleteFunc(slices.Clone(row.Places), func(p catalog.Place) bool { return p.Host != t.Host })
 	native := slices.DeleteFunc(slices.Clone(here), func(p catalog.Place) bool { return p.Provider != t.Provider })
+	off := func(p catalog.Place) string { return unloaded(p.Provider, row.Kind, p.Off, p.Waiting) }
 	switch {
 	case row.Decision == policy.Deny:
 		return "Governance denies it in this project."
@@ -71,10 +72,10 @@ func (t *Task) obstacle(view *settings.View, row catalog.Row) string {
 		return "It has no digest, so its host could not tell that it is the same one."
 	case len(here) == 0:
 		return "This Task's host does not have it."
-	case slices.ContainsFunc(native, func(p catalog.Place) bool { return p.Off == "" }):
+	case slices.ContainsFunc(native, func(p catalog.Place) bool { return off(p) == "" }):
 		return ""
 	case len(native) > 0:
-		return native[0].Off
+		return off(native[0])
 	case !slices.ContainsFunc(here, catalog.Place.Connected):
 		return "It is set up for " + here[0].Provider.Title() + ", and this Task runs with " + t.Provider.Title() + "."
 	case row.State != catalog.StateApproved:

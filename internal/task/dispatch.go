@@ -4,23 +4,17 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"interlock/internal/capability"
 	"interlock/internal/fault"
 	"interlock/store"
-	"interlock/store/db"
 )
 
 const (
 	// hostPatience bounds one call of a host.
 	hostPatience = 10 * time.Second
-	// A session that takes a conversation over is told of this many messages, and bytes, at most.
-	historyMessages = 50
-	maxHistory      = 64 << 10
 )
 
 // advance gives the oldest unfinished message its turn, and brings the Task's status up to date.
@@ -98,7 +92,7 @@ func (s *Service) tellHost(ctx context.Context, task string) error {
 			Need: Need{t.Project, execution.Provider, m.Selections}, Task: t.ID, Execution: execution.ID, Message: m.ID,
 			Author: m.Author, Model: t.Model, Session: execution.Session, Text: string(text),
 		}
-		if delivery.History, err = s.history(ctx, m); err != nil {
+		if delivery.History, delivery.Unfinished, err = s.history(ctx, m); err != nil {
 			return err
 		}
 		if m.Held {
@@ -150,26 +144,6 @@ func (s *Service) amend(ctx context.Context, id string, edit func(*Message)) (Me
 		return updateMessage(ctx, tx, m)
 	})
 	return m.Message, err
-}
-
-// history returns the end of the conversation before a message, less what never reached a model.
-func (s *Service) history(ctx context.Context, before stored) (string, error) {
-	earlier, err := messagesOf(s.Store.Read.SentMessages(ctx, db.SentMessagesParams{Task: before.Task, Seq: before.seq, Limit: historyMessages}))
-	var turns []string
-	room := maxHistory
-	for _, m := range earlier {
-		reply := m.Said()
-		if room <= 0 || m.Status != Done && len(reply) == 0 {
-			continue
-		}
-		turn := "User: " + m.Text + "\n\nAssistant: " + strings.Join(reply, "\n\n")
-		if room -= len(turn); room < 0 {
-			turn = "…" + strings.ToValidUTF8(turn[-room:], "")
-		}
-		turns = append(turns, turn)
-	}
-	slices.Reverse(turns)
-	return strings.Join(turns, "\n\n"), err
 }
 
 // Resume tells the hosts of every unfinished message again. Call it when the station has started.

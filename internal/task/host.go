@@ -39,6 +39,8 @@ type Delivery struct {
 	Session   Session `json:"session,omitzero"` // the one to resume
 	Text      string  `json:"text"`
 	History   string  `json:"history,omitzero"` // the conversation so far, for a session that does not know it
+	// Unfinished is how many of History's last bytes tell of runs that were cut short.
+	Unfinished int `json:"unfinished,omitzero"`
 }
 
 // Progress is all that a host knows of a message. Of several, only the one with the

@@ -3,7 +3,9 @@ package task
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"sync/atomic"
+	"slices"
+	"sync"
+	"time"
 
 	"interlock/internal/journal"
 )
@@ -13,7 +15,11 @@ type Live struct {
 	journal.Caller      // with no route and no session
 	Endpoint       bool // the provider was given the endpoint
 
-	session atomic.Pointer[string]
+	mu      sync.Mutex
+	heard   bool
+	session string
+	file    string      // in which the provider keeps the session
+	passed  []time.Time // when the hook let each call go ahead that is not yet known to have run
 }
 
 // Live returns the run that has the token, or nil. A token ends with its run.
@@ -36,9 +42,42 @@ func (r *Runner) admit(live *Live) (token string, revoke func()) {
 
 // Heard notes that a hook ran in a session, and reports whether that is the run's own. The
 // first is; any other is an agent's that the run started, and that inherited the token.
-func (l *Live) Heard(session string) (own bool) {
-	l.session.CompareAndSwap(nil, &session)
-	return *l.session.Load() == session
+func (l *Live) Heard(session, file string) (own bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.heard {
+		l.heard, l.session = true, session
+	}
+	if own = l.session == session; own && file != "" {
+		l.file = file
+	}
+	return own
 }
 
-func (l *Live) hooked() bool { return l.session.Load() != nil }
+func (l *Live) hooked() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.heard
+}
+
+func (l *Live) sessionFile() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.file
+}
+
+// Passed notes that the hook lets a call go ahead.
+func (l *Live) Passed() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.passed = append(l.passed, time.Now())
+}
+
+// redeem reports whether the hook has passed a call since the model asked for one. Each pass serves once.
+func (l *Live) redeem(asked time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i := slices.IndexFunc(l.passed, func(at time.Time) bool { return !at.Before(asked) })
+	l.passed = l.passed[i+1:]
+	return i >= 0
+}

@@ -181,10 +181,15 @@ func (r *run) outcome() journal.Outcome {
 // providers' own "/name" and "$name" would load a skill whether or not the model wants it.
 func (r *run) prompt() string {
 	var prompt strings.Builder
-	if r.Session.ID == "" && r.History != "" {
-		prompt.WriteString("This conversation began in another session, perhaps on another computer, whose files may differ from those here. So far:\n\n")
-		prompt.WriteString("<conversation>\n" + r.History + "\n</conversation>\n\nThe user now says:\n\n")
-	} else if text := strings.TrimSpace(r.Text); strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!") { // or the program would take it for a command
+	recall := func(lead, past string) {
+		prompt.WriteString(lead + "\n\n<conversation>\n" + past + "\n</conversation>\n\nThe user now says:\n\n")
+	}
+	switch text := strings.TrimSpace(r.Text); {
+	case r.Session.ID == "" && r.History != "":
+		recall("This conversation began in another session, perhaps on another computer, whose files may differ from those here. So far:", r.History)
+	case r.Unfinished > 0 && provider.ForgetsUnfinished(r.Provider):
+		recall("This part of the conversation may be missing above:", r.History[len(r.History)-r.Unfinished:])
+	case strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!"): // or the program would take it for a command
 		prompt.WriteString("The user says:\n\n")
 	}
 	prompt.WriteString(r.Text)
@@ -200,7 +205,8 @@ func (r *run) command(token string, endpoint bool) (_ proc.Command, inquiry []st
 	spec := provider.Run{
 		HookCommand: provider.HookCommand{Provider: r.Provider, Program: r.Program.StableProgram(), Data: r.Store.Dir},
 		Folder:      r.site.folder, Scratch: r.scratch(r.Message), Session: r.Session.ID, Model: r.Model, Route: r.lease.ModelRoute,
-		WebSearch: r.Settings.View().Stack(r.Project).Decide(search).Decision == policy.Allow, LeftOff: r.site.leftOff,
+		WebSearch: r.Settings.View().Stack(r.Project).Decide(search).Decision == policy.Allow, LeftOff: r.site.leftOff, Trusted: r.site.trusted,
+		Env: r.Machine.RunEnv(r.Provider, r.granted, r.lease.URL == ""),
 	}
 	if endpoint {
 		spec.Endpoint = r.Settings.View().Access.URL()
@@ -212,6 +218,6 @@ func (r *run) command(token string, endpoint bool) (_ proc.Command, inquiry []st
 	input, inputArgs := provider.Input(r.Provider, r.prompt())
 	return proc.Command{
 		Program: r.site.program, Args: append(launch.Args, inputArgs...), Dir: r.site.folder, Stdin: strings.NewReader(input),
-		Env: slices.Concat(proc.MinimalEnv(), r.Machine.RunEnv(r.Provider, r.granted, r.lease.URL == ""), launch.Env, []string{provider.ExecutionVariable + "=" + token}),
+		Env: slices.Concat(proc.MinimalEnv(), spec.Env, launch.Env, []string{provider.ExecutionVariable + "=" + token}),
 	}, launch.Inquiry, err
 }

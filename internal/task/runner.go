@@ -62,7 +62,8 @@ type Runner struct {
 
 // Deliver implements [Host].
 func (r *Runner) Deliver(ctx context.Context, d Delivery) error {
-	if !validID(d.Message) || !validID(d.Task) || !validID(d.Execution) || len(d.Text) > MaxText || len(d.History) > 2*maxHistory || len(d.Selections) > MaxSelections {
+	if !validID(d.Message) || !validID(d.Task) || !validID(d.Execution) || len(d.Text) > MaxText || len(d.History) > 2*maxHistory || len(d.Selections) > MaxSelections ||
+		d.Unfinished < 0 || d.Unfinished > len(d.History) {
 		return fault.New(fault.Invalid, "The host cannot read the delivery. Update both computers to one version.")
 	}
 	r.mu.Lock()

@@ -65,12 +65,8 @@ type Execution struct {
 type Session struct {
 	ID    string `json:"id,omitzero"`
 	Total Spent  `json:"total,omitzero"` // so far, for a provider that reports only running totals
-}
-
-// Spent is what a provider reported. A zero was not reported.
-type Spent struct {
-	Tokens     journal.Tokens `json:"tokens,omitzero"`
-	CostMicros int64          `json:"cost_micros,omitzero"`
+	// Ahead are the tokens of runs that were cut short since. They are recorded, and the next total may include them.
+	Ahead journal.Tokens `json:"ahead,omitzero"`
 }
 
 // Status says how far a message has come.

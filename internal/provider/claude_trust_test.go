@@ -1,0 +1,55 @@
+package provider
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestClaudesTrustInAFolder(t *testing.T) {
+	const hooks, repository = `{"hooks": {}}`, "code/shop/.git/HEAD"
+	for name, c := range map[string]struct {
+		files   map[string]string
+		trusted string
+		want    string // "given", or a part of what needs trust
+	}{
+		"no settings":               {nil, "", ""},
+		"harmless settings":         {map[string]string{"code/shop/.claude/settings.json": "\ufeff" + `{"model": "m", "permissions": {"deny": ["Bash"]}}`}, "", ""},
+		"a helper":                  {map[string]string{"code/shop/.claude/settings.local.json": "{\r\n\"apiKeyHelper\": \"x\"}"}, "", "`apiKeyHelper` on line 2"},
+		"an escaped name":           {map[string]string{"code/shop/.claude/settings.json": `{"\u0068ooks": {}}`}, "", "`hooks`"},
+		"a mode":                    {map[string]string{"code/shop/.claude/settings.json": `{"permissions": {"defaultMode": "auto"}}`}, "", "permissions.defaultMode"},
+		"servers that agree for us": {map[string]string{"code/shop/.claude/settings.json": `{"enableAllProjectMcpServers": true}`}, "", "enableAll"},
+		"a broken file":             {map[string]string{"code/shop/.claude/settings.json": `{"hooks"`}, "", "cannot read"},
+		"the repository's root":     {map[string]string{"code/.git/HEAD": "", "code/.claude/settings.local.json": hooks}, "", "`hooks`"},
+		"the user's own":            {map[string]string{".git/HEAD": "", ".claude/settings.json": hooks}, "", ""},
+		"trusted":                   {map[string]string{repository: "", "code/shop/.claude/settings.json": hooks}, "code/shop", "given"},
+		"in a trusted folder":       {map[string]string{"code/shop/.claude/settings.json": hooks}, "code", "given"},
+		"a clone in one":            {map[string]string{repository: "", "code/shop/.claude/settings.json": hooks}, "code", "`hooks`"},
+		"a worktree": {map[string]string{
+			"code/shop/.git": "gitdir: ../main/.git/worktrees/shop\n", "code/main/.git/worktrees/shop/gitdir": "../../../../shop/.git\n",
+		}, "code/main", "given"},
+		"a claim to be one": {map[string]string{"code/shop/.git": "gitdir: ../main/.git/worktrees/shop\n", "code/main/.git/HEAD": ""}, "code/main", ""},
+	} {
+		m := MachineAt(realPath(t.TempDir()))
+		put := func(name, content string) {
+			if path := m.home(name); os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(content), 0o600) != nil {
+				t.Fatal("cannot write", path)
+			}
+		}
+		put("code/shop/README", "")
+		put(".claude.json", `{"projects": {`+strconv.Quote(m.home(c.trusted))+`: {"hasTrustDialogAccepted": `+strconv.FormatBool(c.trusted != "")+`}}}`)
+		for name, content := range c.files {
+			put(name, content)
+		}
+		trust := m.ClaudeTrust(m.home("code", "shop"))
+		got := trust.Needed
+		if trust.Given {
+			got = "given"
+		}
+		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s: %+v, want %q", name, trust, c.want)
+		}
+	}
+}
