@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -25,7 +26,7 @@ func (h *Handlers) Chat(c echo.Context) error {
 	}
 	page := views.ChatPage{Conversation: conversation, Before: int64(before), Names: h.names()}
 	if !IsNavigation(c) {
-		page.HeldFrom, page.HeldTo = c.QueryParam("held-from"), c.QueryParam("held-to")
+		page.Held = strings.Fields(c.QueryParam("held"))
 	}
 	if project, err := h.station.Settings.View().Project(page.Task.Project); err == nil {
 		page.Folder = project.Folders[page.Task.Host]

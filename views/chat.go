@@ -2,7 +2,9 @@ package views
 
 import (
 	"fmt"
+	"hash/fnv"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,19 +15,14 @@ import (
 	"interlock/internal/usage"
 )
 
-const (
-	// callsInView is how many of a long run of calls stay unfolded.
-	callsInView = 6
-	// turnsFollowed of the last are kept up to date though they have ended, since evidence can come late.
-	turnsFollowed = 2
-)
+// callsInView is how many of a long run of calls stay unfolded.
+const callsInView = 6
 
 // ChatPage is what a Task's page shows.
 type ChatPage struct {
 	task.Conversation
-	Before int64 // 0 on the newest page
-	// HeldFrom and HeldTo are the ids of the first and the last turn that the browser has, and needs no more of.
-	HeldFrom, HeldTo    string
+	Before              int64          // 0 on the newest page
+	Held                []string       // the stamps of the turns that the browser has
 	Changed             []catalog.Card // what the first Ask uses that differs from its approved copy
 	CallTotal, RunTotal journal.Tally  // the Task's totals
 	Folder              string         // the project's, on the Task's host
@@ -38,31 +35,35 @@ func (p ChatPage) path(part string, pairs ...string) string {
 
 func (p ChatPage) paged() bool { return p.Before != 0 }
 
-// settled returns how many turns, from the first, no update will touch again.
-func (p ChatPage) settled() (n int) {
-	for n < len(p.Turns)-turnsFollowed && p.Turns[n].Status.Ended() {
-		n++
+// stamp changes with all that an ended turn shows. Evidence of its calls can come late, and they expire.
+func stamp(turn task.Turn) string {
+	sum := fnv.New64a()
+	_, _ = fmt.Fprint(sum, turn.ID, turn.Version, turn.Status, turn.MoreCalls)
+	for _, item := range turn.Items {
+		if call := item.Call; call != nil {
+			_, _ = fmt.Fprintln(sum, call.ID, call.Result, call.Decision, call.Actor)
+		}
 	}
-	return n
+	return strconv.FormatUint(sum.Sum64(), 36)
 }
 
-// source is where the page gets its updates. It names the settled turns, so
-// that a reply which streams in does not bring the whole conversation each time.
+// source is where the page gets its updates. It names the ended turns as they are shown,
+// so that a reply which streams in does not bring the whole conversation each time.
 func (p ChatPage) source() string {
-	var before, from, to string
+	var before string
 	if p.paged() {
 		before = decimal(p.Before)
 	}
-	if n := p.settled(); n > 0 {
-		from, to = p.Turns[0].ID, p.Turns[n-1].ID
+	var held []string
+	for _, turn := range p.Turns {
+		if turn.Status.Ended() {
+			held = append(held, stamp(turn))
+		}
 	}
-	return p.path("", "before", before, "held-from", from, "held-to", to)
+	return p.path("", "before", before, "held", strings.Join(held, " "))
 }
 
-func (p ChatPage) held(i int) bool {
-	index := func(id string) int { return slices.IndexFunc(p.Turns, func(t task.Turn) bool { return t.ID == id }) }
-	return index(p.HeldFrom) <= i && i <= index(p.HeldTo)
-}
+func (p ChatPage) held(turn task.Turn) bool { return slices.Contains(p.Held, stamp(turn)) }
 
 func (p ChatPage) terminal() bool { return p.Task.Origin == task.FromTerminal }
 
@@ -135,6 +136,18 @@ func causeLead(status task.Status) (string, Tone) {
 	default:
 		return "", Warn
 	}
+}
+
+// neverBegan reports whether a message with a cause ended before a model could have had it, so that it may be offered again.
+func neverBegan(turn task.Turn) bool {
+	unprepared := slices.Contains([]task.Code{task.CauseSignedOut, task.CauseUntrusted, task.CauseEnvironment, task.CauseWithdrawn}, turn.Cause.Code)
+	worked := turn.Spent.Tokens.Total() > 0 || slices.ContainsFunc(turn.Items, func(i task.Item) bool { return i.Call != nil || !i.Part.Note })
+	return turn.Status == task.Refused || unprepared && !worked
+}
+
+// cutShort reports whether a run on the page ended before its provider gave a total.
+func (p ChatPage) cutShort() bool {
+	return slices.ContainsFunc(p.Turns, func(turn task.Turn) bool { return turn.Spent.Partial })
 }
 
 // selectionUse never calls a selection used without an observed call.
@@ -233,10 +246,13 @@ func spending(m task.Message) string {
 	if !m.Started.IsZero() && m.Ended.After(m.Started) {
 		parts = append(parts, m.Ended.Sub(m.Started).Round(100*time.Millisecond).String())
 	}
-	if tokens := m.Spent.Tokens.Total(); tokens > 0 {
-		parts = append(parts, counted(tokens)+" tokens")
-	} else {
+	switch tokens := m.Spent.Tokens.Total(); {
+	case tokens == 0:
 		parts = append(parts, "tokens not reported")
+	case m.Spent.Partial:
+		parts = append(parts, "at least "+counted(tokens)+" tokens")
+	default:
+		parts = append(parts, counted(tokens)+" tokens")
 	}
 	if m.Spent.CostMicros > 0 {
 		parts = append(parts, roundedDollars(m.Spent.CostMicros))

@@ -43,3 +43,24 @@ func TestFoldedCallsStillNameTheirRefusals(t *testing.T) {
 		t.Errorf("%q, want %q", got, want)
 	}
 }
+
+func TestOnlyAMessageThatNoModelHadIsOfferedAgain(t *testing.T) {
+	for _, each := range []struct {
+		status task.Status
+		code   task.Code
+		items  []task.Item
+		want   bool
+	}{
+		{task.Refused, task.CauseGone, nil, true},
+		{task.Stopped, task.CauseWithdrawn, nil, true},
+		{task.Failed, task.CauseSignedOut, []task.Item{{Part: &task.Part{Note: true}}}, true},
+		{task.Failed, task.CauseSignedOut, []task.Item{{Call: &journal.Entry{}}}, false},
+		{task.Failed, task.CauseInterrupted, nil, false},
+		{task.Sent, task.CauseOffline, nil, false},
+	} {
+		turn := task.Turn{Items: each.items}
+		if turn.Status, turn.Cause = each.status, (&task.Cause{Code: each.code}); neverBegan(turn) != each.want {
+			t.Errorf("%+v is not so", each)
+		}
+	}
+}

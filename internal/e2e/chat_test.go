@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -257,4 +258,31 @@ func TestAChatShowsRefusalsAndCanBeStopped(t *testing.T) {
 	c.s.Write(".agents/skills/release-notes/SKILL.md", "---\nname: release-notes\ndescription: A skill for a test.\n---\n"+skillBody+"\n")
 	c.Press("Check and hand off")
 	c.WaitText("Handed to Codex")
+}
+
+func TestLateEvidenceReachesAnEarlyTurn(t *testing.T) {
+	c := newChat(t, agenttest.Claude)
+	c.s.Run("policy", "apply", c.s.Write("policy.yaml", "shell: allow\n"))
+	c.openTask()
+	// The call is cut off, so nothing says how it went.
+	c.send("Wait", c.agent.Shell("sleep 600"))
+	c.WaitFor(".call")
+	c.Press("Stop")
+	statuses := []task.Status{task.Stopped}
+	for _, text := range []string{"Second", "Third"} {
+		c.waitTurns(statuses...)
+		c.send(text, agenttest.Step{Say: "Done."})
+		statuses = append(statuses, task.Done)
+	}
+	c.waitTurns(statuses...)
+	c.Click(".call summary")
+	c.WaitText("Open the event")
+
+	call := printed[task.Conversation](c.s, "task", "show", evaluate[string](c.Page, "the Task", `location.pathname.split("/").at(-1)`)).Turns[0].Items[0].Call
+	_, id, _ := strings.Cut(call.Key, " ")
+	late := c.s.Command("hook", "claude", "--data", c.s.Data)
+	late.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":"PostToolUse","session_id":%q,"cwd":%q,"tool_name":"Bash","tool_use_id":%q,"tool_input":{"command":"sleep 600"},"tool_response":{}}`,
+		call.Session, c.agent.Project, id))
+	must(t, late.Run())
+	c.Wait(`document.querySelector(".call[open] summary")?.innerText.toLowerCase().includes("success") && document.querySelectorAll(".turn .bubble").length === 3`)
 }

@@ -22,6 +22,9 @@ document.addEventListener("htmx:after:request", (event) => {
   stale.add(region);
 });
 
+// The server leaves out the content of what it knows the page to have.
+htmx.registerExtension("unchanged", { htmx_before_morph_node: (_, { newNode }) => !newNode.matches?.("[data-unchanged]") });
+
 async function refetch(region) {
   stale.add(region);
   // A hidden tab catches up when it is shown. Its navigation keeps going, for the count in the title.
