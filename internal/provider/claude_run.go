@@ -146,7 +146,7 @@ func (o *Output) readClaude(data []byte) (u Update, known bool) {
 			u.Usage.CacheWrite += model.CacheWrite
 		}
 		if l.IsError {
-			u.Failure = cmp.Or(l.Result, strings.Join(l.Errors, " "), l.Subtype, "an error with no message")
+			u.Failure = cmp.Or(l.Result, strings.Join(l.Errors, " "), l.Subtype, unexplained)
 		}
 	case l.Type != "assistant" && l.Type != "user":
 		return u, false

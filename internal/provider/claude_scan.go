@@ -40,7 +40,7 @@ func (c *claudeApp) user() layer {
 	c.addPlugins(&l, "")
 
 	c.everywhere = append(c.everywhere, c.settings(&l, c.userDir("settings.json"), c.userDir(), rankUser))
-	for _, file := range append([]string{c.systemDir("managed-settings.json")}, c.list(c.systemDir("managed-settings.d"), ".json")...) {
+	for _, file := range append([]string{c.systemDir("managed-settings.json")}, c.list(c.systemDir(claudeDropIns), ".json")...) {
 		c.everywhere = append(c.everywhere, c.settings(&l, file, c.systemDir(), rankManaged))
 	}
 	claudeAllowlist(&l, c.everywhere)

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"errors"
-	"runtime"
 	"strings"
 
 	"interlock/internal/shell"
@@ -26,14 +25,6 @@ func codexTool(name string) UseKind {
 		return StartsAgent
 	}
 	return Ungoverned
-}
-
-// nativeShell is the kind of line that Codex, Gemini CLI and Cursor run, under one tool name everywhere.
-func nativeShell() UseKind {
-	if runtime.GOOS == "windows" {
-		return RunsPowerShell
-	}
-	return RunsShell
 }
 
 func (p *payload) readCodex(e *HookEvent) error {

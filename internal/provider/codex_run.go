@@ -145,7 +145,7 @@ func readCodexLine(data []byte) (u Update, known bool) {
 	case "error":
 		u.Failure = l.Message
 	case "turn.failed":
-		u.Ended, u.Failure = true, cmp.Or(l.Error.Message, "an error with no message")
+		u.Ended, u.Failure = true, cmp.Or(l.Error.Message, unexplained)
 	case "turn.completed":
 		u.Ended, u.Usage = true, l.Usage.usage()
 	default:

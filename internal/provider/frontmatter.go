@@ -2,7 +2,6 @@ package provider
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -44,11 +43,7 @@ func (c *matterCache) read(path string, digest capability.Digest) *frontMatter {
 	}
 	raw, err := configfile.ReadBytes(path)
 	if err != nil {
-		placed, ok := errors.AsType[*configfile.Error](err)
-		if !ok {
-			placed = configfile.Unreadable(path, err)
-		}
-		return &frontMatter{warning: skillFile + " " + placed.Message}
+		return &frontMatter{warning: skillFile + " " + placedError(path, err).Message}
 	}
 	if digest != "" { // the file may have changed since it was hashed
 		digest = capability.Sum(raw)

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -79,15 +78,6 @@ func readResource(e *HookEvent) error {
 		e.Use.Server = server
 	}
 	return err
-}
-
-// moveTo applies the folder that a call names for itself.
-func (e *HookEvent) moveTo(dir string) {
-	if filepath.IsAbs(dir) {
-		e.Dir = dir
-	} else if dir != "" {
-		e.Dir = filepath.Join(e.Dir, dir)
-	}
 }
 
 func geminiResult(data jsontext.Value) (Result, string) {

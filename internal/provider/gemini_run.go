@@ -61,7 +61,7 @@ func (m Machine) geminiRunSettings(r Run) ([]byte, error) {
 	const p = capability.Gemini
 	var e editor
 	e.edit(m.HooksFile(p), func(file *configfile.Edit) error {
-		off := slices.DeleteFunc(file.Get("hooksConfig", "disabled").Texts(), func(name string) bool { return name == hookName || runsInterlock(name, p) })
+		off := slices.DeleteFunc(file.Get("hooksConfig", "disabled").Texts(), isOwnGeminiHook)
 		err := cmp.Or(removeHooks(file, p), file.Set(true, "hooksConfig", "enabled"), file.Set(off, "hooksConfig", "disabled"))
 		for _, event := range hookEvents(p) {
 			h := m.newHandler(p, event, m.HookLine(r.HookCommand))
@@ -150,7 +150,7 @@ func (o *Output) readGemini(data []byte) (u Update, known bool) {
 	case "result":
 		u.Ended, u.Usage = true, l.Stats.usage()
 		if l.Status != "success" {
-			u.Failure = cmp.Or(l.Error.Message, "an error with no message")
+			u.Failure = cmp.Or(l.Error.Message, unexplained)
 		}
 	default:
 		return u, false

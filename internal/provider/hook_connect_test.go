@@ -181,6 +181,26 @@ func TestHookSetupFindsWhatSwitchesHooksOff(t *testing.T) {
 	}
 }
 
+func TestEveryManagedFileCanSwitchHooksOff(t *testing.T) {
+	for _, c := range []struct {
+		provider      capability.Provider
+		file, content string
+	}{
+		{capability.Claude, "managed-settings.json", `{"allowManagedHooksOnly": true}`},
+		{capability.Claude, "managed-settings.d/10-hooks.json", `{"allowManagedHooksOnly": true}`},
+		{capability.Claude, "managed-settings.d/10-hooks.json", `{"disableAllHooks": true}`},
+		{capability.Codex, "managed_config.toml", "[features]\nhooks = false"},
+	} {
+		m := newHookMachine(t, nil)
+		file := filepath.Join(m.SystemDir(c.provider), c.file)
+		fromHome, _ := filepath.Rel(m.Home, file)
+		m.put(map[string]string{fromHome: c.content})
+		if off := m.RunBlocked(c.provider, m.Home); len(off) != 1 || off[0].File != file {
+			t.Errorf("%s: %+v", c.file, off)
+		}
+	}
+}
+
 func TestHookLineKeepsAnyFolderOneWord(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("needs sh")

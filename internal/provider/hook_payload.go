@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -172,6 +174,23 @@ func (e *HookEvent) describe(kind UseKind) (toolInput, error) {
 	}
 	e.Use = use
 	return in, nil
+}
+
+// moveTo applies the folder that a call names for itself.
+func (e *HookEvent) moveTo(dir string) {
+	if filepath.IsAbs(dir) {
+		e.Dir = dir
+	} else if dir != "" {
+		e.Dir = filepath.Join(e.Dir, dir)
+	}
+}
+
+// nativeShell is the kind of line that Codex, Gemini CLI and Cursor run, under one tool name everywhere.
+func nativeShell() UseKind {
+	if runtime.GOOS == "windows" {
+		return RunsPowerShell
+	}
+	return RunsShell
 }
 
 func nonEmpty(values ...string) []string {

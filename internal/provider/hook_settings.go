@@ -23,6 +23,11 @@ type handler struct {
 	FailClosed bool   `json:"failClosed,omitzero"`
 }
 
+// hookGroup is an item of an event's list, for every provider but Cursor.
+type hookGroup struct {
+	Hooks []handler `json:"hooks"`
+}
+
 // hookEvents lists the events that Interlock hooks. The first comes before every tool.
 func hookEvents(p capability.Provider) []string {
 	switch p {
@@ -113,9 +118,7 @@ func (m Machine) installHooks(file *configfile.Edit, p capability.Provider, line
 		case p == capability.Cursor:
 			err = file.Append(want, "hooks", event)
 		default:
-			err = file.Append(struct {
-				Hooks []handler `json:"hooks"`
-			}{[]handler{want}}, "hooks", event)
+			err = file.Append(hookGroup{[]handler{want}}, "hooks", event)
 		}
 		if err != nil {
 			return err
@@ -148,44 +151,4 @@ func removeHooks(file *configfile.Edit, p capability.Provider) error {
 		return file.Retract("version")
 	}
 	return nil
-}
-
-// projectSwitchFiles lists, relative to a project's folder, the files that can switch a provider's hooks off.
-func projectSwitchFiles(p capability.Provider) []string {
-	switch p {
-	case capability.Claude:
-		return []string{".claude/settings.json", ".claude/settings.local.json"}
-	case capability.Codex:
-		return []string{".codex/config.toml"}
-	case capability.Gemini:
-		return []string{".gemini/settings.json"}
-	default:
-		return nil
-	}
-}
-
-// switchFiles lists the user's and the machine's files that can switch a provider's hooks off.
-func (m Machine) switchFiles(p capability.Provider) []string {
-	system := m.SystemDir(p)
-	switch p {
-	case capability.Claude:
-		return []string{m.HooksFile(p), filepath.Join(system, "managed-settings.json")}
-	case capability.Codex:
-		return []string{m.ServersFile(p), filepath.Join(system, "config.toml"), filepath.Join(system, "requirements.toml")}
-	case capability.Gemini:
-		settings, _ := m.GeminiSystemFiles()
-		return []string{m.HooksFile(p), settings}
-	default:
-		return nil
-	}
-}
-
-// HookSettings returns every file that holds Interlock's hooks or can switch them
-// off: those with a fixed place, and those that any project may have, relative to its folder.
-func (m Machine) HookSettings() (fixed, inProjects []string) {
-	for _, p := range Hooked() {
-		fixed = append(append(fixed, m.HooksFile(p)), m.switchFiles(p)...)
-		inProjects = append(inProjects, projectSwitchFiles(p)...)
-	}
-	return slices.Compact(fixed), inProjects
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"interlock/internal/capability"
@@ -23,18 +22,6 @@ type HookSetup struct {
 	Endpoint  string // the URL of the provider's entry for the endpoint, without its query
 	Problem   string // why the file cannot be read
 	Off       []HookSwitch
-}
-
-// HookSwitch is something in a file that keeps hooks from running.
-type HookSwitch struct {
-	File    string
-	Line    int
-	Setting string
-	Folder  string // of the project in which it does so; empty for everywhere
-}
-
-func (s HookSwitch) String() string {
-	return s.Setting + " on line " + strconv.Itoa(s.Line) + " of " + s.File
 }
 
 // HookSetup reads the state of a provider's hooks, for the user and in the given project folders.
@@ -75,7 +62,7 @@ func (m Machine) HookSetup(p capability.Provider, folders ...string) HookSetup {
 			File: setup.File, Line: cmp.Or(hooks.Comments, hooks.Commas), Setting: "a comment or trailing comma (Claude Code then ignores the file)",
 		})
 	}
-	for _, file := range m.switchFiles(p) {
+	for _, file := range append(m.switchFiles(p), m.dropIns(p)...) {
 		setup.readSwitches(p, file, "")
 	}
 	for _, folder := range folders {
@@ -86,33 +73,4 @@ func (m Machine) HookSetup(p capability.Provider, folders ...string) HookSetup {
 		}
 	}
 	return setup
-}
-
-func (s *HookSetup) readSwitches(p capability.Provider, path, folder string) {
-	file, _ := configfile.Read(path) // a file that cannot be read switches nothing
-	switch p {
-	case capability.Claude:
-		s.switchedOff(file.Get("disableAllHooks"), true, folder)
-		if filepath.Base(path) == "managed-settings.json" {
-			s.switchedOff(file.Get("allowManagedHooksOnly"), true, folder)
-		}
-	case capability.Codex:
-		s.switchedOff(file.Get("features", "hooks"), false, folder)
-		s.switchedOff(file.Get("features", "codex_hooks"), false, folder)
-		if filepath.Base(path) == "requirements.toml" {
-			s.switchedOff(file.Get("allow_managed_hooks_only"), true, folder)
-		}
-	default:
-		s.switchedOff(file.Get("hooksConfig", "enabled"), false, folder)
-		disabled := file.Get("hooksConfig", "disabled")
-		if slices.ContainsFunc(disabled.Texts(), func(name string) bool { return name == hookName || runsInterlock(name, p) }) {
-			s.Off = append(s.Off, HookSwitch{path, disabled.Line(), "hooksConfig.disabled", folder})
-		}
-	}
-}
-
-func (s *HookSetup) switchedOff(setting configfile.Node, when bool, folder string) {
-	if setting.Is(when) {
-		s.Off = append(s.Off, HookSwitch{setting.File(), setting.Line(), strings.Join(setting.Path(), ".") + " = " + setting.Text(), folder})
-	}
 }

@@ -50,14 +50,19 @@ func (d *disk) report(path string, err error) {
 	if err == nil || configfile.Absent(err) {
 		return
 	}
-	placed, ok := errors.AsType[*configfile.Error](err)
-	if !ok {
-		placed = configfile.Unreadable(path, err)
-	}
+	placed := placedError(path, err)
 	if problem := (Problem{placed.Path, placed.Detail()}); !d.reported[problem] {
 		d.reported[problem] = true
 		d.problems = append(d.problems, problem)
 	}
+}
+
+// placedError returns a failure to read path as one that names its file.
+func placedError(path string, err error) *configfile.Error {
+	if placed, ok := errors.AsType[*configfile.Error](err); ok {
+		return placed
+	}
+	return configfile.Unreadable(path, err)
 }
 
 // document returns nil for a file that is missing or broken.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -98,13 +97,10 @@ func (m Machine) PrepareRun(r Run) (Launch, error) {
 // RunBlocked returns what keeps hooks off for a run in the folder, whatever that run is told.
 func (m Machine) RunBlocked(p capability.Provider, folder string) []HookSwitch {
 	return slices.DeleteFunc(m.HookSetup(p, folder).Off, func(off HookSwitch) bool {
-		switch p {
-		case capability.Gemini: // a run's settings take the place of the user's, which all others override
+		if p == capability.Gemini { // a run's settings take the place of the user's, which all others override
 			return off.File == m.HooksFile(p)
-		case capability.Codex:
-			return filepath.Base(off.File) != "requirements.toml"
 		}
-		return filepath.Base(off.File) != "managed-settings.json"
+		return !isEnforced(off.File)
 	})
 }
 
@@ -114,10 +110,6 @@ func option(flag, value string) []string {
 		return nil
 	}
 	return []string{flag + "=" + value}
-}
-
-type hookGroup struct {
-	Hooks []handler `json:"hooks"`
 }
 
 func (m Machine) runHooks(p capability.Provider, line string) map[string][]hookGroup {

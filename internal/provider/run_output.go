@@ -27,6 +27,9 @@ type Update struct {
 	Ran time.Time
 }
 
+// unexplained is the Failure of a turn that the provider ends without saying why.
+const unexplained = "an error with no message"
+
 // Output reads the lines that one run prints.
 type Output struct {
 	Provider capability.Provider
