@@ -39,7 +39,7 @@ func asOwner(cmd *cobra.Command, work func(*station.Station) error) (err error) 
 // ownerFlags gives the command the owner's choices. The result changes those that were given, and asks for the rest if told to.
 func ownerFlags(cmd *cobra.Command) (choose func(choices *fleet.Choices, ask bool) error) {
 	flags := cmd.Flags()
-	tasks := flags.Bool("accept-tasks", false, "let the station start coding agents here, as you")
+	tasks := flags.Bool("accept-tasks", false, "let the station start coding agents and make test calls here, as you")
 	installs := flags.Bool("accept-installs", false, "let the station install approved skills and server configurations here")
 	port := flags.Int("port", 0, "the loopback port of this host's endpoint")
 	return func(choices *fleet.Choices, ask bool) error {
@@ -52,7 +52,7 @@ func ownerFlags(cmd *cobra.Command) (choose func(choices *fleet.Choices, ask boo
 			return err
 		}
 		choices.Port = *port
-		if err := settle("accept-tasks", *tasks, &choices.Accepts.Tasks, "May the station start coding agents on this computer, as you?"); err != nil {
+		if err := settle("accept-tasks", *tasks, &choices.Accepts.Tasks, "May the station start coding agents and make test calls on this computer, as you?"); err != nil {
 			return err
 		}
 		return settle("accept-installs", *installs, &choices.Accepts.Installs, "May the station install approved skills and server configurations here?")
