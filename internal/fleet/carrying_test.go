@@ -87,7 +87,7 @@ func TestEvidenceWaitsInJetStreamSealedAndOutlivesIt(t *testing.T) {
 		waiting, err := stream.GetLastMsgForSubject(t.Context(), "interlock.report.*.link.evidence")
 		return err == nil && len(waiting.Data) > 200
 	})
-	wantUnreadable(t, filepath.Join(f.Data, fleet.Folder), "first-words")
+	wantUnreadable(t, filepath.Join(f.Data, fleet.Folder), `"chain":`) // as each row has
 	must(t, f.Fleet.LoseStreams(t.Context()))
 	release()
 

@@ -59,6 +59,9 @@ func (f *Fleet) dialStation(joined membership) (stop func()) {
 			current.tell(opBye, "")
 		}
 		if s.crew.Dismiss(); s.conn != nil {
+			if s.conn.IsConnected() { // a server that is writing to a closed connection drops what it has not read
+				_ = s.conn.FlushTimeout(time.Second) // without the word, the station goes by the silence
+			}
 			s.conn.Close()
 		}
 	}
