@@ -19,7 +19,7 @@ func joinAs(t *testing.T, shown, name string, fill func(*Station)) (host *Statio
 	host = newStation(t)
 	fill(host)
 	words := strings.Fields(strings.Replace(shown, "--name NAME", "--name "+name, 1))[1:]
-	host.Run(append(words, "--accept-installs", "--port", strconv.Itoa(stationtest.FreePort(t)))...)
+	host.Run(append(words, "--accept-installs", "--accept-tasks", "--port", strconv.Itoa(stationtest.FreePort(t)))...)
 	server := host.Command("serve", "--no-browser", "--listen", strings.TrimPrefix(host.URL, "http://"))
 	must(t, server.Start())
 	stop = func() {
@@ -75,10 +75,19 @@ func TestHostsAreInvitedComparedAndSentTo(t *testing.T) {
 	p.Go("/catalog/mcp?name=docs")
 	p.WaitFor(`[data-host="builder"][data-finding="yes"]`)
 	p.WaitText("Unset credential")
+	p.WaitText("For a provider's own copy, it holds only where")
 	p.Review("card-hosts")
 	if table := s.Run("host", "compare", "mcp", "docs"); !strings.Contains(table, "unset credential") {
 		t.Fatalf("the comparison is:\n%s", table)
 	}
+	p.Press("Test call of echo")
+	p.Set("[name=arguments]", `{"message": "from afar"}`)
+	p.Press("Make the call")
+	p.WaitText("Echo: from afar")
+	p.Go("/catalog/mcp?name=docs&host=builder")
+	p.WaitText("1 confirmed call on builder")
+	p.Go("/catalog/mcp?name=docs&host=laptop")
+	p.WaitText("No confirmed call was reported on laptop")
 	stopBuilder()
 	p.WaitFor(`[data-host="builder"][data-finding="unknown"]`)
 

@@ -10,11 +10,13 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-const desktop, phone, windowHeight = 1280, 390, 800
+const desktop, phone, windowHeight = 1280, 360, 800
 
 const axeFindings = `axe.run({resultTypes: ["violations"]}).then(({violations}) => violations
 	.filter(({impact}) => impact === "serious" || impact === "critical")
 	.flatMap(({id, nodes}) => nodes.slice(0, 3).map(({html, failureSummary}) => id + ": " + html.slice(0, 200) + "\n" + failureSummary)))`
+
+const tablesCutOff = `[...document.querySelectorAll(".table")].filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.ariaLabel)`
 
 // wordsRunTogether finds neighbouring elements whose words touch. templ drops the white space beside a component.
 const wordsRunTogether = `(() => {
@@ -57,6 +59,9 @@ func (p *Page) Review(name string) {
 		}
 		if width := evaluate[int64](p, "the width", `(scrollTo(0, 0), document.documentElement.scrollWidth)`); width > look.width {
 			p.t.Errorf("%s, %s: the page is %d pixels wide in a window of %d", name, look.name, width, look.width)
+		}
+		for _, table := range evaluate[[]string](p, "the tables", tablesCutOff) {
+			p.t.Errorf("%s, %s: a column of the table %q is out of view", name, look.name, table)
 		}
 		p.screenshot(name + "-" + look.name)
 	}
