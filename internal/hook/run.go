@@ -43,7 +43,6 @@ func Run(ctx context.Context, data string, request courier.Request, input io.Rea
 			}
 		}()
 		s.twins.acrossProcesses = true
-		go s.Settings.View().Stack("").Station.Prepare(policy.Shell, policy.FileWrites)
 		return s.answer(ctx, c)
 	})
 }

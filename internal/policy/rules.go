@@ -43,13 +43,6 @@ func (r *Rules) Policy() Policy {
 	return r.policy
 }
 
-// Prepare does now what the first decision in each of the categories would have to.
-func (r *Rules) Prepare(categories ...Category) {
-	for _, category := range categories {
-		r.index(category)
-	}
-}
-
 // Pinned returns the rules that carry this digest: approvals and rejections.
 func (r *Rules) Pinned(category Category, digest capability.Digest) []Rule {
 	return copies(r.index(category)[digestKey(digest)])

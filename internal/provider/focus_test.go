@@ -73,3 +73,14 @@ func TestAFileBelongsToTheSkillThatLinksToItsFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileOfSeveralAliasesBelongsToTheOneInUse(t *testing.T) {
+	c := newComputer(t, "")
+	c.put("store/v1/SKILL.md", "---\nname: written\n---\n")
+	c.put("home/.claude/skills/first/SKILL.md", "---\nname: rival\n---\n")
+	c.link("app/.claude/skills/first", "store/v1")
+	c.link("app/.claude/skills/second", "store/v1")
+	if skill, _ := c.In(capability.Claude, c.path("app")).SkillAt(c.path("store/v1/SKILL.md")); skill.Name != "second" {
+		t.Errorf("got %+v", skill)
+	}
+}

@@ -103,7 +103,7 @@ func (l Lookup) Skills(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !known[name] })
 }
 
-// SkillAt returns the skill that a file belongs to. It is cheap for a file that is in none.
+// SkillAt returns the skill that a file belongs to, without saying whether another takes its name. It is cheap for a file that is in none.
 func (l Lookup) SkillAt(path string) (Skill, bool) {
 	dirs := slices.DeleteFunc(lineage(path), func(dir string) bool { return !exists(filepath.Join(dir, skillFile)) })
 	if len(dirs) == 0 {
@@ -115,16 +115,23 @@ func (l Lookup) SkillAt(path string) (Skill, bool) {
 		focus.Add(capability.Skill, filepath.Base(dirs[i]))
 	}
 	there := func(s Skill) bool { return slices.Contains(dirs, realPath(s.Source)) }
+	find := func(hasty bool) []Skill {
+		return slices.DeleteFunc(l.read(scope{want: wantSkills, focus: focus, linked: true, hasty: hasty}).skills, func(s Skill) bool { return !there(s) })
+	}
+	// Where a skill's own text names it, any way to its folder will do. Skills may lie in skills, so all must be looked for then.
+	hasty := len(dirs) == 1 && !namesByFolder(l.provider)
+	found := find(hasty)
+	if hasty && len(found) == 0 {
+		found = find(false)
+	}
 	var names []string
-	for _, skill := range l.read(scope{want: wantSkills, focus: focus, linked: true}).skills {
-		if there(skill) {
-			names = append(names, skill.Name)
-		}
+	for _, skill := range found {
+		names = append(names, skill.Name)
 	}
-	if names == nil {
-		return Skill{}, false
+	if len(dirs) > 1 && len(found) > 1 || slices.ContainsFunc(names, func(name string) bool { return name != names[0] }) { // then it matters which of them is in use
+		found = l.skillsNamed(names...)
 	}
-	return l.skill(l.skillsNamed(names...), there)
+	return l.skill(found, there)
 }
 
 // skillsNamed returns at least the skills that have one of the names or compete for one.

@@ -25,6 +25,7 @@ type scope struct {
 	want    want
 	focus   Focus  // of the skills
 	linked  bool   // also the skills whose folders are called as the focus says, or are links
+	hasty   bool   // with linked: only those that lie in such folders all the way down
 	spelled string // unless empty, only the servers whose names occur in it, both in ToolSpelling
 }
 

@@ -45,15 +45,15 @@ func (r *reader) place(at Entry, skills []Skill) []Skill {
 		s := &skills[i]
 		s.Provider, s.Scope, s.Project, s.Plugin, s.rank = at.Provider, at.Scope, at.Project, at.Plugin, at.rank
 		s.Version = cmp.Or(s.Version, at.Version)
-		if r.namesByFolder() {
+		if namesByFolder(r.provider) {
 			s.Name = folderName(s.Source)
 		}
 	}
 	return skills
 }
 
-// namesByFolder reports whether the provider calls a skill by its folder, whatever the front matter says.
-func (r *reader) namesByFolder() bool { return r.provider == capability.Claude }
+// namesByFolder reports whether a provider calls a skill by its folder, whatever the front matter says.
+func namesByFolder(p capability.Provider) bool { return p == capability.Claude }
 
 func folderName(source string) string { return strings.TrimSuffix(filepath.Base(source), ".md") }
 
@@ -93,7 +93,7 @@ func (d *disk) level(key levelKey) []reading {
 }
 
 func (r *reader) findSkills(dir string, depth int, visited map[string]bool) []Skill {
-	level := r.level(levelKey{dir, r.focus != nil && depth == flat && (r.linked || r.namesByFolder())})
+	level := r.level(levelKey{dir, r.hasty || r.focus != nil && depth == flat && (r.linked || namesByFolder(r.provider))})
 	if len(level) == 0 {
 		return nil
 	}
