@@ -87,15 +87,6 @@ func (h *Hasher) File(path string) (capability.File, error) {
 	return h.file(anchor{}, path, at, time.Now())
 }
 
-// Remembered returns the digest of the file at path if that takes no reading, or else "".
-func (h *Hasher) Remembered(path string) (capability.Digest, error) {
-	at, err := anchor{}.stat(path)
-	if known, ok := h.files.get(path); ok && err == nil && known.stamp == at {
-		return known.digest, nil
-	}
-	return "", err
-}
-
 // file identifies a file whose stamp was taken after now.
 func (h *Hasher) file(in anchor, path string, at stamp, now time.Time) (capability.File, error) {
 	if !at.mode.IsRegular() {

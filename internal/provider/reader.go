@@ -91,7 +91,7 @@ func (d *disk) list(dir, suffix string) (paths []string) {
 // entries returns what is in a folder. The result is shared.
 func (d *disk) entries(dir string) []identity.Child {
 	d.looked[dir] = true
-	entries, err := d.Hasher.List(dir)
+	entries, err := d.Hasher.List(dir, d.hash && d.focus == nil) // a whole scan trusts no folder's stamp
 	d.report(dir, err)
 	return entries
 }

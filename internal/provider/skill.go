@@ -13,6 +13,7 @@ import (
 
 	"interlock/internal/capability"
 	"interlock/internal/configfile"
+	"interlock/internal/identity"
 )
 
 const skillFile = "SKILL.md"
@@ -84,10 +85,14 @@ func (d *disk) level(key levelKey) []reading {
 			level = append(level, reading{path: within(key.dir, entry.Name), keep: keep})
 		}
 	}
-	inParallel(len(level), func(i int) {
-		child := &level[i]
-		child.skill, child.err = d.readSkill(child.path, within(child.path, skillFile), child.keep)
-	})
+	if len(level) > 0 {
+		d.Hasher.RecallIn(key.dir, func(recall identity.Recall) {
+			inParallel(len(level), func(i int) {
+				child := &level[i]
+				child.skill, child.err = d.readSkill(recall, child.path, within(child.path, skillFile), child.keep)
+			})
+		})
+	}
 	d.levels[key] = level
 	return level
 }
@@ -143,7 +148,7 @@ func (r *reader) commands(at Entry, depth int, path ...string) []Skill {
 
 // oneSkill returns the skill at source, if there is one.
 func (r *reader) oneSkill(at Entry, source, file string) []Skill {
-	skill, err := r.readSkill(source, file, true)
+	skill, err := r.readSkill(r.Hasher.Recall, source, file, true)
 	if r.report(source, err); skill == nil {
 		return nil
 	}
@@ -152,8 +157,8 @@ func (r *reader) oneSkill(at Entry, source, file string) []Skill {
 
 // readSkill reads the skill at source, whose instructions are in file. Unless it is to be kept anyway, one whose front
 // matter puts it out of focus is nil. It may run beside other calls. A skill that has no digest comes with the error that says why.
-func (d *disk) readSkill(source, file string, keep bool) (*Skill, error) {
-	digest, err := d.Hasher.Remembered(file)
+func (d *disk) readSkill(recall identity.Recall, source, file string, keep bool) (*Skill, error) {
+	digest, err := recall(file)
 	if err != nil || !keep && !d.focus.Has(capability.Skill, d.matter.read(file, digest).name) {
 		return nil, err
 	}
