@@ -53,7 +53,7 @@ func (j *judge) line(line string, powerShell bool) {
 }
 
 func (l *lineJudge) note(c *shell.Command, step Step) {
-	step.Text, step.Computed = clip.Marked(c.Text, maxText), c.Computed()
+	step.Text, step.Computed = clip.Marked(c.Text, maxText), c.Computed
 	if key := (stepKey{step.Category, step.Name, step.Text, step.Reason}); !l.seen[key] {
 		l.seen[key] = true
 		l.add(step)
@@ -164,7 +164,7 @@ func deniesCommand(deny NativeDeny, c *shell.Command) bool {
 
 // doubtWords makes an allowed command Ask if a computed word could meet a stricter rule.
 func (l *lineJudge) doubtWords(step *Step, s command) {
-	if !s.Computed() {
+	if !s.Computed {
 		return
 	}
 	categories := []Category{s.category}

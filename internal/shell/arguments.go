@@ -37,7 +37,7 @@ type flag struct {
 // parse sorts out the words of a command or of a rule.
 func parse(argv []Word) *Command {
 	c := &Command{Argv: argv, Program: Program(string(argv[0]))}
-	c.node = lookup(c.Program)
+	c.node, c.Computed = lookup(c.Program), slices.ContainsFunc(argv, func(w Word) bool { return !w.Literal() })
 	if same := c.node.same; same != nil {
 		c.Program, c.node = same[0], lookup(same[0])
 		c.descend(same[1:])

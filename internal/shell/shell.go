@@ -56,6 +56,8 @@ type Command struct {
 	Class   Class
 	Parent  *Command // the command that starts it, if one does
 
+	// Computed is true when one of its words is only known when it runs.
+	Computed bool
 	// Thin is true for a wrapper, such as env, that only starts another command.
 	Thin bool
 	// Far is true when it runs on another computer or in a container.
@@ -109,11 +111,6 @@ func Read(line string, env Env, visit func(*Command)) error {
 
 // Paths returns the absolute paths that a word of the command may name.
 func (c *Command) Paths(w Word) []Word { return locate(c.Dirs, w) }
-
-// Computed reports whether one of the command's words is only known when it runs.
-func (c *Command) Computed() bool {
-	return slices.ContainsFunc(c.Argv, func(w Word) bool { return !w.Literal() })
-}
 
 // NamesOnly reports whether the command takes files by name without showing
 // their contents, as ls does.
