@@ -149,10 +149,8 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 			p.Metadata, fresh = slices.Clone(skill.Metadata), append(fresh, p)
 		}
 	}
-	for i := 0; i < len(findings.Servers) && len(fresh) > 0; i++ {
-		if server := &findings.Servers[i]; !covers(server.Kind, server.Name) {
-			c.secrets(&place{Place: Place{Folder: server.Project}, Vars: server.Vars}, server.Config)
-		}
+	if len(fresh) > 0 {
+		c.rememberPassedOver(findings.Servers, covers)
 	}
 	// Only now does the vault know every secret that a description could repeat.
 	for _, p := range fresh {
@@ -168,6 +166,15 @@ func (c *Catalog) record(ctx context.Context, d *draft, host string, findings pr
 		}
 	}
 	c.recordScan(ctx, d, host, findings)
+}
+
+// rememberPassedOver teaches the vault the secrets of the servers that a scan does not store, which may be new to it.
+func (c *Catalog) rememberPassedOver(servers []provider.Server, covers inScan) {
+	for i := range servers {
+		if server := &servers[i]; !covers(server.Kind, server.Name) {
+			c.secrets(&place{Place: Place{Folder: server.Project}, Vars: server.Vars}, server.Config)
+		}
+	}
 }
 
 // recordScan notes the scan itself, if it found anything new.
