@@ -123,7 +123,7 @@ func (c command) namedBy(rule *entry) bool {
 	if rule.Digest != "" && (rule.Digest == c.digest || rule.Decision != Deny) {
 		return rule.Digest == c.digest && c.trusts(rule)
 	}
-	if c.Command != nil && c.Lacks(rule.telltale) {
+	if c.Command != nil && c.Lacks(rule.telltale()) {
 		return false
 	}
 	t := rule.term(c.category)

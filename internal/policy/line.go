@@ -179,7 +179,7 @@ func (l *lineJudge) doubtWords(step *Step, s command) {
 	for _, category := range categories {
 		l.doubt(step, category, s.Program, "one of its words", func(rule *entry) bool {
 			// A new station takes git checkout "$BRANCH" at its word. A person's rule does not.
-			if s.disposable || s.Lacks(rule.telltale) || s.TakesRefs() && slices.Contains(defaults().index(category)[s.Program], rule) {
+			if s.disposable || s.Lacks(rule.telltale()) || s.TakesRefs() && slices.Contains(defaults().index(category)[s.Program], rule) {
 				return false
 			}
 			t := rule.term(category)

@@ -27,8 +27,22 @@ type index map[string][]*entry
 // entry is a rule in an index.
 type entry struct {
 	*Rule
-	telltale string // see [shell.Telltale]
-	parsed   atomic.Pointer[term]
+	program string // its key, if it is a Shell or Deploy rule
+	word    atomic.Pointer[string]
+	parsed  atomic.Pointer[term]
+}
+
+// telltale returns the rule's [shell.Telltale], if it has one.
+func (e *entry) telltale() string {
+	if e.program == "" {
+		return ""
+	}
+	word := e.word.Load()
+	if word == nil {
+		word = new(shell.Telltale(e.program, e.Name))
+		e.word.Store(word)
+	}
+	return *word
 }
 
 // Compile prepares p, which must not change afterwards. It costs nothing until
@@ -95,7 +109,7 @@ func (r *Rules) index(category Category) index {
 			}
 			key := ruleKey(category, rule.Name)
 			if add(key, rule); category == Shell || category == Deploy {
-				rule.telltale = shell.Telltale(key, rule.Name)
+				rule.program = key
 			}
 		}
 	})
