@@ -28,21 +28,17 @@ type index map[string][]*entry
 type entry struct {
 	*Rule
 	program string // its key, if it is a Shell or Deploy rule
-	word    atomic.Pointer[string]
+	told    sync.Once
+	word    string
 	parsed  atomic.Pointer[term]
 }
 
 // telltale returns the rule's [shell.Telltale], if it has one.
 func (e *entry) telltale() string {
-	if e.program == "" {
-		return ""
+	if e.program != "" {
+		e.told.Do(func() { e.word = shell.Telltale(e.program, e.Name) })
 	}
-	word := e.word.Load()
-	if word == nil {
-		word = new(shell.Telltale(e.program, e.Name))
-		e.word.Store(word)
-	}
-	return *word
+	return e.word
 }
 
 // Compile prepares p, which must not change afterwards. It costs nothing until
