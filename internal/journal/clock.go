@@ -23,9 +23,12 @@ func (j *Journal) Believed(ctx context.Context, clock time.Time) (believed time.
 		if doubted.IsZero() || doubted.After(clock) {
 			doubted = clock
 		}
-		if !last.IsZero() && clock.Sub(last) > maxLeap && clock.Sub(doubted) < maxLeap {
+		if !last.IsZero() && clock.Sub(doubted) >= maxLeap { // that bears out the leap, but not a later one
+			last, doubted = doubted.Add(maxLeap), clock
+		}
+		if !last.IsZero() && clock.Sub(last) > maxLeap {
 			believed = last
-			return tx.NoteClock(ctx, db.NoteClockParams{Clock: progress.Clock, Doubted: doubted.UnixMicro()})
+			return tx.NoteClock(ctx, db.NoteClockParams{Clock: last.UnixMicro(), Doubted: doubted.UnixMicro()})
 		}
 		believed = clock
 		return tx.NoteClock(ctx, db.NoteClockParams{Clock: clock.UnixMicro()})

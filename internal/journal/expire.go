@@ -67,8 +67,14 @@ func optionalTime(micros int64) time.Time {
 	return time.UnixMicro(micros)
 }
 
-// Due reports whether this process wrote the row at which, with no server running, it is its turn to expire.
-func (j *Journal) Due() bool { return j.due.Load() }
+// Due writes the waiting outcomes, and reports whether this process has written
+// the row at which, with no server running, it is its turn to expire.
+func (j *Journal) Due() (bool, error) {
+	j.follower.flushing.Lock()
+	defer j.follower.flushing.Unlock()
+	err := j.writeOutcomes(context.Background())
+	return err == nil && j.due.Load(), err
+}
 
 // Expire removes what the retention lets go of, in many short writes. No total changes.
 // Only the process that has claimed the data folder calls it.

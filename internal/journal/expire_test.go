@@ -213,6 +213,8 @@ func TestAClockThatLeapsAheadCountsOnlyAfterAWeek(t *testing.T) {
 		{400, 6}, {403, 6}, {8, 8}, // a wrong clock that is put right
 		{900, 8}, {100, 8}, {106, 8}, {107, 107}, {108, 108}, // a computer that was off for months
 		{50, 50},
+		{60, 50}, {900, 67}, {901, 67}, {68, 68}, // a wrong clock after a holiday
+		{100, 68}, {130, 107}, {160, 137}, // a computer that is used once a month
 	} {
 		got, err := j.Believed(t.Context(), start.Add(step.clock*day))
 		if must(t, err); got.Sub(start) != step.believed*day {

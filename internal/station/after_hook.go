@@ -14,8 +14,9 @@ const tendingTime = 200 * time.Millisecond
 // CloseAfterHook is Close for a hook that is about to exit. Now and then it first does the stopped
 // server's work on the journal, so that calls expire and the size limit holds without one.
 func (s *Station) CloseAfterHook(ctx context.Context) error {
-	var err error
-	if s.Journal.Due() {
+	due, err := s.Journal.Due()
+	// A joined host keeps each row until its station has it, and only its server knows which those are.
+	if due && !s.Settings.View().Adopted {
 		err = s.tend(ctx)
 	}
 	return errors.Join(err, s.Journal.Close(), s.Store.Leave())

@@ -173,6 +173,36 @@ func TestHooksExpireCallsWhileNoServerRuns(t *testing.T) {
 	Eventually(t, "the old calls are gone", func() bool { return hook(256) })
 }
 
+func TestAHookTakesItsTurnForAnOutcomeButNotOnAJoinedHost(t *testing.T) {
+	for _, joined := range []bool{false, true} {
+		s := New(t)
+		if joined {
+			Must(t, s.Settings.Adopt(t.Context(), s.Settings.View().Shared(), FreePort(t), nil))
+		}
+		Must(t, s.Journal.Backfill(t.Context(), slices.Repeat([]journal.Entry{call(100, "p", "ls", success)}, 120)))
+		// hook ends a process whose outcome is a 256th row, and reports whether an old call is gone.
+		hook := func() bool {
+			alone, err := station.OpenExisting(t.Context(), s.Config)
+			Must(t, err)
+			last := &journal.Entry{}
+			for last.ID%256 != 255 {
+				last, err = s.Journal.Append(t.Context(), call(0, "p", "ls", success).Event)
+				Must(t, err)
+			}
+			alone.Journal.Finish(last, success)
+			Must(t, errors.Join(alone.CloseAfterHook(t.Context()), alone.Close()))
+			storage, err := s.Journal.Storage(t.Context())
+			Must(t, err)
+			return !storage.Expired.IsZero()
+		}
+		if !joined {
+			Eventually(t, "the old calls are gone", hook)
+		} else if hook() {
+			t.Error("a host lost calls that its station does not have")
+		}
+	}
+}
+
 func TestTasksAreListedByTheirTitles(t *testing.T) {
 	s := New(t)
 	project, err := s.Settings.AddProject(t.Context(), Admin, "shop", t.TempDir())
