@@ -90,13 +90,18 @@ func TestAFolderCannotMakeGeminiTrustIt(t *testing.T) {
 	}
 }
 
-func TestGeminiGetsNowhereWithoutItsHook(t *testing.T) {
-	// The run's bash is this script, which kills itself in place of a hook once the test says so.
+// brittleShell puts a bash on the PATH that dies in place of Gemini CLI's hooks, once breakHooks is called.
+func brittleShell(t *testing.T) (breakHooks func()) {
 	shells := t.TempDir()
 	bash, err := exec.LookPath("bash")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(shells, "bash"), []byte("#!/bin/sh\ncase $2 in *' hook gemini '*) [ -e "+shells+"/early ] && kill -9 $$; esac\nexec "+bash+` "$@"`+"\n"), 0o700))
 	t.Setenv("PATH", shells+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return func() { _ = os.WriteFile(filepath.Join(shells, "early"), nil, 0o600) }
+}
+
+func TestGeminiGetsNowhereWithoutItsHook(t *testing.T) {
+	breakHooks := brittleShell(t)
 	r := newTasked(t, agenttest.Gemini)
 	r.Run("policy", "apply", r.Write("policy.yaml", "shell: allow\n"))
 	r.agent.Put("project/notes.txt", "Notes")
@@ -108,7 +113,7 @@ func TestGeminiGetsNowhereWithoutItsHook(t *testing.T) {
 			t.Error("the hook was not replaced")
 		}
 	}
-	unheard.Before = func() { _ = os.WriteFile(filepath.Join(shells, "early"), nil, 0o600) }
+	unheard.Before = breakHooks
 	over := make(chan struct{})
 	defer close(over)
 	next.Before = func() { <-over }
@@ -117,6 +122,28 @@ func TestGeminiGetsNowhereWithoutItsHook(t *testing.T) {
 	r.fails(task.CauseHooks)
 	if made := r.made("killed", "unheard", "next"); !slices.Equal(made, []string{"unheard"}) || !r.agent.Model.Told("its hook failed") {
 		t.Errorf("it made %v:\n%s", made, r.Run("task", "show", r.task))
+	}
+}
+
+func TestGeminisSubagentGetsNowhereWithoutItsHook(t *testing.T) {
+	breakHooks := brittleShell(t)
+	r := newTasked(t, agenttest.Gemini)
+	r.Run("policy", "apply", r.Write("policy.yaml", "shell: {default: allow, deny: [touch]}\nagents: allow\n"))
+	r.agent.Put(".gemini/agents/helper.md", "---\nname: helper\ndescription: Helps.\n---\nHELPER-PROMPT\n")
+	invoke := agenttest.Step{Tool: "invoke_agent", Input: `{"agent_name":"helper","prompt":"Go."}`}
+	r.send("go", nil, invoke, r.agent.Shell("mkdir first"), r.agent.Shell("touch refused"), agenttest.Step{Tool: "list_directory", Input: `{"dir_path":"."}`},
+		agenttest.Step{Tool: "complete_task", Input: `{"result":"Done."}`}, r.agent.Shell("mkdir second"))
+	if r.done(7); !slices.Equal(r.made("first", "refused", "second"), []string{"first", "second"}) || !r.agent.Model.Told("HELPER-PROMPT") {
+		t.Errorf("with its hooks:\n%s", r.Run("task", "show", r.task))
+	}
+
+	unheard, next, over := r.agent.Shell("mkdir unheard"), r.agent.Shell("mkdir next"), make(chan struct{})
+	defer close(over)
+	unheard.Before, next.Before = breakHooks, func() { <-over }
+	r.send("go on", nil, invoke, r.agent.Shell("ls missing"), unheard, next)
+	r.fails(task.CauseHooks)
+	if turn, _ := r.ended(); !slices.Equal(r.made("unheard", "next"), []string{"unheard"}) || turn.Spent.Tokens.Input != 3*agenttest.InputTokens {
+		t.Errorf("it spent %+v:\n%s", turn.Spent, r.Run("task", "show", r.task))
 	}
 }
 

@@ -60,8 +60,9 @@ func activeSetting(file string) string {
 		}
 		for _, part := range parts {
 			switch name := strings.Join(part.Path(), "."); name {
-			case "$schema", "attribution", "disableAllHooks", "disabledMcpjsonServers", "effortLevel", "includeCoAuthoredBy", "language", "model",
-				"permissions.allow", "permissions.ask", "permissions.deny", "respectGitignore", "skillOverrides":
+			case "$schema", "alwaysThinkingEnabled", "attribution", "companyAnnouncements", "disableAllHooks", "disabledMcpjsonServers", "effortLevel",
+				"includeCoAuthoredBy", "includeGitInstructions", "language", "model", "outputStyle", "permissions.allow", "permissions.ask", "permissions.deny",
+				"prefersReducedMotion", "respectGitignore", "showTurnDuration", "skillOverrides", "spinnerTipsEnabled", "spinnerVerbs":
 			default:
 				return HookSwitch{File: file, Line: part.Line(), Setting: "`" + name + "`"}.String()
 			}
@@ -71,7 +72,7 @@ func activeSetting(file string) string {
 }
 
 // workspace returns a folder and those above it, up to the root of its repository if it
-// is in one. For a worktree, the main checkout follows.
+// is in one. For a worktree, the main checkout or the bare repository follows.
 func workspace(folder string) (dirs []string, inRepository bool) {
 	dirs = lineage(folder)
 	root := slices.IndexFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, ".git")) })
@@ -82,8 +83,8 @@ func workspace(folder string) (dirs []string, inRepository bool) {
 	// Any folder can claim to be a worktree, so the main checkout must name it in turn.
 	link := filepath.Join(dirs[root], ".git")
 	entry := pathIn(link)
-	if main, is := strings.CutSuffix(filepath.Dir(entry), filepath.FromSlash("/.git/worktrees")); is && pathIn(filepath.Join(entry, "gitdir")) == link {
-		dirs = append(dirs, main)
+	if common, is := strings.CutSuffix(filepath.Dir(entry), filepath.FromSlash("/worktrees")); is && pathIn(filepath.Join(entry, "gitdir")) == link {
+		dirs = append(dirs, strings.TrimSuffix(common, filepath.FromSlash("/.git")))
 	}
 	return dirs, true
 }

@@ -30,7 +30,11 @@ func TestClaudesTrustInAFolder(t *testing.T) {
 		"a worktree": {map[string]string{
 			"code/shop/.git": "gitdir: ../main/.git/worktrees/shop\n", "code/main/.git/worktrees/shop/gitdir": "../../../../shop/.git\n",
 		}, "code/main", "given"},
-		"a claim to be one": {map[string]string{"code/shop/.git": "gitdir: ../main/.git/worktrees/shop\n", "code/main/.git/HEAD": ""}, "code/main", ""},
+		"a bare repository's worktree": {map[string]string{
+			"code/shop/.git": "gitdir: ../main.git/worktrees/shop\n", "code/main.git/worktrees/shop/gitdir": "../../../shop/.git\n",
+		}, "code/main.git", "given"},
+		"a repository in one": {map[string]string{"code/.git/HEAD": "", repository: "", "code/shop/.claude/settings.json": hooks}, "code", "`hooks`"},
+		"a claim to be one":   {map[string]string{"code/shop/.git": "gitdir: ../main/.git/worktrees/shop\n", "code/main/.git/HEAD": ""}, "code/main", ""},
 	} {
 		m := MachineAt(realPath(t.TempDir()))
 		put := func(name, content string) {

@@ -1,16 +1,11 @@
 package provider
 
 import (
-	"bufio"
 	"bytes"
-	"os"
 	"time"
 
 	"interlock/internal/capability"
 )
-
-// maxRecord is the longest line of a session's file that is read.
-const maxRecord = 64 << 20
 
 // Usage is what a provider reports of a run. No token is in two of the counts.
 type Usage struct {
@@ -32,10 +27,13 @@ func (r requests) note(id string, n Usage) {
 // Counted returns the tokens of the run's requests, as far as the provider told of each. That
 // needs no end of the turn, but can lack a request that was cut off or made on the side. Claude
 // Code prints them; the others write them only into the session's file, with those of earlier runs.
-func (o *Output) Counted(sessionFile string, began time.Time) (sum Usage) {
+func (o *Output) Counted(session Session, began time.Time) (sum Usage) {
 	counts := o.requests
 	if o.Provider != capability.Claude {
-		counts = readRequests(sessionFile, began.Truncate(time.Millisecond))
+		counts = requests{}
+		for _, file := range append(subagentFiles(o.Provider, session, began), session.File) {
+			counts.read(file, began.Truncate(time.Millisecond))
+		}
 	}
 	for _, n := range counts {
 		sum.Input, sum.Output, sum.CacheRead, sum.CacheWrite = sum.Input+n.Input, sum.Output+n.Output, sum.CacheRead+n.CacheRead, sum.CacheWrite+n.CacheWrite
@@ -60,26 +58,16 @@ type sessionRecord struct {
 	} `json:"payload"`
 }
 
-// readRequests finds nothing in a file that is gone or of another format: the count is then Unknown.
-func readRequests(path string, since time.Time) requests {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = file.Close() }()
-	found, lines := requests{}, bufio.NewScanner(file)
-	for lines.Buffer(nil, maxRecord); lines.Scan(); {
-		var r sessionRecord
+// read finds nothing in a file that is gone or of another format: the count is then Unknown.
+func (r requests) read(path string, since time.Time) {
+	readRecords(path, 0, func(line []byte) {
+		var record sessionRecord
 		switch {
-		case !bytes.Contains(lines.Bytes(), []byte(`tokens"`)) || decodePayload(lines.Bytes(), &r) != nil || r.Time.Before(since):
-		case r.Type == "gemini":
-			found.note(r.ID, geminiStats(r.Tokens).usage())
-		case r.Type == "token_usage_record":
-			found.note(r.Payload.ID, r.Payload.Usage.usage())
+		case !bytes.Contains(line, []byte(`tokens"`)) || decodePayload(line, &record) != nil || record.Time.Before(since):
+		case record.Type == "gemini":
+			r.note(record.ID, geminiStats(record.Tokens).usage())
+		case record.Type == "token_usage_record":
+			r.note(record.Payload.ID, record.Payload.Usage.usage())
 		}
-	}
-	return found
+	})
 }

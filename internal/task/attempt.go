@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"interlock/internal/capability"
@@ -34,9 +35,9 @@ type attempt struct {
 	*run
 	live       *Live
 	output     provider.Output
-	total      Spent  // the last that it printed
-	cut        bool   // its work has not ended with a total
-	ungoverned *Cause // why it was ended for going round the hooks
+	total      Spent                 // the last that it printed
+	cut        bool                  // its work has not ended with a total
+	ungoverned atomic.Pointer[Cause] // why it was ended for going round the hooks
 	stderr     proc.Tail
 	stray      string // the first line that was not understood
 	known      bool   // some line was
@@ -68,8 +69,10 @@ func (r *run) attempt(ctx context.Context) error {
 		return err
 	}
 	stopReporting := r.keepReporting(ctx)
+	stopWatching := a.watchSubagents(ctx, tree)
 	a.follow(ctx, output, tree)
 	exit := tree.Wait()
+	stopWatching()
 	stopReporting()
 	a.count()
 	r.usage = proc.Usage{CPU: r.usage.CPU + exit.Usage.CPU, Memory: max(r.usage.Memory, exit.Usage.Memory)}
@@ -127,11 +130,7 @@ func (a *attempt) follow(ctx context.Context, output io.Reader, tree *proc.Tree)
 			}
 			continue
 		}
-		if a.ungoverned == nil {
-			if a.ungoverned = a.watch(update); a.ungoverned != nil {
-				go tree.Stop(0) // it waits for the output to be read
-			}
-		}
+		a.watch(update, tree)
 		a.take(update)
 		a.takeServers(ctx, update.Servers)
 		switch {
@@ -149,25 +148,6 @@ func (a *attempt) follow(ctx context.Context, output io.Reader, tree *proc.Tree)
 		a.stop(cause(CauseFormat, capability.LayerProvider, "%s printed a line of more than 64 MiB.", a.Provider.Title()))
 		_, _ = io.Copy(io.Discard, output)
 	}
-}
-
-// watch returns why the provider must be ended at once, if an update shows it working without the hooks.
-func (a *attempt) watch(u provider.Update) *Cause {
-	switch {
-	case u.Hooked && !a.live.hooked():
-		return a.unhooked()
-	case !u.Ran.IsZero() && !a.live.redeem(u.Ran):
-		return cause(CauseHooks, capability.LayerProvider,
-			"%s ran a tool that Interlock's hook had not let through, so it was ended at once. The hook was killed or could not start. See what was done before you go on.",
-			a.Provider.Title())
-	}
-	return nil
-}
-
-func (a *attempt) unhooked() *Cause {
-	return cause(CauseHooks, capability.LayerProvider,
-		"%s began without running Interlock's hooks, so it was ended at once. A setting, a variable or a sandbox in a container keeps them from running: `interlock doctor` names those that it knows.",
-		a.Provider.Title())
 }
 
 func (a *attempt) take(u provider.Update) {
@@ -197,7 +177,7 @@ func (a *attempt) take(u provider.Update) {
 func (a *attempt) count() {
 	var counted journal.Tokens
 	if a.cut || a.Session.Ahead.Total() > 0 {
-		counted = spentOf(a.output.Counted(a.live.sessionFile(), a.state.Started)).Tokens
+		counted = spentOf(a.output.Counted(a.live.ownSession(), a.state.Started)).Tokens
 	}
 	session := &a.state.Session
 	if !provider.CountsWholeSession(a.Provider) {
@@ -212,8 +192,8 @@ func (a *attempt) verdict(ended error, exit proc.Exit) error {
 	said := cmp.Or(a.failure, a.stderr.LastWords())
 	trouble := provider.Recognise(said)
 	switch {
-	case a.ungoverned != nil:
-		return a.ungoverned
+	case a.ungoverned.Load() != nil:
+		return a.ungoverned.Load()
 	case succeeded && !a.live.hooked():
 		return a.unhooked()
 	case succeeded:

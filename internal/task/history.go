@@ -14,6 +14,12 @@ const (
 	maxHistory      = 64 << 10
 )
 
+// reachedAModel is true too of a run that was ended before it could give a sign of that.
+func (m *Message) reachedAModel() bool {
+	cutOff := m.Status == Stopped || m.Cause != nil && m.Cause.Code == CauseInterrupted
+	return m.Status == Done || len(m.Said()) > 0 || m.Spent.Tokens.Total() > 0 || cutOff && !m.Started.IsZero()
+}
+
 // history returns the end of the conversation before a message, less what never reached
 // a model, and how many of its last bytes tell of this execution's runs that did not finish.
 func (s *Service) history(ctx context.Context, before stored) (text string, unfinished int, err error) {
@@ -21,10 +27,10 @@ func (s *Service) history(ctx context.Context, before stored) (text string, unfi
 	var turns []string
 	room, finished, cut := maxHistory, false, 0
 	for _, m := range earlier {
-		reply := m.Said()
-		if room <= 0 || m.Status != Done && len(reply) == 0 && m.Spent.Tokens.Total() == 0 {
+		if room <= 0 || !m.reachedAModel() {
 			continue
 		}
+		reply := m.Said()
 		if m.Status != Done {
 			reply = append(reply, "(The turn ended here, unfinished: "+string(m.Status)+". Some of its work may have been done.)")
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"interlock/internal/journal"
+	"interlock/internal/provider"
 )
 
 // Live is a run that is under way, as its hooks and the endpoint know it.
@@ -17,8 +18,7 @@ type Live struct {
 
 	mu      sync.Mutex
 	heard   bool
-	session string
-	file    string      // in which the provider keeps the session
+	session provider.Session
 	passed  []time.Time // when the hook let each call go ahead that is not yet known to have run
 }
 
@@ -46,10 +46,10 @@ func (l *Live) Heard(session, file string) (own bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.heard {
-		l.heard, l.session = true, session
+		l.heard, l.session.ID = true, session
 	}
-	if own = l.session == session; own && file != "" {
-		l.file = file
+	if own = l.session.ID == session; own && file != "" {
+		l.session.File = file
 	}
 	return own
 }
@@ -60,10 +60,10 @@ func (l *Live) hooked() bool {
 	return l.heard
 }
 
-func (l *Live) sessionFile() string {
+func (l *Live) ownSession() provider.Session {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.file
+	return l.session
 }
 
 // Passed notes that the hook lets a call go ahead.
@@ -77,7 +77,10 @@ func (l *Live) Passed() {
 func (l *Live) redeem(asked time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	i := slices.IndexFunc(l.passed, func(at time.Time) bool { return !at.Before(asked) })
-	l.passed = l.passed[i+1:]
-	return i >= 0
+	i, _ := slices.BinarySearchFunc(l.passed, asked, time.Time.Compare)
+	if i == len(l.passed) {
+		return false
+	}
+	l.passed = slices.Delete(l.passed, i, i+1) // earlier ones may be of agents that are still at work
+	return true
 }

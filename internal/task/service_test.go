@@ -104,6 +104,19 @@ func TestReportsInAnyOrderGiveTheSameConversation(t *testing.T) {
 	})
 }
 
+func TestTheNextRunIsToldOfOneThatWasStoppedInSilence(t *testing.T) {
+	f := newFixture(t)
+	h, id := f.join(), f.create(task.New{Host: far}).ID
+	for text, started := range map[string]time.Time{"begun": time.Now(), "withdrawn": {}} {
+		m := f.send(task.Outgoing{Task: id, Text: text})
+		must(t, f.Tasks.Report(t.Context(), far, task.Progress{Message: m.ID, State: task.State{Status: task.Stopped, Version: 1, Started: started}}))
+	}
+	f.send(task.Outgoing{Task: id, Text: "No, do it in Go."})
+	if d := h.last(); !strings.HasPrefix(d.History, "User: begun\n") || strings.Contains(d.History, "withdrawn") || d.Unfinished != len(d.History) {
+		t.Errorf("the delivery is %+v", d)
+	}
+}
+
 func TestAHostSpeaksOnlyOfItsOwnMessages(t *testing.T) {
 	f := newFixture(t)
 	f.join()
