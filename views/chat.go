@@ -145,11 +145,6 @@ func neverBegan(turn task.Turn) bool {
 	return turn.Status == task.Refused || unprepared && !worked
 }
 
-// cutShort reports whether a run on the page ended before its provider gave a total.
-func (p ChatPage) cutShort() bool {
-	return slices.ContainsFunc(p.Turns, func(turn task.Turn) bool { return turn.Spent.Partial })
-}
-
 // selectionUse never calls a selection used without an observed call.
 func selectionUse(turn task.Turn, ref catalog.Ref) Option {
 	switch {

@@ -200,9 +200,28 @@ func coverage(work journal.Work, t *journal.Tally, m journal.Measure) string {
 	return fmt.Sprintf("from %s of %s %s", counted(m.Count()), counted(all), strings.ToLower(workWords[work].count))
 }
 
-// provenance is a sum's basis, with its coverage.
+// shortfalls says what a sum lacks.
+func shortfalls(work journal.Work, t *journal.Tally, m journal.Measure) (parts []string) {
+	if part := coverage(work, t, m); part != "" {
+		parts = append(parts, part)
+	}
+	if m.Partial > 0 {
+		parts = append(parts, counted(m.Partial)+" cut short")
+	}
+	return parts
+}
+
+// provenance is a sum's basis, with what it lacks.
 func provenance(work journal.Work, t *journal.Tally, m journal.Measure) string {
-	return strings.TrimSuffix(basisOf(m)+", "+coverage(work, t, m), ", ")
+	return strings.Join(slices.Insert(shortfalls(work, t, m), 0, basisOf(m)), ", ")
+}
+
+// sumText writes a measure's value, marked if it is only a lower bound.
+func sumText(m journal.Measure, format func(int64) string) string {
+	if m.Partial > 0 {
+		return "≥\u00a0" + format(m.Value)
+	}
+	return format(m.Value)
 }
 
 // weight is what the lines are ordered by.

@@ -14,3 +14,14 @@ func TestASumSaysHowManyRunsItLacks(t *testing.T) {
 		}
 	}
 }
+
+func TestASumWithARunThatWasCutShortIsALowerBound(t *testing.T) {
+	var runs journal.Tally
+	for _, partial := range []bool{false, true} {
+		run := journal.Entry{Outcome: journal.Outcome{Result: journal.Success, Tokens: journal.Tokens{Input: 600}, Partial: partial}}
+		runs.Add(new(run.Tally()))
+	}
+	if got := sumText(runs.Tokens, counted) + " " + provenance(journal.Runs, &runs, runs.Tokens); got != "≥\u00a01,200 measured, 1 cut short" || runs.Cost.Partial != 0 {
+		t.Errorf("it reads %q, and the cost is %+v", got, runs.Cost)
+	}
+}

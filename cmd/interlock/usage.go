@@ -9,6 +9,7 @@ import (
 	"interlock/handlers/api"
 	"interlock/internal/amount"
 	"interlock/internal/clip"
+	"interlock/internal/journal"
 	"interlock/internal/usage"
 )
 
@@ -54,7 +55,18 @@ func usageCells(r *usage.Row) []string {
 	for _, n := range [...]int64{r.Errors, r.Asks, r.Refusals} {
 		cells = append(cells, reported(amount.Calls, n))
 	}
-	return append(cells, reported(amount.Tokens, r.Tokens.Value), reported(amount.Dollars, r.Cost.Value))
+	return append(cells, spent(amount.Tokens, r.Tokens), spent(amount.Dollars, r.Cost))
+}
+
+func spent(unit amount.Unit, q usage.Quantity) string {
+	text := reported(unit, q.Value)
+	switch {
+	case q.Partial > 0:
+		return "at least " + text
+	case q.Basis == journal.Estimated:
+		return "about " + text
+	}
+	return text
 }
 
 func reported(unit amount.Unit, n int64) string {

@@ -126,6 +126,7 @@ func TestTheRouteAddsTheKeyAndSettlesFromTheUsage(t *testing.T) {
 			expect(t, "the event", fmt.Sprint(call.Name, call.Route, call.Task, call.Result), fmt.Sprint("m", journal.RouteModel, "task", journal.Success))
 			expect(t, "the tokens", call.Tokens, spent)
 			expect(t, "the cost", call.CostMicros, c.micros)
+			expect(t, "costs that pass for the provider's own", call.Tally().Cost.Measured, 0)
 			expect(t, "the journal has the conversation", strings.Contains(fmt.Sprint(call), "private"), false)
 		})
 	}

@@ -109,7 +109,7 @@ func (x *passage) outcome() journal.Outcome {
 	switch {
 	case x.free, m.failure != "" && !m.began && !m.reported && !m.garbled:
 	case m.reported && !m.garbled:
-		outcome.Tokens, outcome.CostMicros = m.Tokens, x.tariff.charge(m)
+		outcome.Tokens, outcome.CostMicros, outcome.Priced = m.Tokens, x.tariff.charge(m), true
 	default:
 		outcome.Result, outcome.Layer = journal.Unknown, capability.LayerExecution
 		outcome.Detail = strings.TrimSpace("The API did not report what the request spent. " + outcome.Detail)

@@ -6,13 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"interlock/internal/agenttest"
 	"interlock/internal/journal"
 	"interlock/internal/task"
+	"interlock/internal/usage"
 )
 
 // killRun kills the processes that work in the project's folder, which are the run's.
@@ -57,8 +57,18 @@ func TestARunThatIsCutShortIsCountedOnceAndRemembered(t *testing.T) {
 		r.done(1)
 		cutShort(task.Stopped, func() { r.Run("task", "stop", r.task) })
 		cutShort(task.Failed, r.killRun)
-		if totals := r.Run("usage", "--of", "runs", "--json"); !strings.Contains(totals, ":"+strconv.Itoa(7*(agenttest.InputTokens+agenttest.OutputTokens))) {
-			t.Errorf("seven requests come to %s", totals)
+		want := usage.Quantity{Value: 7 * (agenttest.InputTokens + agenttest.OutputTokens), Basis: journal.Measured, Count: 5, Partial: 2}
+		if totals := printed[[]usage.Row](r.Station, "usage", "--of", "runs"); totals[0].Tokens != want {
+			t.Errorf("seven requests come to %+v", totals)
+		}
+		if r.agent.Name == agenttest.Claude {
+			p := r.SignIn("admin")
+			p.Go("/usage?of=runs")
+			p.WaitText("measured, 2 cut short")
+			p.Review("usage-cut-short")
+			p.Go("/tasks/" + r.task)
+			p.WaitText("at least 2,100 tokens")
+			p.Review("chat-cut-short")
 		}
 	})
 }

@@ -181,6 +181,10 @@ type Outcome struct {
 	// Basis is that of the duration, CPU and memory; empty means Measured. Tokens and
 	// cost are as the provider reported them, unless it is Estimated.
 	Basis Basis `json:"basis,omitzero"`
+	// Priced says that the cost was worked out from the tokens, and so is Estimated.
+	Priced bool `json:"priced,omitzero"`
+	// Partial says that the action was cut short, so that its tokens and cost are lower bounds.
+	Partial bool `json:"partial,omitzero"`
 }
 
 // bound keeps an outcome's text short, and its measures fit to be summed.

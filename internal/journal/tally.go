@@ -34,6 +34,7 @@ type Tally struct {
 type Measure struct {
 	Value                           int64
 	Measured, Attributed, Estimated int64
+	Partial                         int64 // those of them that gave only a lower bound
 }
 
 // Count is how many actions reported the measure. With none, it is unknown.
@@ -80,11 +81,12 @@ func (t *Tally) numbers() [tallyNumbers]*int64 {
 		&d.Value, &d.Measured, &d.Attributed, &d.Estimated, &c.Value, &c.Measured, &c.Attributed, &c.Estimated,
 		&m.Measured, &m.Attributed, &m.Estimated, &cost.Value, &cost.Measured, &cost.Estimated,
 		&k.Value, &k.Measured, &k.Estimated, &t.Split.Input, &t.Split.Output, &t.Split.CacheRead, &t.Split.CacheWrite,
+		&k.Partial, &cost.Partial,
 	}
 }
 
 // How many numbers a tally has, and how many of them are highest values.
-const tallyNumbers, peaks = 32, 2
+const tallyNumbers, peaks = 34, 2
 
 func combine(i int, into *int64, n int64) {
 	if i < peaks {
@@ -150,11 +152,18 @@ func (r row) tally(shared bool) Tally {
 	} else if shared {
 		taken = Attributed
 	}
+	priced := reported
+	if o.Priced {
+		priced = Estimated
+	}
 	t := Tally{
 		Calls: one(o.Result.Confirmed()), Errors: one(o.Result == Error), Ended: one(admitted && o.Result != Unknown),
 		Failed: one(o.Result == Failed), Cancelled: one(o.Result == Cancelled), Unchecked: one(o.Result.Unadmitted()),
 		Duration: measure(o.Micros, taken), CPU: measure(o.CPUMicros, taken), Memory: measure(o.PeakMemory, taken),
-		Cost: measure(o.CostMicros, reported), Tokens: measure(o.Tokens.Total(), reported), Split: o.Tokens,
+		Cost: measure(o.CostMicros, priced), Tokens: measure(o.Tokens.Total(), reported), Split: o.Tokens,
+	}
+	if o.Partial {
+		t.Tokens.Partial, t.Cost.Partial = t.Tokens.Count(), t.Cost.Count()
 	}
 	if t.Calls > 0 {
 		t.LastUsed = max(e.Time.UnixMicro(), 0)

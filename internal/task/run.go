@@ -165,7 +165,7 @@ func (r *run) progress() Progress {
 
 func (r *run) outcome() journal.Outcome {
 	outcome := journal.Outcome{
-		Result: journal.Success, Tokens: r.state.Spent.Tokens, CostMicros: r.state.Spent.CostMicros,
+		Result: journal.Success, Tokens: r.state.Spent.Tokens, CostMicros: r.state.Spent.CostMicros, Partial: r.state.Spent.Partial,
 		CPUMicros: r.usage.CPU.Microseconds(), PeakMemory: int64(r.usage.Memory),
 	}
 	switch why := r.state.Cause; {

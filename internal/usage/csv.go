@@ -24,7 +24,7 @@ func WriteCSV(w io.Writer, rows []Row) error {
 		"calls", "errors", "failed", "cancelled", "unchecked", "unknown", "asks", "refusals", "last_used",
 		"duration_us", "duration_basis", "duration_count", "cpu_us", "cpu_basis", "cpu_count", "peak_memory", "memory_basis", "memory_count",
 		"cost_dollars", "cost_basis", "cost_count", "tokens", "tokens_basis", "tokens_count",
-		"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens",
+		"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_partial", "tokens_partial",
 	})
 	var cells []string
 	for i := range rows {
@@ -68,6 +68,8 @@ func (r *Row) record(cells []string) []string {
 	for _, n := range [...]int64{r.Split.Input, r.Split.Output, r.Split.CacheRead, r.Split.CacheWrite} {
 		known(n > 0, decimal(n)) // not every provider reports each
 	}
+	known(r.Cost.Count > 0, decimal(r.Cost.Partial))
+	known(r.Tokens.Count > 0, decimal(r.Tokens.Partial))
 	return cells
 }
 

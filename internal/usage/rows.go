@@ -39,9 +39,11 @@ type Quantity struct {
 	Value int64         `json:"value"`
 	Basis journal.Basis `json:"basis"` // the weakest that went into it
 	Count int64         `json:"count"`
+	// Partial is how many of them were cut short. With any, the value is a lower bound.
+	Partial int64 `json:"partial,omitzero"`
 }
 
-func quantity(m journal.Measure) Quantity { return Quantity{m.Value, m.Basis(), m.Count()} }
+func quantity(m journal.Measure) Quantity { return Quantity{m.Value, m.Basis(), m.Count(), m.Partial} }
 
 func rowOf(t *journal.Tally) Row {
 	row := Row{
