@@ -28,6 +28,9 @@ const File = "interlock.db"
 // maxConnections counts the writer's one and the readers'.
 const maxConnections = 5
 
+// busyTimeout is how long a connection waits for another process, in milliseconds.
+const busyTimeout = "busy_timeout(5000)"
+
 // Store is an open database. It is safe for concurrent use, and other processes
 // may have the same file open.
 type Store struct {
@@ -105,10 +108,10 @@ func dataSource(path string) string {
 	source.RawQuery = url.Values{
 		"mode": {"rw"},
 		"_pragma": {
-			"busy_timeout(5000)", "synchronous(FULL)", "foreign_keys(ON)", "temp_store(MEMORY)",
+			busyTimeout, "synchronous(FULL)", "foreign_keys(ON)", "temp_store(MEMORY)",
 			"journal_size_limit(16777216)",
 			"secure_delete(ON)", // what expires or is deleted cannot be read from the file
-			"cache_size(-384)", // KiB for each connection; the system's cache is behind it
+			"cache_size(-384)",  // KiB for each connection; the system's cache is behind it
 		},
 	}.Encode()
 	return source.String()

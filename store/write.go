@@ -57,6 +57,20 @@ func (s *Store) WriteOne(ctx context.Context, change func(*Tx) error) error {
 	return s.submit(ctx, &Tx{run: change, single: true})
 }
 
+// Scrub empties the write-ahead log, which has copies of what was lately written, though that is deleted.
+// It gives up rather than wait for a long read; later writes then overwrite the copies.
+func (s *Store) Scrub() error {
+	w := &s.writer
+	w.connMu.Lock()
+	defer w.connMu.Unlock()
+	if err := w.connect(s.pool); err != nil {
+		return err
+	}
+	_, err := w.conn.ExecContext(context.Background(), "PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE)")
+	_, restoring := w.conn.ExecContext(context.Background(), "PRAGMA "+busyTimeout)
+	return errors.Join(err, restoring)
+}
+
 // IsDuplicate reports whether err is the violation of a primary key or a unique index.
 func IsDuplicate(err error) bool {
 	failure, ok := errors.AsType[*sqlite.Error](err)

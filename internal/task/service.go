@@ -190,7 +190,7 @@ func (s *Service) Delete(ctx context.Context, actor account.Actor, id string) er
 	if err := actor.Need(account.ManageAgent); err != nil {
 		return err
 	}
-	return s.Store.Write(ctx, func(tx *store.Tx) error {
+	err := s.Store.Write(ctx, func(tx *store.Tx) error {
 		t, err := readTask(ctx, tx.Queries, id)
 		if err := cmp.Or(err, t.idle()); err != nil {
 			return err
@@ -198,6 +198,10 @@ func (s *Service) Delete(ctx context.Context, actor account.Actor, id string) er
 		tx.Signal(Topic)
 		return cmp.Or(tx.DeleteMessagesOfTask(ctx, id), tx.DeleteTask(ctx, id), s.note(tx, actor, &t, "Deleted a Task"))
 	})
+	if err != nil {
+		return err
+	}
+	return s.Store.Scrub()
 }
 
 func (t *Task) idle() error {

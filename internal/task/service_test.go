@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -114,6 +116,23 @@ func TestTheNextRunIsToldOfOneThatWasStoppedInSilence(t *testing.T) {
 	f.send(task.Outgoing{Task: id, Text: "No, do it in Go."})
 	if d := h.last(); !strings.HasPrefix(d.History, "User: begun\n") || strings.Contains(d.History, "withdrawn") || d.Unfinished != len(d.History) {
 		t.Errorf("the delivery is %+v", d)
+	}
+}
+
+func TestADeletedConversationIsInNoFile(t *testing.T) {
+	f := newFixture(t)
+	f.join()
+	id := f.create(task.New{Host: far}).ID
+	must(t, f.Tasks.Report(t.Context(), far, report(f.send(task.Outgoing{Task: id, Text: "PRIVATE question"}), 1, task.Done, "PRIVATE answer")))
+	stored := func() bool {
+		return slices.ContainsFunc([]string{store.File, store.File + "-wal"}, func(name string) bool {
+			content, _ := os.ReadFile(filepath.Join(f.Data, name))
+			return strings.Contains(string(content), "PRIVATE")
+		})
+	}
+	before := stored()
+	if must(t, f.Tasks.Delete(t.Context(), admin, id)); !before || stored() {
+		t.Errorf("it was in the files: %v, and is: %v", before, stored())
 	}
 }
 
