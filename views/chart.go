@@ -16,6 +16,7 @@ type chart struct {
 	title, note string
 	series      []series
 	format      func(int64) string
+	units       []int64 // see gauge
 	bars        []bar
 	top         int64 // the value at the top of the scale
 }
@@ -64,7 +65,7 @@ func (p UsagePage) charts() []chart {
 		}},
 	}
 	for _, g := range reportedGauges(p.sum()) {
-		all = append(all, chart{title: g.title, note: provenance(p.Work, p.sum(), g.of(p.sum())), format: g.format, series: []series{
+		all = append(all, chart{title: g.title, note: provenance(p.Work, p.sum(), g.of(p.sum())), format: g.format, units: g.units, series: []series{
 			{g.title, Accent, func(t *journal.Tally) int64 { return g.of(t).Value }},
 		}})
 	}
@@ -93,7 +94,13 @@ func (c *chart) measure(t *journal.Tally, zeroIsKnown bool) (values []int64) {
 	if sum == 0 && !zeroIsKnown {
 		return nil
 	}
-	c.top = max(c.top, roundUp(sum))
+	unit := int64(1)
+	for _, larger := range c.units {
+		if sum >= float64(larger) {
+			unit = larger
+		}
+	}
+	c.top = max(c.top, min(roundUp(sum/float64(unit)), math.MaxInt64/unit)*unit)
 	return values
 }
 

@@ -31,9 +31,11 @@ func decimal[N int | int64](n N) string { return strconv.FormatInt(int64(n), 10)
 
 func counted(n int64) string { return amount.Calls.Number(n) }
 
+// cent is in millionths of a dollar.
+const cent = 10_000
+
 // roundedDollars shows cents, and more only of an amount below one.
 func roundedDollars(micros int64) string {
-	const cent = 10_000
 	if micros >= cent {
 		micros = micros/cent*cent + micros%cent/(cent/2)*cent
 	}

@@ -165,14 +165,17 @@ type gauge struct {
 	title  string
 	of     func(*journal.Tally) journal.Measure
 	format func(int64) string
+	units  []int64 // in which format writes, rising
 }
 
+var timeUnits = []int64{60e6, 3600e6}
+
 var gauges = [...]gauge{
-	{"Tokens", func(t *journal.Tally) journal.Measure { return t.Tokens }, counted},
-	{"Cost", func(t *journal.Tally) journal.Measure { return t.Cost }, roundedDollars},
-	{"Duration", func(t *journal.Tally) journal.Measure { return t.Duration }, roughDuration},
-	{"CPU time", func(t *journal.Tally) journal.Measure { return t.CPU }, roughDuration},
-	{"Peak memory", func(t *journal.Tally) journal.Measure { return t.Memory }, byteSize[int64]},
+	{"Tokens", func(t *journal.Tally) journal.Measure { return t.Tokens }, counted, nil},
+	{"Cost", func(t *journal.Tally) journal.Measure { return t.Cost }, roundedDollars, []int64{cent}},
+	{"Duration", func(t *journal.Tally) journal.Measure { return t.Duration }, roughDuration, timeUnits},
+	{"CPU time", func(t *journal.Tally) journal.Measure { return t.CPU }, roughDuration, timeUnits},
+	{"Peak memory", func(t *journal.Tally) journal.Measure { return t.Memory }, byteSize[int64], []int64{1 << 10, 1 << 20, 1 << 30}},
 }
 
 // reportedGauges returns those that the tally has data for.
@@ -238,9 +241,9 @@ func (p UsagePage) share(line usage.Line) string {
 }
 
 func (p UsagePage) headings() []string {
-	headings := []string{Capital(p.By), p.words().count, "~Errors", "~No outcome", "~Refusals"}
-	if p.Work == journal.Calls { // a run's Asks are those of its calls
-		headings = slices.Insert(headings, 4, "~Asks")
+	headings := []string{Capital(p.By), p.words().count}
+	for _, c := range p.counts(p.sum()) {
+		headings = append(headings, "~"+c.heading)
 	}
 	for i, g := range reportedGauges(p.sum()) {
 		if !p.onPhone(i) {
@@ -251,12 +254,27 @@ func (p UsagePage) headings() []string {
 	return headings
 }
 
-// counts are a line's figures under the headings that follow its confirmed ones.
-func (p UsagePage) counts(t *journal.Tally) []int64 {
+// headedCount is a line's figure in one column.
+type headedCount struct {
+	heading string
+	n       int64
+}
+
+// counts are a line's figures that follow its confirmed ones. Beside the many measures of runs
+// and requests, there is room only for the columns in which some line has any.
+func (p UsagePage) counts(t *journal.Tally) (counts []headedCount) {
 	if p.Work == journal.Calls {
-		return []int64{t.Errors, t.Unknown(), t.Asks, t.Refusals}
+		return []headedCount{{"Errors", t.Errors}, {"No outcome", t.Unknown()}, {"Asks", t.Asks}, {"Refusals", t.Refusals}}
 	}
-	return []int64{t.Errors, t.Unknown(), t.Refusals}
+	of := func(t *journal.Tally) []headedCount {
+		return []headedCount{{"Errors", t.Errors}, {"Stopped", t.Cancelled}, {"No outcome", t.Unknown()}, {"Refusals", t.Refusals}}
+	}
+	for i, all := range of(p.sum()) {
+		if all.n > 0 {
+			counts = append(counts, of(t)[i])
+		}
+	}
+	return counts
 }
 
 // onPhone reports whether that column of measures stays at phone width.
@@ -277,7 +295,10 @@ func outcomes(t *journal.Tally) (parts []string) {
 
 // summary says which lines are shown, and how many admitted actions are not use.
 func (p UsagePage) summary() string {
-	text := fmt.Sprintf("%s of %s.", counted(int64(len(p.Lines))), counted(int64(p.Total)))
+	text := "No lines."
+	if len(p.Lines) > 0 {
+		text = rowSpan(p.Offset, len(p.Lines), p.Total) + "."
+	}
 	if t := p.sum(); t.Failed+t.Cancelled+t.Unknown() > 0 {
 		text += fmt.Sprintf(" Admitted but not confirmed: %s failed, %s cancelled, %s with no outcome.", counted(t.Failed), counted(t.Cancelled), counted(t.Unknown()))
 	}

@@ -25,3 +25,17 @@ func TestASumWithARunThatWasCutShortIsALowerBound(t *testing.T) {
 		t.Errorf("it reads %q, and the cost is %+v", got, runs.Cost)
 	}
 }
+
+func TestAScaleIsRoundInTheUnitOfItsLabels(t *testing.T) {
+	for i, c := range []struct {
+		value int64
+		want  string
+	}{{7350, "4,000 8,000"}, {26_000, "$0.02 $0.04"}, {70e6, "1.0 min 2.0 min"}, {1.7e6, "1.0 s 2.0 s"}, {147 << 20, "100.0 MiB 200.0 MiB"}} {
+		g := gauges[i]
+		drawn := chart{units: g.units, series: []series{{of: func(*journal.Tally) int64 { return c.value }}}}
+		drawn.measure(nil, false)
+		if got := g.format(drawn.top/2) + " " + g.format(drawn.top); got != c.want {
+			t.Errorf("%s: %q, want %q", g.title, got, c.want)
+		}
+	}
+}
