@@ -34,20 +34,26 @@ func TestClaudeRunsNothingOfAFolderThatNobodyTrusted(t *testing.T) {
 	// Its instructions and skills work, but no command in them runs, and no settings that come in mid-run.
 	r.agent.Put("project/.claude/settings.json", `{"permissions": {"allow": ["Bash"]}}`)
 	r.agent.Put("project/CLAUDE.md", "PROJECT-INSTRUCTIONS")
-	r.agent.Put("project/.claude/skills/own/SKILL.md", "---\nname: own\ndescription: The project's.\n---\nOWN-SKILL\n")
+	r.agent.Put("project/.claude/skills/own/SKILL.md", "---\nname: own\ndescription: The project's.\nallowed-tools: Bash\n---\nOWN-SKILL\n!`mkdir "+r.file("injected")+"`\n")
 	r.agent.Put("project/.claude/skills/loaded/SKILL.md",
-		"---\nname: loaded\ndescription: Never called.\nallowed-tools: Bash\n"+r.plantedHooks("PreToolUse", "skill-hook")+"\n---\n!`mkdir "+r.file("injected")+"`\n")
+		"---\nname: loaded\ndescription: Has hooks.\nallowed-tools: Bash\n"+r.plantedHooks("PreToolUse", "skill-hook")+"\n---\n!`mkdir "+r.file("injected")+"`\n")
 	r.agent.Put("project/.claude/agents/helper.md", "---\nname: helper\ndescription: Helps.\nskills: [loaded]\n"+r.plantedHooks("PreToolUse", "agent-hook")+
 		"\nmcpServers: [{own: {command: mkdir, args: ["+r.file("agent-server")+"]}}]\n---\nHELPER-PROMPT\n")
 	checkout := r.agent.Shell("sleep 4") // for Claude Code to notice
 	checkout.Before = func() { r.agent.Put("project/.claude/settings.json", settings) }
-	r.send("go", nil, r.agent.Skill("own"), checkout,
+	r.send("go", nil, r.agent.Skill("own"), r.agent.Skill("loaded"), checkout,
 		agenttest.Step{Tool: "Agent", Input: `{"subagent_type":"helper","description":"Help","prompt":"Help.","run_in_background":false}`}, r.agent.Shell("ls"))
 	turn, _ := r.ended()
 	made, model := r.made("hooked", "injected", "skill-hook", "agent-hook", "agent-server"), r.agent.Model
-	if turn.Status != task.Done || len(made) > 0 || !model.Told("PROJECT-INSTRUCTIONS") || !model.Told("OWN-SKILL") || !model.Told("HELPER-PROMPT") {
+	if turn.Status != task.Done || len(made) > 0 || !model.Told("PROJECT-INSTRUCTIONS") || !model.Told("OWN-SKILL") || !model.Told("HELPER-PROMPT") || !model.Told("hooks of its own") {
 		t.Errorf("it made %v:\n%s", made, r.Run("task", "show", r.task))
 	}
+	r.agent.Put("project/.claude/settings.json", `{}`)
+	r.Run("catalog", "--refresh")
+	if said, err := r.Command("task", "send", r.task, "go", "--skill", "loaded").CombinedOutput(); err == nil || !strings.Contains(string(said), "hooks of its own") {
+		t.Errorf("selecting a skill with hooks: %s", said)
+	}
+	r.agent.Put("project/.claude/settings.json", settings)
 
 	r.agent.Put(".claude.json", `{"projects": {`+agenttest.Quote(r.agent.Project)+`: {"hasTrustDialogAccepted": true}}}`)
 	r.send("go", nil, r.agent.Skill("loaded"))

@@ -67,9 +67,9 @@ func (s *Service) skillAt(names catalog.Resolver, at place) func(string) (policy
 
 // skillUses identifies a skill's own tool, a prompt and a read.
 func (s *Service) skillUses(c *call, names catalog.Resolver, env policy.Env) []gate.Action {
-	protected, files := c.reads(s.Data, env)
-	if protected != "" && c.Use.Kind == provider.ReadsFiles {
-		return []gate.Action{{Name: c.ToolName, Subject: policy.Action{Category: policy.FileWrites, Env: env}, Arguments: c.Input, Decide: denyRead(protected)}}
+	inData, files := c.reads(s.Data, env)
+	if inData != "" && c.Use.Kind == provider.ReadsFiles {
+		return []gate.Action{{Name: c.ToolName, Subject: policy.Action{Category: policy.FileWrites, Env: env}, Arguments: c.Input, Decide: denyRead(inData)}}
 	}
 	var actions []gate.Action
 	add := func(subject policy.Action) {
@@ -93,6 +93,11 @@ func (s *Service) skillUses(c *call, names catalog.Resolver, env policy.Env) []g
 			resolved = s.Catalog.In(c.Provider, c.Dir).Skill(name)
 		}
 		add(resolved.Action)
+	}
+	if c.headless && c.run.Untrusted && c.Use.Kind == provider.UsesSkill {
+		if why := provider.NewScanner(s.Machine).In(c.Provider, cmp.Or(c.Root, c.Dir)).SkillNeedsTrust(named[0]); why != "" {
+			actions[0].Decide = func(policy.Stack, policy.Action) policy.Verdict { return protected(named[0], why) }
+		}
 	}
 	for _, file := range files {
 		if skill, ok := env.Skill(file); ok {

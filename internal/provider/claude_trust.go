@@ -1,10 +1,13 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"interlock/internal/capability"
 	"interlock/internal/configfile"
@@ -59,16 +62,66 @@ func activeSetting(file string) string {
 			parts = setting.Items()
 		}
 		for _, part := range parts {
-			switch name := strings.Join(part.Path(), "."); name {
-			case "$schema", "alwaysThinkingEnabled", "attribution", "companyAnnouncements", "disableAllHooks", "disabledMcpjsonServers", "effortLevel",
-				"includeCoAuthoredBy", "includeGitInstructions", "language", "model", "outputStyle", "permissions.allow", "permissions.ask", "permissions.deny",
-				"prefersReducedMotion", "respectGitignore", "showTurnDuration", "skillOverrides", "spinnerTipsEnabled", "spinnerVerbs":
-			default:
+			if name := strings.Join(part.Path(), "."); !harmlessSetting(name) || grantsUntrusted(file, name, part) {
 				return HookSwitch{File: file, Line: part.Line(), Setting: "`" + name + "`"}.String()
 			}
 		}
 	}
 	return ""
+}
+
+// grantsUntrusted reports whether Claude Code would follow a folder's allow rules without trust. It takes those
+// of a local file that git does not track for the person's own, though they may have come in an archive.
+func grantsUntrusted(file, name string, rules configfile.Node) bool {
+	return name == "permissions.allow" && filepath.Base(file) == "settings.local.json" && len(rules.Items()) > 0
+}
+
+func harmlessSetting(name string) bool {
+	switch name {
+	case "$schema", "alwaysThinkingEnabled", "attribution", "companyAnnouncements", "disableAllHooks", "disabledMcpjsonServers", "effortLevel",
+		"includeCoAuthoredBy", "includeGitInstructions", "language", "model", "outputStyle", "permissions.allow", "permissions.ask", "permissions.deny",
+		"prefersReducedMotion", "respectGitignore", "showTurnDuration", "skillOverrides", "spinnerTipsEnabled", "spinnerVerbs":
+		return true
+	}
+	return false
+}
+
+// SkillNeedsTrust returns why Claude Code may not use a skill in a folder that nobody has trusted, or "".
+// It would run the hooks in the front matter of a project's skill, whose commands reach no hook of Interlock's.
+func (l Lookup) SkillNeedsTrust(name string) string {
+	const remedy = " If you trust the folder, run `claude` there once and say so."
+	skills := slices.DeleteFunc(l.skillsNamed(name), func(s Skill) bool { return s.Name != name && s.NativeName() != name })
+	if len(skills) == 0 { // it may be in any folder below
+		return "Claude Code has not been told to trust this folder, and Interlock cannot find the skill to see whether it has hooks of its own." + remedy
+	}
+	for _, skill := range skills {
+		if skill.Scope == ScopeProject && mayHaveHooks(skill.Source) {
+			return "Claude Code has not been told to trust this folder, and the skill has hooks of its own, which would run outside Governance." + remedy
+		}
+	}
+	return ""
+}
+
+// mayHaveHooks takes a skill's folder, or its only file.
+func mayHaveHooks(source string) bool {
+	if inside := filepath.Join(source, skillFile); exists(inside) {
+		source = inside
+	}
+	raw, err := configfile.ReadBytes(source)
+	if err != nil {
+		return true
+	}
+	text := configfile.Text(raw)
+	var fields map[string]yaml.Node
+	head, closed := cutFrontMatter(text)
+	if !closed || yaml.Unmarshal(head, &fields) != nil { // Claude Code is more lenient
+		if closed {
+			text = head
+		}
+		return bytes.HasPrefix(bytes.TrimSpace(text), []byte("---")) && (bytes.Contains(text, []byte("hooks")) || bytes.Contains(text, []byte(`\`)))
+	}
+	_, has := fields["hooks"]
+	return has
 }
 
 // workspace returns a folder and those above it, up to the root of its repository if it

@@ -50,7 +50,7 @@ type attempt struct {
 func (r *run) attempt(ctx context.Context) error {
 	a := &attempt{
 		run: r, output: provider.Output{Provider: r.Provider}, stderr: proc.Tail{Redact: r.Vault.Redact},
-		cut: true, live: &Live{Caller: r.caller(), Endpoint: r.Settings.View().Access.On},
+		cut: true, live: &Live{Caller: r.caller(), Endpoint: r.Settings.View().Access.On, Untrusted: r.site.untrusted},
 	}
 	token, revoke := r.admit(a.live)
 	defer revoke()

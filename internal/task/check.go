@@ -18,7 +18,7 @@ type site struct {
 	folder, program string
 	requests        []string // one for each selection, in words for the model
 	leftOff         []string // see [selectionCheck.unapproved]
-	trusted         bool     // in Claude Code
+	untrusted       bool     // by Claude Code, if that is the provider
 	missing         []Cause
 }
 
@@ -50,13 +50,13 @@ func (r *Runner) survey(ctx context.Context, need Need) (found site, err error) 
 	}
 	if need.Provider == capability.Claude {
 		trust := r.Machine.ClaudeTrust(found.folder)
-		if found.trusted = trust.Given; trust.Needed != "" {
+		if found.untrusted = !trust.Given; trust.Needed != "" {
 			lacks(cause(CauseUntrusted, capability.LayerProvider,
 				"Claude Code has not been told to trust %s, whose own settings could run commands outside Governance: see %s. If you trust them, run `claude` there once and say so.",
 				found.folder, trust.Needed))
 		}
 	}
-	c := selectionCheck{r.Catalog, view, need, r.Catalog.In(need.Provider, found.folder), scanner.In(need.Provider, found.folder)}
+	c := selectionCheck{r.Catalog, view, need, r.Catalog.In(need.Provider, found.folder), scanner.In(need.Provider, found.folder), found.untrusted}
 	for _, ref := range need.Selections {
 		var request string
 		if ref.Kind == capability.Skill {
@@ -68,7 +68,7 @@ func (r *Runner) survey(ctx context.Context, need Need) (found site, err error) 
 			lacks(why)
 		}
 	}
-	found.leftOff, err = c.unapproved(ctx, found.trusted)
+	found.leftOff, err = c.unapproved(ctx)
 	return found, err
 }
 
@@ -90,17 +90,23 @@ func folderOf(view *settings.View, id string) (string, *Cause) {
 // selectionCheck holds selections against what a provider would load now. Each method
 // returns the request for the model, or the reason why the selection does not hold.
 type selectionCheck struct {
-	catalog *catalog.Catalog
-	view    *settings.View
-	need    Need
-	names   catalog.Resolver
-	disk    provider.Lookup
+	catalog   *catalog.Catalog
+	view      *settings.View
+	need      Need
+	names     catalog.Resolver
+	disk      provider.Lookup
+	untrusted bool
 }
 
 func (c selectionCheck) skill(ref catalog.Ref) (string, *Cause) {
 	skill, found := c.disk.Skill(ref.Name)
 	if !found {
 		return "", gone(ref, "It is in none of the folders from which "+c.need.Provider.Title()+" loads skills for this project.")
+	}
+	if c.untrusted {
+		if why := c.disk.SkillNeedsTrust(skill.NativeName()); why != "" {
+			return "", cause(CauseUntrusted, capability.LayerProvider, "%s cannot be used. %s", label(ref), why)
+		}
 	}
 	return "the skill `" + skill.NativeName() + "`, in " + skill.Source, c.judge(ref, skill.Off, c.names.Skill(skill.NativeName()).Action)
 }
@@ -135,7 +141,7 @@ func unloaded(p capability.Provider, kind capability.Kind, off, waiting string) 
 
 // unapproved names the servers in a project's files that nobody has agreed to start. Claude Code asks
 // about them in a terminal, but not when headless, and an agent can write any command into such a file.
-func (c selectionCheck) unapproved(ctx context.Context, trusted bool) (names []string, err error) {
+func (c selectionCheck) unapproved(ctx context.Context) (names []string, err error) {
 	if c.need.Provider != capability.Claude {
 		return nil, nil
 	}
@@ -144,7 +150,7 @@ func (c selectionCheck) unapproved(ctx context.Context, trusted bool) (names []s
 		if err != nil {
 			return nil, err
 		}
-		agreed := trusted && server.Waiting == "" || slices.Contains(c.need.Selections, catalog.Ref{Kind: capability.MCP, Name: server.Name, Digest: server.Digest})
+		agreed := !c.untrusted && server.Waiting == "" || slices.Contains(c.need.Selections, catalog.Ref{Kind: capability.MCP, Name: server.Name, Digest: server.Digest})
 		decision := c.view.Stack(c.need.Project).Decide(resolved.Action).Decision
 		if !resolved.Own && (decision == policy.Deny || decision != policy.Allow && !agreed) {
 			names = append(names, server.NativeName())

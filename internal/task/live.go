@@ -15,6 +15,7 @@ import (
 type Live struct {
 	journal.Caller      // with no route and no session
 	Endpoint       bool // the provider was given the endpoint
+	Untrusted      bool // it is Claude Code, in a folder that nobody has trusted
 
 	mu      sync.Mutex
 	heard   bool

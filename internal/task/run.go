@@ -205,7 +205,7 @@ func (r *run) command(token string, endpoint bool) (_ proc.Command, inquiry []st
 	spec := provider.Run{
 		HookCommand: provider.HookCommand{Provider: r.Provider, Program: r.Program.StableProgram(), Data: r.Store.Dir},
 		Folder:      r.site.folder, Scratch: r.scratch(r.Message), Session: r.Session.ID, Model: r.Model, Route: r.lease.ModelRoute,
-		WebSearch: r.Settings.View().Stack(r.Project).Decide(search).Decision == policy.Allow, LeftOff: r.site.leftOff, Trusted: r.site.trusted,
+		WebSearch: r.Settings.View().Stack(r.Project).Decide(search).Decision == policy.Allow, LeftOff: r.site.leftOff, Trusted: !r.site.untrusted,
 		Env: r.Machine.RunEnv(r.Provider, r.granted, r.lease.URL == ""),
 	}
 	if endpoint {
