@@ -41,7 +41,7 @@ var cubes = []cube{
 	{byWork, byKind, byName, byDigest},
 	{byWork, byKind, byDigest, byName, byProject, byProvider, byHost},
 	usesOfTasks: {byWork, byTask, byKind, byName, byDigest, byProject, byProvider, byHost},
-	tasksOfUses: {byWork, byKind, byName, byDigest, byProject, byProvider, byHost, byTask},
+	tasksOfUses: {byWork, byKind, byName, byDigest, byTask, byProject, byProvider, byHost},
 }
 
 // The two largest cubes have the same cells, each in the order that one sort of question reads.

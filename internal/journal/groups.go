@@ -3,7 +3,7 @@ package journal
 import (
 	"cmp"
 	"context"
-	"slices"
+	"math"
 )
 
 // Group is the tally of one value of a dimension, which its Scope has.
@@ -21,52 +21,48 @@ func (j *Journal) Groups(ctx context.Context, s Slice, by Dimension, offset, lim
 	}
 	j.flushToRead(ctx)
 	wanted := fieldsOf[by]
-	var found breakdown
-	err = j.scan(ctx, s.Period, s.cell(s.Work), wanted, func(at *cell, stored string) { found.add(wanted.key(at), stored) })
-	lines := found.lines
-	total = len(lines)
-	offset = min(max(offset, 0), total)
-	ranks := mostUsed(lines, s.Work, min(offset+cmp.Or(limit, total), total))[offset:]
-	groups = make([]Group, len(ranks))
-	for i, r := range ranks {
-		var at cell
-		wanted.cut(lines[r.line].key, &at)
-		groups[i] = Group{at.scope(), lines[r.line].tally()}
+	spans, err := j.spans(ctx, s.Period, s.cell(s.Work), wanted)
+	if err != nil {
+		return nil, 0, err
 	}
-	return groups, total, err
+	offset = min(max(offset, 0), math.MaxInt32)
+	best := ranking{work: s.Work, size: offset + cmp.Or(limit, math.MaxInt32)}
+	gather := j.gatherScattered
+	if len(spans) == 1 && spans[0].gathers(wanted) {
+		gather = j.gatherAdjacent
+	}
+	if err := gather(ctx, spans, wanted, best.offer); err != nil {
+		return nil, 0, err
+	}
+	best.trim()
+	shown := best.lines[min(offset, len(best.lines)):]
+	groups = make([]Group, len(shown))
+	for i, l := range shown {
+		var at cell
+		for place, field := range wanted {
+			at[field] = l.key[place]
+		}
+		groups[i] = Group{at.scope(), l.tally()}
+	}
+	return groups, best.offered, nil
 }
 
 // line is a group that takes little room: most have one cell, and few are shown.
 type line struct {
-	key, stored string // of its first cell
-	others      *Tally
+	key    [3]string // the values of the dimension's fields
+	stored string    // the tally of its first cell
+	others *Tally
 }
 
-// breakdown gathers cells into lines.
-type breakdown struct {
-	lines []line
-	index map[string]int // of lines by key; not needed while the keys come in order, as most cubes give them
+func lineOf(at *cell, fields cube, stored string) line {
+	l := line{stored: stored}
+	for place, field := range fields {
+		l.key[place] = at[field]
+	}
+	return l
 }
 
-func (b *breakdown) add(key, stored string) {
-	i := len(b.lines) - 1
-	if b.index == nil && i >= 0 && key < b.lines[i].key {
-		b.index = make(map[string]int, 2*len(b.lines))
-		for i, l := range b.lines {
-			b.index[l.key] = i
-		}
-	}
-	known := i >= 0 && key == b.lines[i].key
-	if !known && b.index != nil {
-		if i, known = b.index[key]; !known {
-			b.index[key] = len(b.lines)
-		}
-	}
-	if !known {
-		b.lines = append(b.lines, line{key: key, stored: stored})
-		return
-	}
-	l := &b.lines[i]
+func (l *line) add(stored string) {
 	if l.others == nil {
 		l.others = new(Tally)
 	}
@@ -81,35 +77,41 @@ func (l *line) tally() (t Tally) {
 	return t
 }
 
-type rank struct {
-	tokens, calls, stopped int64
-	line                   int
+// gatherAdjacent passes each line to done. It holds one at a time, since the cells of each come together.
+func (j *Journal) gatherAdjacent(ctx context.Context, spans []span, fields cube, done func(*line)) error {
+	var open line
+	isOpen := false
+	err := j.scanSpans(ctx, spans, func(at *cell, stored string) {
+		next := lineOf(at, fields, stored)
+		if isOpen && next.key == open.key {
+			open.add(stored)
+			return
+		} else if isOpen {
+			done(&open)
+		}
+		open, isOpen = next, true
+	})
+	if isOpen {
+		done(&open)
+	}
+	return err
 }
 
-func (a rank) compare(b rank) int {
-	return cmp.Or(cmp.Compare(b.tokens, a.tokens), cmp.Compare(b.calls, a.calls), cmp.Compare(b.stopped, a.stopped), a.line-b.line)
-}
-
-// mostUsed ranks the first n of the lines. It sorts only those that could still be among them.
-func mostUsed(lines []line, work Work, n int) (best []rank) {
-	trimmed := false
-	trim := func() {
-		slices.SortFunc(best, rank.compare)
-		best, trimmed = best[:n], true
+// gatherScattered passes each line to done, in an order that the same totals always have.
+func (j *Journal) gatherScattered(ctx context.Context, spans []span, fields cube, done func(*line)) error {
+	var lines []*line
+	found := map[[3]string]*line{}
+	err := j.scanSpans(ctx, spans, func(at *cell, stored string) {
+		next := lineOf(at, fields, stored)
+		if l := found[next.key]; l != nil {
+			l.add(stored)
+			return
+		}
+		lines = append(lines, new(next))
+		found[next.key] = lines[len(lines)-1]
+	})
+	for _, l := range lines {
+		done(l)
 	}
-	for i := range lines {
-		t := lines[i].tally()
-		r := rank{0, t.Calls, t.Asks + t.Refusals, i}
-		if work != Calls {
-			r.tokens = t.Tokens.Value
-		}
-		if trimmed && r.compare(best[n-1]) > 0 {
-			continue
-		}
-		if best = append(best, r); len(best) == 2*n {
-			trim()
-		}
-	}
-	trim()
-	return best
+	return err
 }

@@ -59,12 +59,13 @@ func TestEverySliceAgreesWithACount(t *testing.T) {
 		groups, _, err := j.Groups(t.Context(), s, by, 0, 0)
 		must(rt, err)
 		for _, g := range groups {
-			want[g.Scope] -= g.Calls
-		}
-		for scope, left := range want {
-			if left != 0 {
-				rt.Fatalf("%+v is off by %d", scope, left)
+			if g.Calls != want[g.Scope] {
+				rt.Fatalf("%+v has %d calls, want %d", g.Scope, g.Calls, want[g.Scope])
 			}
+			delete(want, g.Scope)
+		}
+		if len(want) > 0 {
+			rt.Fatalf("no group has %v", want)
 		}
 		points, err := j.Series(t.Context(), s)
 		must(rt, err)
@@ -76,6 +77,31 @@ func TestEverySliceAgreesWithACount(t *testing.T) {
 			rt.Fatalf("its parts add up to %+v, not %+v", parts, sum)
 		}
 	})
+}
+
+func TestNoGroupComesTwice(t *testing.T) {
+	j := open(t, t.TempDir())
+	entries := past(400, 1)
+	for i := range entries { // one name under two digests, and one digest under two names
+		entries[i].Uses = []Identity{{capability.MCP, []string{"docs", "wiki"}[i%2], []capability.Digest{"sha256:1", "sha256:2", "sha256:3"}[i%3]}}
+	}
+	must(t, j.Backfill(t.Context(), entries))
+	for mask := range 1 << 5 {
+		pick := func(bit int, value string) string { return []string{"", value}[mask>>bit&1] }
+		scope := Scope{
+			Name: pick(0, "docs"), Digest: capability.Digest(pick(1, "sha256:1")), Project: pick(2, "p"), Task: pick(3, "t1"), Provider: capability.Provider(pick(4, "codex")),
+		}
+		for _, by := range Dimensions {
+			groups, total, err := j.Groups(t.Context(), Slice{Work: Calls, Scope: scope}, by, 0, 0)
+			seen := map[Scope]bool{}
+			for _, g := range groups {
+				seen[g.Scope] = true
+			}
+			if must(t, err); len(seen) != total || total == 0 {
+				t.Errorf("%+v by %s: %d of %d groups differ", scope, by, len(seen), total)
+			}
+		}
+	}
 }
 
 func TestPagesOfGroupsAreThoseOfTheWholeOrder(t *testing.T) {
