@@ -185,11 +185,11 @@ func (h *simulated) call(times int) {
 	}
 }
 
-func (h *simulated) rowsAfter(have int64) ([]journal.Row, int64) {
+func (h *simulated) rowsAfter(have int64) []journal.Row {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for len(h.waiting) > 0 && h.waiting[0].Seq <= have {
 		h.waiting = h.waiting[1:]
 	}
-	return h.waiting[:min(len(h.waiting), journal.MaxImport)], h.last.Seq
+	return h.waiting[:min(len(h.waiting), journal.MaxImport)]
 }

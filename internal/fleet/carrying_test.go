@@ -114,6 +114,71 @@ func TestAHostHasRoomForOneReportOfAKindAndHoldsUpNoOther(t *testing.T) {
 	sound.Sync()
 }
 
+func TestReportsTakeTurnsAndPolicyWaitsForNone(t *testing.T) {
+	t.Parallel()
+	report, free := fleet.Report[string]{Name: "test.report"}, make(chan struct{})
+	var begun atomic.Int64
+	f := fleettest.New(t, func(s *station.Station) {
+		report.Handle(s.Fleet, func(ctx context.Context, _, _ string) error {
+			begun.Add(1)
+			select {
+			case <-free:
+			case <-ctx.Done():
+			}
+			return nil
+		})
+	})
+	sound := f.Join(t, "sound")
+	for i := range 5 {
+		p := newPuppet(t, f, fmt.Sprint("busy", i), nil)
+		must(t, p.Begin(t.Context()))
+		p.KeepBeating()
+		must(t, p.Post(t.Context(), report.Name, `"`+strings.Repeat(" ", fleet.Room*2/5)+`"`))
+	}
+	eventually(t, "two are in hand", func() bool { return begun.Load() >= 2 })
+	govern(t, f.Station, "ls", policy.Deny)
+	must(t, act(t, sound.Station, "make"))
+	if sound.Sync(); begun.Load() != 2 {
+		t.Errorf("%d reports are in hand, and there is room for two", begun.Load())
+	}
+	close(free)
+	eventually(t, "the others have had their turn", func() bool { return begun.Load() == 5 })
+}
+
+func TestARefusedStateMakesWayForTheNext(t *testing.T) {
+	t.Parallel()
+	report := fleet.Report[string]{Name: "test.report"}
+	f := fleettest.New(t, func(s *station.Station) {
+		report.Handle(s.Fleet, func(_ context.Context, _, state string) error {
+			if state == "vast" {
+				return fault.New(fault.Limit, "Too much.")
+			}
+			return nil
+		})
+	})
+	p := newPuppet(t, f, "laptop", nil)
+	must(t, p.Begin(t.Context()))
+	p.KeepBeating()
+	must(t, p.Post(t.Context(), report.Name, `"vast"`))
+	eventually(t, "the refusal shows", func() bool { return problemOf(t, f, "laptop", fleet.ProblemState) == "Too much." })
+	eventually(t, "the next has room", func() bool { return p.Post(t.Context(), report.Name, `"small"`) == nil })
+	eventually(t, "the problem is over", func() bool { return problemOf(t, f, "laptop", fleet.ProblemState) == "" })
+}
+
+// On a cluster, a publication that was given up for lost can be stored after the station has fetched later rows.
+func TestALateBatchHoldsUpNoEvidence(t *testing.T) {
+	t.Parallel()
+	f := fleettest.New(t)
+	host := f.Join(t, "laptop")
+	must(t, act(t, host.Station, "make first"))
+	host.Sync()
+	must(t, host.Fleet.PostFirstRow(t.Context()))
+	must(t, act(t, host.Station, "make second"))
+	if host.Sync(); len(events(t, f.Station, journal.Filter{Host: host.ID, Kind: journal.KindCall})) != 2 || len(host.Seen().Problems) > 0 {
+		t.Errorf("the host is %+v", host.Seen())
+	}
+}
+
 func TestAHostDoesOnlyWhatItsOwnerAccepted(t *testing.T) {
 	t.Parallel()
 	run := fleet.HostRequest[string, string]{Name: "test.run", Needs: fleet.Tasks}

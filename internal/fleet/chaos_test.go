@@ -224,6 +224,24 @@ func TestTheSameOnAClusterThatLosesANode(t *testing.T) {
 	c.revoke()
 }
 
+func TestAServerThatAllowsLargeMessagesStoresNoLargeReport(t *testing.T) {
+	t.Parallel()
+	s := folder(t.TempDir()).serve(t)
+	accounts, err := s.Fleet.ClusterConfig(t.Context(), admin)
+	must(t, err)
+	options := newCluster(t, 1, accounts+"max_payload: 16MB\n").options
+	patiently(t, "the server is up", func() bool { _, err := s.Fleet.TurnOn(t.Context(), admin, options); return err == nil })
+	invitation, err := s.Fleet.Invite(t.Context(), admin)
+	must(t, err)
+	p, err := s.Fleet.NewPuppet(t.Context(), invitation.Text, "laptop", nil)
+	must(t, err)
+	defer p.Close()
+	reply, err := p.Conn.Request("interlock.report."+p.Key+".link.asks", make([]byte, 9<<20), time.Minute)
+	if must(t, err); !strings.Contains(string(reply.Data), "exceeds maximum") {
+		t.Errorf("a report that no pull has room for: %s", reply.Data)
+	}
+}
+
 func TestAServerThatIsNotSetUpIsRefused(t *testing.T) {
 	t.Parallel()
 	s := folder(t.TempDir()).serve(t)

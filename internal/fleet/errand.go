@@ -39,7 +39,7 @@ func (e Errand) Post(f *Fleet, host, about string) bool {
 // host on any subject that the host names, and such an answer must not pass for an errand.
 func (h *hub) errandQueue() *queue {
 	prefix := subjectErrand + hex.EncodeToString(h.secret.derive("errands")[:16]) + "."
-	return &queue{stream: "INTERLOCK_ERRANDS", prefix: prefix, whenFull: jetstream.DiscardOld, work: h.doErrand}
+	return &queue{jetStream: h.jetStream, stream: "INTERLOCK_ERRANDS", prefix: prefix, whenFull: jetstream.DiscardOld, work: h.doErrand}
 }
 
 func (h *hub) postErrand(ctx context.Context, key, name string) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -19,7 +20,6 @@ var evidenceOutbox = Outbox[evidence, cursor]{Name: "link.evidence", Topics: []s
 // delivered once they are in the station's own database, which takes each number once.
 type evidence struct {
 	Rows []journal.Row `json:"rows,omitempty"`
-	Last int64         `json:"last"` // the journal's last row
 }
 
 // cursor is the last row that the station has. The host goes on from there, wherever that is.
@@ -37,7 +37,13 @@ func (f *Fleet) carryEvidence() {
 	evidenceOutbox.Provide(f, func(ctx context.Context) (evidence, bool, error) {
 		next, err := f.evidenceAfter(ctx, delivered.Load())
 		return next, len(next.Rows) > 0, err
-	}, func(_ context.Context, at cursor) error {
+	}, func(ctx context.Context, at cursor) error {
+		// The host compares, since the batch that the station has in hand may be older than its cursor.
+		if last, err := f.Journal.LastSeq(ctx); err != nil {
+			return err
+		} else if at.Have > last {
+			return notTakenIn(fmt.Sprintf("The station has %d rows of its journal, and it has only %d. Its data folder was put back to an earlier state, or is a copy.", at.Have, last))
+		}
 		delivered.Store(&at)
 		return nil
 	})
@@ -49,10 +55,11 @@ func (f *Fleet) evidenceAfter(ctx context.Context, at *cursor) (next evidence, e
 	if at != nil {
 		next.Rows, err = f.Journal.Rows(ctx, at.Have, journal.MaxImport)
 	}
-	if err == nil {
-		next.Last, err = f.Journal.LastSeq(ctx)
-	}
 	return next, err
+}
+
+func notTakenIn(why string) error {
+	return fault.New(fault.Conflict, "Its events are not being taken in. %s", why)
 }
 
 func (f *Fleet) takeEvidence(ctx context.Context, from string, in evidence) (at cursor, err error) {
@@ -63,11 +70,8 @@ func (f *Fleet) takeEvidence(ctx context.Context, from string, in evidence) (at 
 	if at.Have, err = f.Journal.Import(ctx, from, in.Rows); errors.Is(err, journal.ErrGap) {
 		err = nil // the cursor says where to go on
 	}
-	if err == nil && at.Have > in.Last {
-		err = fault.New(fault.Conflict, "The station has %d rows of its journal, and it has only %d. Its data folder was put back to an earlier state, or is a copy.", at.Have, in.Last)
-	}
 	if err != nil {
-		return at, fault.New(fault.Conflict, "Its events are not being taken in. %s", told(err).Message)
+		return at, notTakenIn(told(err).Message)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

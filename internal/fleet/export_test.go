@@ -121,11 +121,11 @@ func (p *Puppet) Message(operation, body string) *nats.Msg {
 }
 
 // SendJournal, called before Begin, has it send its evidence as a real host does. more says that there are new rows.
-func (p *Puppet) SendJournal(rowsAfter func(have int64) (rows []journal.Row, last int64)) (more func()) {
+func (p *Puppet) SendJournal(rowsAfter func(have int64) []journal.Row) (more func()) {
 	var have atomic.Int64
 	evidenceOutbox.Provide(p.fleet, func(context.Context) (evidence, bool, error) {
-		rows, last := rowsAfter(have.Load())
-		return evidence{rows, last}, len(rows) > 0, nil
+		rows := rowsAfter(have.Load())
+		return evidence{rows}, len(rows) > 0, nil
 	}, func(_ context.Context, at cursor) error {
 		have.Store(at.Have)
 		return nil
@@ -137,6 +137,9 @@ func (p *Puppet) SendJournal(rowsAfter func(have int64) (rows []journal.Row, las
 func (p *Puppet) Post(ctx context.Context, name, body string) error {
 	return p.session.post(ctx, name, []byte(body))
 }
+
+// Room is how many bytes of one kind of report the station works on at once.
+const Room = roomBytes
 
 // ErrNotTaken is JetStream's refusal of a report.
 var ErrNotTaken = errNotTaken
@@ -191,6 +194,18 @@ func Misdirect(invitation, other string, pin bool) string {
 	}
 	text, _ := json.Marshal(t)
 	return invitationPrefix + base64.RawURLEncoding.EncodeToString(text)
+}
+
+// PostFirstRow has a real host publish the batch that it had when its journal was one row long.
+func (f *Fleet) PostFirstRow(ctx context.Context) error {
+	s, err := f.toStation()
+	if err != nil {
+		return err
+	}
+	rows, err := f.Journal.Rows(ctx, 0, 1)
+	body, _ := encode(evidence{rows})
+	s.insist(evidenceOutbox.Name, func(ctx context.Context) error { return s.post(ctx, evidenceOutbox.Name, body) })
+	return err
 }
 
 // ReportStream returns the stream that hosts publish to.

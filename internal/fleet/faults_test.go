@@ -81,10 +81,11 @@ func TestAFaultyHostIsReportedAndHarmsNoOther(t *testing.T) {
 	ancient.Hello.Protocol--
 	wantFault(t, ancient.Begin(ctx), fault.Conflict, "Update ancient.")
 	wantProblem("ancient", fleet.ProblemVersion, "version 1 of the link, which cannot talk")
+	wantFault(t, f.Fleet.Reach(ancient.ID), fault.Unavailable, "runs a version of Interlock that cannot talk")
 
 	garbled := newPuppet(t, f, "garbled", nil)
 	forged := journal.Row{Body: `{"area":"agent","kind":"call"}`}.After(sound.ID, journal.Row{})
-	garbled.SendJournal(func(int64) ([]journal.Row, int64) { return []journal.Row{forged}, 1 })
+	garbled.SendJournal(func(int64) []journal.Row { return []journal.Row{forged} })
 	must(t, garbled.Begin(ctx))
 	must(t, garbled.Post(ctx, "link.asks", `{"asks":7}`))
 	wantProblem("garbled", fleet.ProblemState, "on the link could not be read")

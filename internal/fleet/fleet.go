@@ -13,6 +13,7 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -56,8 +57,9 @@ type Fleet struct {
 	members map[string]*member // by host id
 	byKey   map[string]*member
 	hub     *hub
-	uplink  *session // on a joined host, while the station answers
-	problem string   // why the link is not working
+	uplink  *session     // on a joined host, while the station answers
+	problem string       // why the link is not working
+	logged  []fault.Kind // of the problems since it last worked
 }
 
 // side is what one end of a session answers, and what it keeps the other end told of.
@@ -181,19 +183,23 @@ func (f *Fleet) record(tx *store.Tx, actor account.Actor, name, summary string) 
 }
 
 func (f *Fleet) setProblem(cause error) {
-	var problem string
-	if cause != nil {
-		problem = fault.Public(cause).Message
-	}
 	f.mu.Lock()
-	changed, began := f.problem != problem, f.problem == ""
-	f.problem = problem
-	f.mu.Unlock()
-	if !changed {
-		return
+	was, news := f.problem, false
+	if cause == nil {
+		f.problem, f.logged = "", nil
+	} else {
+		public := fault.Public(cause)
+		// Each kind is logged once: the words may differ at each of the station's addresses.
+		if f.problem, news = public.Message, !slices.Contains(f.logged, public.Kind); news {
+			f.logged = append(f.logged, public.Kind)
+		}
 	}
-	if began { // the cause may differ at each of the station's addresses
+	changed := f.problem != was
+	f.mu.Unlock()
+	if news {
 		slog.Error("the link is not working", "cause", cause)
 	}
-	f.Store.Signal(store.TopicHosts)
+	if changed {
+		f.Store.Signal(store.TopicHosts)
+	}
 }

@@ -86,7 +86,7 @@ func (h *hub) begin(m *member, s *session, in hello) error {
 	}
 	in.Traits.applyTo(&m.Host)
 	theirs, ours := m.Version, version.String()
-	if m.LastSeen = time.Now(); in.Protocol == protocol {
+	if m.LastSeen, m.mismatch = time.Now(), in.Protocol != protocol; !m.mismatch {
 		if m.session != nil {
 			m.session.end()
 		}

@@ -62,6 +62,7 @@ type member struct {
 	Host
 	key      string
 	session  *session // the latest
+	mismatch bool     // its last hello was in another version of the protocol
 	skew     time.Duration
 	asks     []remoteAsk
 	reported map[ProblemKind]time.Time
@@ -70,6 +71,17 @@ type member struct {
 func (m *member) inSession() bool { return m.session != nil && m.session.ctx.Err() == nil }
 
 func (m *member) online() bool { return m.inSession() && !m.OnlineSince.IsZero() }
+
+// reach returns why it cannot be asked now, if it cannot.
+func (m *member) reach() error {
+	switch {
+	case m.online():
+		return nil
+	case m.mismatch:
+		return fault.New(fault.Unavailable, "%s runs a version of Interlock that cannot talk to the station's. The Hosts page says which to update.", m.Name)
+	}
+	return offline(m.Name)
+}
 
 func (f *Fleet) loadMembers(ctx context.Context) error {
 	rows, err := f.Store.Read.Hosts(ctx)

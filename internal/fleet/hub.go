@@ -26,6 +26,7 @@ type hub struct {
 	issuer         keyPair
 	server         Server // nil on an outside cluster
 	conn           *nats.Conn
+	intake         *nats.Conn // for reports alone, so that nothing else waits behind their bytes
 	jetStream      jetstream.JetStream
 	errandsWaiting *queue
 	crew           *routine.Crew
@@ -87,7 +88,7 @@ func (h *hub) connect(start func(ServerConfig) (Server, error), ready <-chan str
 		nats.ReconnectHandler(func(*nats.Conn) { h.setProblem(nil) }),
 	}
 	if h.options.URL != "" {
-		h.conn, err = h.route().dial(h.secret.user(), handlers...)
+		h.conn, err = h.dial(handlers...)
 		if refused(err) || errors.Is(err, nats.ErrNkeysNotSupported) {
 			return fault.Field("url", "That NATS server does not know this station. Add the output of `interlock link config` to every server's configuration, and restart them.")
 		} else if err != nil {
@@ -104,14 +105,23 @@ func (h *hub) connect(start func(ServerConfig) (Server, error), ready <-chan str
 	}
 	host, _, _ := net.SplitHostPort(config.Listen)
 	h.options.Listen = net.JoinHostPort(host, strconv.Itoa(h.server.Port()))
-	h.conn, err = connect(nil, h.secret.user(), append(handlers, nats.InProcessServer(h.server))...)
+	h.conn, err = h.dial(handlers...)
 	return err
 }
 
-func (h *hub) openQueues() (err error) {
-	if h.jetStream, err = jetstream.New(h.conn); err != nil {
-		return err
+// dial connects as the station.
+func (h *hub) dial(options ...nats.Option) (*nats.Conn, error) {
+	if h.server == nil {
+		return h.route().dial(h.secret.user(), options...)
 	}
+	return connect(nil, h.secret.user(), append(options, nats.InProcessServer(h.server))...)
+}
+
+func (h *hub) openQueues() (err error) {
+	if h.intake, err = h.dial(); err != nil {
+		return h.route().unreachable(err)
+	}
+	h.jetStream = jetStreamOn(h.conn)
 	h.errandsWaiting = h.errandQueue()
 	for _, q := range []*queue{h.errandsWaiting, h.reportQueue()} {
 		if _, err := h.open(h.crew.Context(), q); err != nil && h.server != nil {
@@ -119,7 +129,7 @@ func (h *hub) openQueues() (err error) {
 		} else if err != nil {
 			return fault.Field("url", "That NATS server cannot keep the station's streams: %v. It needs JetStream, on at least three servers if it is a cluster.", err)
 		}
-		h.crew.Retry(func(ctx context.Context) error { return h.consume(ctx, q) })
+		h.crew.Go(func() { h.consume(h.crew.Context(), q) })
 	}
 	if h.server == nil {
 		return h.checkStrict(h.crew.Context())
@@ -217,8 +227,10 @@ func (h *hub) close() {
 	h.mu.Unlock()
 	h.endSessions()
 	h.crew.Dismiss()
-	if h.conn != nil {
-		h.conn.Close()
+	for _, conn := range []*nats.Conn{h.intake, h.conn} {
+		if conn != nil {
+			conn.Close()
+		}
 	}
 	if h.server != nil {
 		h.server.Stop()

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"interlock/internal/account"
 	"interlock/internal/fault"
@@ -106,7 +105,7 @@ func (m membership) fetchSettings(ctx context.Context) (shared settings.Shared, 
 
 func (m membership) session(conn *nats.Conn, key keyPair, at *side, c *routine.Crew) *session {
 	s := (&session{id: rand.Text(), peer: m.StationID, name: theStation, subject: subjectFrom + key.public, conn: conn, side: at, crew: c}).open(MaxToHost, logTrouble())
-	jetStream, _ := jetstream.New(conn) // only an option can fail
+	jetStream := jetStreamOn(conn)
 	s.post = func(ctx context.Context, name string, body []byte) error {
 		return s.postReport(ctx, jetStream, key.public, name, body)
 	}

@@ -13,8 +13,8 @@ import (
 const gather = 100 * time.Millisecond
 
 // Report is a joined host's present state of something, which the station keeps up with. It is published to JetStream
-// whenever the host connects and whenever it has changed, and offered until the handler takes it without an error.
-// States in between may be skipped, but an older one never follows a newer.
+// whenever the host connects and whenever it has changed, and offered until the handler takes it, or refuses it as
+// fault.Invalid or fault.Limit. States in between may be skipped, but an older one never follows a newer.
 type Report[T any] struct {
 	Name   string
 	Topics []store.Topic // which say that it may have changed
@@ -27,9 +27,9 @@ func (r Report[T]) Provide(f *Fleet, provide func(context.Context) (T, error)) {
 
 // Handle says what the station does with the state of the host with that id.
 func (r Report[T]) Handle(f *Fleet, handle func(ctx context.Context, from string, state T) error) {
-	f.inboxes[r.Name] = inbox{problem: concern{ProblemState, r.Name}, handle: typed(func(ctx context.Context, from string, state T) (none, error) {
+	f.inboxes[r.Name] = newInbox(concern{ProblemState, r.Name}, typed(func(ctx context.Context, from string, state T) (none, error) {
 		return none{}, handle(ctx, from, state)
-	})}
+	}), false)
 }
 
 // Changed says that the state may have changed, where no topic does.

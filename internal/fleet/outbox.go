@@ -12,7 +12,7 @@ import (
 const fullBatch = 32 << 10
 
 // Outbox is what a joined host keeps until the station has it. A batch of it travels through JetStream, and the next
-// follows once the station has confirmed that one. The handler may get a batch twice.
+// follows once the station has confirmed that one. The handler may get a batch twice, or after a later one.
 type Outbox[Batch, Confirmation any] struct {
 	Name   string
 	Topics []store.Topic // which say that there may be more
@@ -57,7 +57,7 @@ func (o Outbox[Batch, Confirmation]) Handle(f *Fleet, handle func(ctx context.Co
 }
 
 func (o Outbox[Batch, Confirmation]) handleAs(f *Fleet, problem concern, handle func(context.Context, string, Batch) (Confirmation, error)) {
-	f.inboxes[o.Name] = inbox{problem: problem, handle: typed(handle), confirms: true}
+	f.inboxes[o.Name] = newInbox(problem, typed(handle), true)
 }
 
 // Changed says that there may be more, where no topic does.

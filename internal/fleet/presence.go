@@ -27,15 +27,18 @@ func (s *session) startFollowers(followers []func(context.Context, string)) {
 // Reach returns why the host with that id cannot be asked now, if it cannot. One that
 // never joined or was revoked is a fault.NotFound.
 func (f *Fleet) Reach(id string) error {
-	switch host, ok := f.byID(id); {
-	case !ok:
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch m := f.members[id]; {
+	case id == f.Store.Host:
+		return nil
+	case m == nil:
 		return noSuchHost(id)
-	case !host.Revoked.IsZero():
-		return fault.New(fault.NotFound, "The host %s was revoked.", host.Name)
-	case !host.Online:
-		return offline(host.Name)
+	case !m.Revoked.IsZero():
+		return fault.New(fault.NotFound, "The host %s was revoked.", m.Name)
+	default:
+		return m.reach()
 	}
-	return nil
 }
 
 // AwaitSettings returns once the host with that id has the settings as they are now, or

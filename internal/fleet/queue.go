@@ -2,13 +2,16 @@ package fleet
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"interlock/internal/fault"
+	"interlock/internal/routine"
 )
 
 const (
@@ -23,6 +26,7 @@ const (
 // What a message stands for stays in its sender's database, and a session begins by posting all that. So a message
 // for a host that is offline is dropped, and a stream may be lost.
 type queue struct {
+	jetStream      jetstream.JetStream
 	stream, prefix string
 	// whenFull says whether a subject's new message replaces the one that waits, or is refused.
 	whenFull jetstream.DiscardPolicy
@@ -38,13 +42,14 @@ func (h *hub) open(ctx context.Context, q *queue) (jetstream.Consumer, error) {
 	config := jetstream.StreamConfig{
 		Name: q.stream, Subjects: []string{q.prefix + ">"}, Retention: jetstream.WorkQueuePolicy,
 		MaxMsgsPerSubject: 1, Discard: q.whenFull, DiscardNewPerSubject: q.whenFull == jetstream.DiscardNew,
+		MaxMsgSize: minPayload, // whatever the server allows: one that is larger than a pull would hold up all behind it
 		// Message ids are the whole stream's, so one host could use up another's, or fill the server's memory with them.
 		Duplicates: 100 * time.Millisecond,
 	}
 	if h.conn.ConnectedClusterName() != "" {
 		config.Replicas = 3
 	}
-	stream, err := h.jetStream.CreateOrUpdateStream(ctx, config)
+	stream, err := q.jetStream.CreateOrUpdateStream(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -57,24 +62,34 @@ func (h *hub) open(ctx context.Context, q *queue) (jetstream.Consumer, error) {
 	})
 }
 
-// consume works on the queue until its consumer is lost.
-func (h *hub) consume(ctx context.Context, q *queue) error {
-	consumer, err := h.open(ctx, q)
-	if ctx.Err() == nil && h.conn.IsConnected() {
-		h.setProblem(queueFault(err))
-	}
-	if err != nil {
+// consume works on the queue until the hub closes. Each loss of the consumer starts with short pauses again.
+func (h *hub) consume(ctx context.Context, q *queue) {
+	var messages jetstream.MessagesContext
+	pull := func(ctx context.Context) error {
+		consumer, err := h.open(ctx, q)
+		if err == nil {
+			messages, err = consumer.Messages(jetstream.PullMaxBytes(pullBytes), jetstream.PullExpiry(pullLife), jetstream.PullHeartbeat(pullPulse))
+		}
+		if ctx.Err() == nil && h.conn.IsConnected() {
+			h.setProblem(queueFault(err))
+		}
 		return err
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(pullBytes), jetstream.PullExpiry(pullLife), jetstream.PullHeartbeat(pullPulse))
-	if err != nil {
-		return err
+	for routine.Retry(ctx, pull) {
+		if h.handOut(ctx, q, messages); !routine.Sleep(ctx, gather) {
+			return
+		}
 	}
+}
+
+// handOut returns when the consumer is lost.
+func (h *hub) handOut(ctx context.Context, q *queue, messages jetstream.MessagesContext) {
 	defer messages.Stop()
 	for {
 		message, err := messages.Next(jetstream.NextContext(ctx))
 		if err != nil {
-			return err
+			slog.Debug("stopped pulling from JetStream", "stream", q.stream, "cause", err)
+			return
 		}
 		if q.add(message) {
 			h.crew.Go(func() { h.workOn(q, message.Subject()) })
@@ -129,6 +144,11 @@ func (h *hub) sessionWith(key string) *session {
 		return m.session
 	}
 	return nil
+}
+
+func jetStreamOn(conn *nats.Conn) jetstream.JetStream {
+	on, _ := jetstream.New(conn) // only an option can fail
+	return on
 }
 
 func queueFault(err error) error {

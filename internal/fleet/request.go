@@ -77,11 +77,11 @@ func (f *Fleet) sessionOf(host string) (*session, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m, err := f.activeMember(host)
+	if err == nil {
+		err = m.reach()
+	}
 	if err != nil {
 		return nil, err
-	}
-	if !m.online() {
-		return nil, offline(m.Name)
 	}
 	return m.session, nil
 }

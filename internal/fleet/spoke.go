@@ -162,21 +162,24 @@ func (s *spoke) converse() error {
 	s.setUplink(current)
 	defer s.setUplink(nil)
 	s.setProblem(nil)
-	if !sendBeat(current) { // from which on the station takes reports
+	if sendBeat(current) != nil { // from which on the station takes reports
 		return nil
 	}
 	current.startDuties()
-	for routine.Sleep(current.ctx, beatEvery) && sendBeat(current) {
+	for routine.Sleep(current.ctx, beatEvery) {
+		if err := sendBeat(current); err != nil && !fault.Is(err, fault.Limit) { // a busy station is there all the same
+			break
+		}
 		current.wake(evidenceOutbox.Name) // nothing signals the rows of another process
 	}
 	return nil
 }
 
-func sendBeat(s *session) bool {
+func sendBeat(s *session) error {
 	ctx, cancel := context.WithTimeout(s.ctx, silence)
 	defer cancel()
 	_, err := invoke[none](ctx, s.call, opBeat, beatNow())
-	return err == nil || fault.Is(err, fault.Limit) // a busy station is there all the same
+	return err
 }
 
 func (s *spoke) setUplink(current *session) {
