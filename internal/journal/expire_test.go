@@ -208,7 +208,7 @@ func TestAFullJournalLosesItsOldestCallsWhileOthersGoOn(t *testing.T) {
 
 func TestAClockThatLeapsAheadCountsOnlyAfterAWeek(t *testing.T) {
 	j, start := open(t, t.TempDir()), now()
-	for _, step := range []struct{ clock, believed time.Duration }{
+	for _, step := range []struct{ clock, believed int }{
 		{0, 0}, {6, 6}, // an ordinary pause
 		{400, 6}, {403, 6}, {8, 8}, // a wrong clock that is put right
 		{900, 8}, {100, 8}, {106, 8}, {107, 107}, {108, 108}, // a computer that was off for months
@@ -216,8 +216,8 @@ func TestAClockThatLeapsAheadCountsOnlyAfterAWeek(t *testing.T) {
 		{60, 50}, {900, 67}, {901, 67}, {68, 68}, // a wrong clock after a holiday
 		{100, 68}, {130, 107}, {160, 137}, // a computer that is used once a month
 	} {
-		got, err := j.Believed(t.Context(), start.Add(step.clock*day))
-		if must(t, err); got.Sub(start) != step.believed*day {
+		got, err := j.Believed(t.Context(), start.Add(time.Duration(step.clock)*day))
+		if must(t, err); got.Sub(start) != time.Duration(step.believed)*day {
 			t.Fatalf("on day %d, it goes by day %d, want %d", step.clock, got.Sub(start)/day, step.believed)
 		}
 	}

@@ -102,7 +102,8 @@ func (j *Journal) scanSpan(ctx context.Context, s *span, visit visitor) error {
 	return j.readTallies(ctx, db.TalliesParams{
 		Cube: int64(s.cube), Period: string(s.period), FirstCell: prefix, PastCell: strings.TrimSuffix(prefix, separator) + " ", Holding: holding + separator,
 	}, func(text string) {
-		for stored := ""; text != ""; {
+		for text != "" {
+			var stored string
 			stored, text, _ = strings.Cut(c.cut(text, &at), ",")
 			if !slices.ContainsFunc(others, func(field int) bool { return s.within[field] != at[field] }) {
 				visit(&at, stored)

@@ -142,7 +142,7 @@ func TestAnUpgradeGivesEachCapabilityItsTasks(t *testing.T) {
 	must(t, err)
 	pool, err := sql.Open("sqlite", filepath.Join(dir, store.File))
 	must(t, err)
-	defer pool.Close()
+	defer func() { must(t, pool.Close()) }()
 	_, err = pool.ExecContext(t.Context(), `DELETE FROM totals WHERE cube = 6;
 		ALTER TABLE journal_progress DROP COLUMN clock; ALTER TABLE journal_progress DROP COLUMN doubted;`+string(migration))
 	must(t, err)
