@@ -41,6 +41,8 @@ type Env struct {
 	Resolve func(path string) string
 	// IsDir and IsFile tell whether a path is a folder, or a file, now.
 	IsDir, IsFile func(path string) bool
+	// Tracked tells whether git tracks files in a folder.
+	Tracked func(dir string) bool
 	// Glob lists what a shell pattern matches now.
 	Glob func(pattern string) []string
 	// HashScript returns the digest of a file's bytes, or "" if it cannot be read.

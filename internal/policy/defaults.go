@@ -74,7 +74,7 @@ const regenerated = "node_modules dist dist-* build builds _build .build out out
 	"package-lock.json yarn.lock pnpm-lock.yaml"
 
 // disposable reports whether a path is temporary, or is build output or a cache
-// inside the project.
+// inside the project. A folder in which git tracks files is neither, whatever its name.
 func (e *Env) disposable(f file) bool {
 	if f.open || strings.Trim(path.Base(f.name()), "*…") == "" && slices.Contains(e.Temp, path.Dir(f.real)) {
 		return false
@@ -82,9 +82,17 @@ func (e *Env) disposable(f file) bool {
 	if !e.inside(f.real, e.Project) {
 		return e.temporary(f.real)
 	}
-	segments := strings.Split(shell.Word(f.real[len(e.Project):]).String(), "/")
-	return !slices.Contains(segments, ".git") &&
-		slices.ContainsFunc(segments, func(segment string) bool { return shell.Listed(regenerated, segment) })
+	segments, end := strings.Split(f.real[len(e.Project):], "/"), len(f.real)
+	if slices.Contains(segments, ".git") {
+		return false
+	}
+	for _, segment := range slices.Backward(segments) {
+		if shell.Listed(regenerated, shell.Word(segment).String()) {
+			return e.Tracked == nil || !e.Tracked(f.real[:end]) // if it is, so is each folder above it
+		}
+		end -= len(segment) + 1
+	}
+	return false
 }
 
 func (j *judge) defaultWrite(f file) Answer {

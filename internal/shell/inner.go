@@ -91,6 +91,9 @@ func (r *reader) innerShell(parent *Command, text Word, args []Word) {
 	r.parent = parent
 	r.subshell(func() {
 		r.newEra()
+		if parent != nil && parent.node.has(isShell) && parent.hasFlag("-e") {
+			r.set(errexitKey, "on")
+		}
 		if args != nil {
 			r.setList(argsKey, args)
 		}

@@ -22,11 +22,11 @@ type reader struct {
 	budget int // the work left, roughly in bytes
 
 	functions []*function
-	traps     []Word        // the handlers that the present shell runs when it ends
-	links     map[Word]Word // the links that the line has made, and their targets
-	made      map[Word]bool // the folders that it has made
-	stranded  []Word        // where the shell still is if the last statement's cd has failed
-	output    Word          // what the last statement prints, if that is known
+	traps     []Word          // the handlers that the present shell runs when it ends
+	links     map[Word]Word   // the links that the line has made, and their targets
+	made      map[Word]making // the folders that it has made
+	stranded  []Word          // where the shell still is if the last statement's cd has failed
+	output    Word            // what the last statement prints, if that is known
 }
 
 // frame is the part of a reader that holds for one inner shell or wrapper.
@@ -189,11 +189,34 @@ func (r *reader) command(cmd syntax.Command) {
 // branches reads an if. What one branch sets is unknown to the next.
 func (r *reader) branches(clause *syntax.IfClause) {
 	r.stmts(clause.Cond)
-	r.stranded = nil // its author has thought of the failure
-	r.maybe(func() { r.stmts(clause.Then) })
-	if clause.Else != nil {
-		r.maybe(func() { r.branches(clause.Else) })
+	if len(clause.Cond) == 0 { // an else
+		r.stmts(clause.Then)
+		return
 	}
+	condition, stranded := clause.Cond[len(clause.Cond)-1], r.stranded
+	r.stranded = nil
+	then := func() {
+		defer r.assumeTested(condition)()
+		r.stmts(clause.Then)
+	}
+	otherwise := func() {
+		if clause.Else != nil {
+			r.branches(clause.Else)
+		}
+	}
+	var handler []*syntax.Stmt
+	switch {
+	case stranded == nil:
+		r.maybe(then)
+		r.maybe(otherwise)
+		return
+	case condition.Negated:
+		then, otherwise, handler = otherwise, then, clause.Then
+	case clause.Else != nil && len(clause.Else.Cond) == 0:
+		handler = clause.Else.Then
+	}
+	r.maybe(then)
+	r.afterFailure(stranded, handler, otherwise)
 }
 
 // binary reads a pipeline, or a list joined by && and ||, without recursing
@@ -222,6 +245,9 @@ func (r *reader) andOr(chain []*syntax.BinaryCmd) {
 	r.stmt(chain[0].X)
 	mark := len(r.log)
 	var stranded []Word
+	if !slices.ContainsFunc(chain, func(link *syntax.BinaryCmd) bool { return link.Op == syntax.OrStmt }) {
+		defer r.assumeTested(chain[0].X)()
+	}
 	for _, link := range chain {
 		if stranded == nil {
 			stranded = r.stranded
@@ -231,11 +257,14 @@ func (r *reader) andOr(chain []*syntax.BinaryCmd) {
 			continue
 		}
 		r.merge(mark, false)
-		entered := r.values("PWD")
-		r.stranded = stranded
-		r.maybe(func() { r.stmt(link.Y) })
-		if stranded != nil && leaves(link.Y) {
-			r.set("PWD", entered...)
+		read := func() { r.stmt(link.Y) }
+		switch {
+		case stranded == nil:
+			r.maybe(read)
+		case calls(link.Y, "cd pushd"): // which says for itself where it would fail
+			r.maybe(func() { r.set("PWD", stranded...); read() })
+			stranded = nil
+		case !r.afterFailure(stranded, []*syntax.Stmt{link.Y}, read):
 			stranded = nil
 		}
 		mark = len(r.log)

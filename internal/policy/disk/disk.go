@@ -39,6 +39,7 @@ func Env(dir, project, home string) policy.Env {
 		Resolve:    resolve,
 		IsDir:      isDir,
 		IsFile:     isFile,
+		Tracked:    new(repositories).tracks,
 		Glob:       glob,
 		HashScript: hashScript,
 		Skill:      skill,
