@@ -27,7 +27,8 @@ type mapping struct {
 	start, end     uintptr
 	access, device string
 	inode          uint64
-	clean          bool // no page differs from the file's, as one that was relocated or has a breakpoint does
+	// cleanIn counts in how many of memory and swap no page differs from the file's, as one that was relocated or has a breakpoint does.
+	cleanIn int
 }
 
 // cleanMappings returns the read-only mappings of the file that holds an address, which lose nothing by being read again.
@@ -35,11 +36,10 @@ func cleanMappings(table string, address uintptr) []mapping {
 	var all []mapping
 	var program mapping
 	for line := range strings.Lines(table) {
-		if size, ok := strings.CutPrefix(line, "Anonymous:"); ok && len(all) > 0 {
-			all[len(all)-1].clean = strings.TrimSpace(size) == "0 kB"
-			continue
-		}
-		if first, _, _ := strings.Cut(line, " "); strings.HasSuffix(first, ":") {
+		if field, size, _ := strings.Cut(line, " "); strings.HasSuffix(field, ":") {
+			if (field == "Anonymous:" || field == "Swap:") && len(all) > 0 && strings.TrimSpace(size) == "0 kB" {
+				all[len(all)-1].cleanIn++
+			}
 			continue
 		}
 		var m mapping
@@ -52,6 +52,6 @@ func cleanMappings(table string, address uintptr) []mapping {
 		}
 	}
 	return slices.DeleteFunc(all, func(m mapping) bool {
-		return !m.clean || strings.Contains(m.access, "w") || m.inode == 0 || m.inode != program.inode || m.device != program.device
+		return m.cleanIn < 2 || strings.Contains(m.access, "w") || m.inode == 0 || m.inode != program.inode || m.device != program.device
 	})
 }
