@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"strings"
 
 	"interlock/internal/capability"
@@ -18,9 +19,13 @@ type values struct {
 	Headers map[string]string `json:"headers,omitempty"`
 }
 
+func (p *place) hasValues() bool {
+	return p.Server != nil && len(p.Server.Env)+len(p.Server.Headers) > 0
+}
+
 // stored returns the place as it is written to the database.
 func (p *place) stored(v *vault.Vault) *place {
-	if p.Server == nil || len(p.Server.Env)+len(p.Server.Headers) == 0 {
+	if !p.hasValues() {
 		return p
 	}
 	row, server := *p, *p.Server
@@ -29,15 +34,32 @@ func (p *place) stored(v *vault.Vault) *place {
 	return &row
 }
 
-// opened undoes stored. Without the key, the values stay masked.
-func (p *place) opened(v *vault.Vault) {
+// open undoes stored, for a place that joins the state. Without the key, the values stay masked.
+func (s *state) open(p *place, v *vault.Vault) {
 	if p.Values == nil || p.Server == nil {
+		s.inClear = s.inClear || p.hasValues()
 		return
 	}
 	if clear, err := unseal[values](v, valuesLabel, p.Values); err == nil {
 		p.Server.Env, p.Server.Headers = clear.Env, clear.Headers
 	}
 	p.Values = nil
+}
+
+// sealValues writes the rows again, if some were stored with their values in clear.
+func (d *draft) sealValues(ctx context.Context) {
+	if !d.inClear {
+		return
+	}
+	d.inClear = false
+	for _, p := range d.places {
+		if p.hasValues() {
+			d.putPlace(ctx, new(*p))
+		}
+	}
+	for _, host := range d.published {
+		d.putPublished(ctx, host, nil)
+	}
 }
 
 func allMasked(table map[string]string) map[string]string {

@@ -45,7 +45,7 @@ func (c *Catalog) loadHosts(ctx context.Context, s *state) error {
 	for _, host := range hosts {
 		s.published[host.Host] = host
 		for _, p := range host.Places {
-			p.opened(c.vault)
+			s.open(p, c.vault)
 			p.text = p.searchText()
 		}
 	}
@@ -124,7 +124,7 @@ func (c *Catalog) admit(next *published, in publication) map[Ref]bool {
 			}
 			continue
 		}
-		p.Host, p.Locations, p.Vars, p.Found = next.Host, nil, nil, ""
+		p.Host, p.Locations, p.Vars, p.Values, p.Found = next.Host, nil, nil, nil, ""
 		p.ID, p.Since, p.Former, p.text = placeID(p.Place), notAfter(p.Since, next.Time), p.Former[:min(len(p.Former), maxFormer)], p.searchText()
 		if p.Loaded != nil && p.Loaded.Status.Words() != "" && !p.Connected() {
 			p.Loaded.Time = notAfter(p.Loaded.Time, next.Time)

@@ -97,6 +97,7 @@ func (c *Catalog) takeIn(ctx context.Context, findings provider.Findings, dirs [
 		c.record(ctx, d, c.store.Host, findings, covers)
 		c.reidentify(ctx, d, covers)
 		c.journalChanges(d, before)
+		d.sealValues(ctx)
 		return nil
 	})
 	if err != nil {

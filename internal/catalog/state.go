@@ -26,6 +26,7 @@ type state struct {
 	transfers map[string]*Transfer  // by id
 	grouped   func() []entry        // this host's places
 	gathered  func() []entry        // those of all hosts
+	inClear   bool                  // a row has its server's values unencrypted
 }
 
 func (c *Catalog) loaded(ctx context.Context) (*state, error) {
@@ -43,6 +44,7 @@ func (c *Catalog) loaded(ctx context.Context) (*state, error) {
 		loads = append(loads, c.loadEvidence)
 	} else { // nothing has changed since, and what Connected points at stays the same
 		s.places, s.scans, s.approvals, s.receipts = maps.Clone(front.places), front.scans, front.approvals, front.receipts
+		s.inClear = front.inClear
 	}
 	if err := s.load(ctx, loads...); err != nil {
 		return nil, err
@@ -102,7 +104,7 @@ func (c *Catalog) addPlace(s *state, row db.PlacesRow) error {
 	p := &place{sealed: row.Sealed, secrets: row.Secrets}
 	err := json.Unmarshal(row.Body, p)
 	if err == nil && s.places[p.ID] == nil {
-		p.opened(c.vault)
+		s.open(p, c.vault)
 		s.places[p.ID], p.text = p, p.searchText()
 	}
 	return err
