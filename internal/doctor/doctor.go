@@ -191,6 +191,8 @@ func (e examination) endpoint(ctx context.Context) Check {
 	}
 	access := e.station.Settings.View().Access
 	switch {
+	case !access.On && e.station.Settings.View().Adopted:
+		return q.notChosen("Agent access is off.", "To open it, run `interlock access on` at the station.")
 	case !access.On:
 		return q.notChosen("Agent access is off.", "To open it, run `interlock access on`.")
 	case e.server.Link.RunsNothing:

@@ -109,6 +109,7 @@ func BenchmarkFleet(b *testing.B) {
 		for _, h := range hosts {
 			h.more()
 		}
+		b.ReportMetric(float64(change().Milliseconds()), "policy-ms")
 		catchUp()
 		b.ReportMetric(events/time.Since(began).Seconds(), "events/s")
 		b.ReportMetric((cpuTime(b)-cpu)*1e6/events, "cpu-µs/event")

@@ -42,7 +42,7 @@ func (f *Fleet) carryEvidence() {
 		if last, err := f.Journal.LastSeq(ctx); err != nil {
 			return err
 		} else if at.Have > last {
-			return notTakenIn(fmt.Sprintf("The station has %d rows of its journal, and it has only %d. Its data folder was put back to an earlier state, or is a copy.", at.Have, last))
+			return notTakenIn(fmt.Sprintf("The station has %d rows of its journal, and it has only %d. Its data folder was put back to an earlier state, or is a copy. Revoke it, and join with a new folder.", at.Have, last))
 		}
 		delivered.Store(&at)
 		return nil

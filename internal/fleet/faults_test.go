@@ -3,6 +3,8 @@ package fleet_test
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -107,6 +109,24 @@ func TestAFaultyHostIsReportedAndHarmsNoOther(t *testing.T) {
 		t.Errorf("the sound host is %+v", sound.Seen())
 	}
 	sound.Sync()
+}
+
+func TestAHostThatWasPutBackIsReported(t *testing.T) {
+	t.Parallel()
+	f := fleettest.New(t)
+	host, earlier := f.Join(t, "laptop"), filepath.Join(t.TempDir(), "earlier")
+	host.Stop()
+	must(t, os.CopyFS(earlier, os.DirFS(host.Data)))
+	host.Start()
+	for range 10 {
+		must(t, act(t, host.Station, "make"))
+	}
+	host.Sync()
+	host.Stop()
+	database := func(folder string) string { return filepath.Join(folder, "interlock.db") }
+	must(t, os.Rename(database(earlier), database(host.Data)))
+	host.Computer.Start()
+	eventually(t, "it is reported", func() bool { return strings.Contains(problemOf(t, f, "laptop", fleet.ProblemEvidence), "put back") })
 }
 
 func TestAHostSpeaksAndListensOnlyAsItself(t *testing.T) {
