@@ -17,13 +17,13 @@ func catalogCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	refresh := cmd.Flags().Bool("refresh", false, "scan first")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		collectSeldom()
-		inventory, err := call(cmd, api.ListCatalog, api.CatalogQuery{Refresh: *refresh})
+		query := api.CatalogQuery{Refresh: *refresh}
+		if collectSeldom(); *asJSON {
+			return printReply(cmd, api.ListCatalog, query)
+		}
+		inventory, err := call(cmd, api.ListCatalog, query)
 		if err != nil {
 			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, inventory)
 		}
 		rows := make([][]string, len(inventory.Capabilities))
 		for i, item := range inventory.Capabilities {

@@ -12,6 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
+
+	"interlock/handlers/api"
 )
 
 // jsonFlag gives the command its --json flag.
@@ -21,6 +23,15 @@ func jsonFlag(cmd *cobra.Command) *bool {
 
 func printJSON[T any](cmd *cobra.Command, value T) error {
 	return json.MarshalEncode(jsontext.NewEncoder(cmd.OutOrStdout(), jsontext.AllowInvalidUTF8(true)), value)
+}
+
+// printReply prints an operation's answer as JSON, without the cost of taking a long one apart.
+func printReply[In, Out any](cmd *cobra.Command, operation api.Operation[In, Out], in In) error {
+	reply, err := call(cmd, api.Operation[In, jsontext.Value]{Path: operation.Path}, in)
+	if err != nil {
+		return err
+	}
+	return printJSON(cmd, reply)
 }
 
 // say prints a line for people on standard output.

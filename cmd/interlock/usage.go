@@ -28,13 +28,13 @@ func usageCommand() *cobra.Command {
 	asJSON, asCSV := jsonFlag(cmd), flags.Bool("csv", false, "print CSV, for a spreadsheet")
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if collectSeldom(); *asJSON {
+			return printReply(cmd, api.ListUsage, q)
+		}
 		rows, err := call(cmd, api.ListUsage, q)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case *asJSON:
-			return printJSON(cmd, rows)
-		case *asCSV:
+		} else if *asCSV {
 			return usage.WriteCSV(cmd.OutOrStdout(), rows)
 		}
 		table := make([][]string, len(rows))

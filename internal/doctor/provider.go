@@ -79,7 +79,7 @@ func (e examination) hookRuns(ctx context.Context, st hook.Standing, connect str
 	q, installer := question{st.Provider.Title(), "Hook answers"}, e.Installer()
 	command := installer.Command(st.Provider, st.Terminal)
 	if st.Line != e.Machine.HookLine(command) {
-		return q.unknown("Its command is not this data folder's, so it was not run.", "To use this folder, run "+connect+".")
+		return q.unknown("Its command is not the one that this Interlock writes for this data folder, so it was not run.", "To replace it, run "+connect+".")
 	}
 	if err := installer.TestRun(ctx, command); err != nil {
 		return q.no("Its test run failed: "+err.Error(), "Run `interlock update`.")
