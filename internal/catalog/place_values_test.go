@@ -58,7 +58,7 @@ func TestAnotherHostsValuesAreNotStoredInClear(t *testing.T) {
 	wantNothingPlanted(t, e.Data)
 
 	e.fleet.Start()
-	card, err := e.fleet.Station.Catalog.Card(t.Context(), reviewer, ref)
+	card, err := e.fleet.Catalog.Card(t.Context(), reviewer, ref)
 	if must(t, err); card.Server.Env["MODE"] != "planted" {
 		t.Errorf("read back, it is %+v", card.Server)
 	}

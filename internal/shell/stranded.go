@@ -17,8 +17,9 @@ const maxMadeDepth = 16
 type making uint8
 
 const (
-	made   making = iota + 1
-	filled        // with anything
+	removed making = iota + 1
+	made
+	filled // with anything
 )
 
 // strand notes the folders in which a cd would fail to reach its target. There is one target for each, or one for all.
@@ -32,10 +33,15 @@ func (r *reader) strand(from, to []Word) {
 
 // isMissing reports whether cd would fail to enter a folder, unless a program of the line makes it unseen.
 func (r *reader) isMissing(dir Word) bool {
-	if r.env.IsDir == nil || r.far || !dir.Literal() || r.made[dir] != 0 || r.env.IsDir(string(dir)) {
+	if r.env.IsDir == nil || r.far || !dir.Literal() || r.made[dir] >= made {
 		return false
 	}
-	return !slices.ContainsFunc(above(dir), func(outer Word) bool { return r.made[outer] == filled && !r.env.IsDir(string(outer)) })
+	for _, at := range append([]Word{dir}, above(dir)...) {
+		if how := r.made[at]; how == removed || how == filled && !r.env.IsDir(string(at)) {
+			return how == removed
+		}
+	}
+	return !r.env.IsDir(string(dir))
 }
 
 // above returns the nearest folders that hold a clean path.
@@ -51,13 +57,16 @@ func above(name Word) (dirs []Word) {
 	return dirs
 }
 
-// noteMade remembers the folders that a command may make.
+// noteMade remembers the folders that a command may make or remove.
 func (r *reader) noteMade(c *Command) {
 	for _, w := range c.Writes {
-		if w.Fills {
+		switch {
+		case w.Fills:
 			r.make(w.Path, filled)
-		} else if c.Program == "mkdir" {
+		case c.Program == "mkdir":
 			r.make(w.Path, made)
+		case w.Entry && w.Tree && Listed("rm rimraf mv", c.Program):
+			r.make(w.Path, removed)
 		}
 	}
 	for _, w := range c.scaffolded() {
@@ -72,6 +81,10 @@ func (r *reader) make(dir Word, how making) {
 		r.made = map[Word]making{}
 	}
 	dir = Word(path.Clean(string(dir)))
+	if how == removed {
+		r.made[dir] = removed
+		return
+	}
 	r.made[dir] = max(r.made[dir], how)
 	for _, outer := range above(dir) {
 		r.made[outer] = max(r.made[outer], made)
@@ -91,10 +104,17 @@ func (c *Command) scaffolded() []Word {
 
 // goOn starts a statement that runs even if the cd before it has failed, and so may run where that started.
 func (r *reader) goOn() {
-	if r.stranded != nil && r.get(errexitKey) != "on" {
+	if r.stranded != nil && (r.testing > 0 || r.get(errexitKey) != "on") {
 		r.mayBeIn(r.stranded)
 	}
 	r.stranded = nil
+}
+
+// tested reads a condition, inside which "set -e" has no effect.
+func (r *reader) tested(condition ...*syntax.Stmt) {
+	r.testing++
+	r.stmts(condition)
+	r.testing--
 }
 
 func (r *reader) mayBeIn(dirs []Word) { r.maybe(func() { r.set("PWD", dirs...) }) }

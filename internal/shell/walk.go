@@ -24,8 +24,9 @@ type reader struct {
 	functions []*function
 	traps     []Word          // the handlers that the present shell runs when it ends
 	links     map[Word]Word   // the links that the line has made, and their targets
-	made      map[Word]making // the folders that it has made
+	made      map[Word]making // the folders that it has made or removed
 	stranded  []Word          // where the shell still is if the last statement's cd has failed
+	testing   int             // how many conditions the present statement is in
 	output    Word            // what the last statement prints, if that is known
 }
 
@@ -188,7 +189,7 @@ func (r *reader) command(cmd syntax.Command) {
 
 // branches reads an if. What one branch sets is unknown to the next.
 func (r *reader) branches(clause *syntax.IfClause) {
-	r.stmts(clause.Cond)
+	r.tested(clause.Cond...)
 	if len(clause.Cond) == 0 { // an else
 		r.stmts(clause.Then)
 		return
@@ -242,7 +243,7 @@ func (r *reader) binary(cmd *syntax.BinaryCmd) {
 
 // andOr reads statements joined by && and ||. What follows && does not run after a failed cd, but what follows the list does.
 func (r *reader) andOr(chain []*syntax.BinaryCmd) {
-	r.stmt(chain[0].X)
+	r.tested(chain[0].X)
 	mark := len(r.log)
 	var stranded []Word
 	if !slices.ContainsFunc(chain, func(link *syntax.BinaryCmd) bool { return link.Op == syntax.OrStmt }) {

@@ -118,12 +118,14 @@ func TestWhatFollowsAFailedCdIsJudgedWhereItWouldRun(t *testing.T) {
 		"{ cd build; }; rm -rf *", "bash -c 'cd build; rm -rf *'", "set -e; set +e; cd build; rm -rf *", "set -e; cd build && make; rm -rf *", "cd build || rm -rf *",
 		"if cd build; then make; fi; rm -rf *", "if ! cd build; then echo no; fi; rm -rf *", "if cd build; then make; else rm -rf *; fi", "if ! cd build; then rm -rf *; exit; fi",
 		"set -e; if cd build; then make; fi; rm -rf *", "set -e; cd build || rm -rf *", "set -- -e; cd build; rm -rf *", "cd build || cd out; rm -rf *", "tar xf a.tar; cd build; rm -rf *",
-		"[ -d build ] && ls; cd build; rm -rf *", "if [ -d build ]; then ls; else cd build; rm -rf *; fi", "npm run build; cd build; rm -rf *")
+		"[ -d build ] && ls; cd build; rm -rf *", "if [ -d build ]; then ls; else cd build; rm -rf *; fi", "npm run build; cd build; rm -rf *",
+		"set -e; (cd build; rm -rf *) || true", "rm -rf target; cd target; rm -rf *", "mv target old; cd target; rm -rf *")
 	expect(t, policy.Stack{}, env, policy.Allow,
 		"cd target; rm -rf *", "cd build && rm -rf *", "cd build && { make; rm -rf *; }", "cd build || exit 1; rm -rf *", "cd build || { echo no; exit; }; rm -rf *",
 		"mkdir -p build; cd build; rm -rf *", "set -euo pipefail; cd build; rm -rf *", "if cd build; then make; rm -rf *; fi",
 		"cd web; rm -rf node_modules; npm ci > log", "(cd build); touch a",
 		"if ! cd build; then exit 1; fi; rm -rf *", "if cd build; then rm -rf *; else exit; fi; rm -rf *", "bash -euc 'cd build; rm -rf *'", "cd build || cd target; rm -rf *",
 		"mkdir -p build/debug; cd build; rm -rf *", "cp -r src /tmp/not-there-at-all; cd /tmp/not-there-at-all/a; rm -rf *", "cmake -S . -B build; cd build; make > ../log",
-		"cargo new demo; cd demo; cargo build; cd ..; touch a", `if [ -d "web" ]; then cd web; make > ../log; fi`, "[[ -d web ]] && { cd web; make > ../log; }")
+		"cargo new demo; cd demo; cargo build; cd ..; touch a", `if [ -d "web" ]; then cd web; make > ../log; fi`, "[[ -d web ]] && { cd web; make > ../log; }",
+		"rm -rf target; mkdir target; cd target; rm -rf *", "mv src build; cd build; touch ../a")
 }
