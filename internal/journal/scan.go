@@ -9,8 +9,8 @@ import (
 	"interlock/store/db"
 )
 
-// scanCells is how many cells one query returns at most.
-const scanCells = 1024
+// A long range is read in pieces of scanCells, up to scanAhead of them at once.
+const scanCells, scanAhead = 2048, 2
 
 // visitor takes a cell and its tally as it is stored. The cell is good only until it returns.
 type visitor func(at *cell, stored string)
@@ -100,7 +100,7 @@ func (j *Journal) scanSpan(ctx context.Context, s *span, visit visitor) error {
 	}
 	var at cell
 	return j.readTallies(ctx, db.TalliesParams{
-		Cube: int64(s.cube), Period: string(s.period), FirstCell: prefix, PastCell: strings.TrimSuffix(prefix, separator) + " ", Holding: holding + separator,
+		Cube: int64(s.cube), Period: string(s.period), FirstCell: prefix, PastCell: strings.TrimSuffix(prefix, separator) + " ", Holding: holding,
 	}, func(text string) {
 		for text != "" {
 			var stored string
@@ -112,18 +112,29 @@ func (j *Journal) scanSpan(ctx context.Context, s *span, visit visitor) error {
 	})
 }
 
-// readTallies hands over a range piece by piece, and reads the next piece meanwhile.
+// readTallies hands over a range piece by piece, in order. It reads a few pieces ahead, side by side.
 func (j *Journal) readTallies(ctx context.Context, rest db.TalliesParams, take func(text string)) error {
-	rest.Most = scanCells
-	piece, err := j.store.Read.Tallies(ctx, rest)
-	for err == nil && piece.Cells == scanCells {
-		text := piece.Joined
-		rest.FirstCell = piece.LastCell + separator // the next key at the earliest
-		var reading sync.WaitGroup
-		reading.Go(func() { piece, err = j.store.Read.Tallies(ctx, rest) })
-		take(text)
-		reading.Wait()
+	var reading []func() (string, error)
+	for more := true; more; {
+		next, err := j.store.Read.CellAt(ctx, db.CellAtParams{
+			Cube: rest.Cube, Period: rest.Period, FirstCell: rest.FirstCell, PastCell: rest.PastCell, Place: scanCells,
+		})
+		if unlessAbsent(err) != nil {
+			return err
+		}
+		piece := rest
+		read := sync.OnceValues(func() (string, error) { return j.store.Read.Tallies(ctx, piece) })
+		if more = err == nil; more {
+			piece.PastCell, rest.FirstCell = next, next
+			go func() { _, _ = read() }() // its answer is kept for the loop below
+		}
+		for reading = append(reading, read); len(reading) > scanAhead || !more && len(reading) > 0; reading = reading[1:] {
+			text, err := reading[0]()
+			if err != nil {
+				return err
+			}
+			take(text)
+		}
 	}
-	take(piece.Joined)
-	return err
+	return nil
 }

@@ -106,9 +106,9 @@ func TestNoGroupComesTwice(t *testing.T) {
 
 func TestPagesOfGroupsAreThoseOfTheWholeOrder(t *testing.T) {
 	j := open(t, t.TempDir())
-	entries := past(4*scanCells, 1)
+	entries := past(6*scanCells, 1)
 	for i := range entries {
-		entries[i].Task = fmt.Sprint("t,", i*i%2003)
+		entries[i].Task = fmt.Sprint("t,", i*i%8009)
 	}
 	must(t, j.Backfill(t.Context(), entries))
 	all, total, err := j.Groups(t.Context(), Slice{Work: Calls}, ByTask, 0, 0)

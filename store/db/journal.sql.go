@@ -57,6 +57,33 @@ func (q *Queries) AppendRow(ctx context.Context, arg AppendRowParams) error {
 	return err
 }
 
+const cellAt = `-- name: CellAt :one
+SELECT cell FROM totals
+WHERE cube = ?1 AND period = ?2 AND cell >= ?3 AND cell < ?4
+ORDER BY cell LIMIT 1 OFFSET CAST(?5 AS INTEGER)
+`
+
+type CellAtParams struct {
+	Cube      int64
+	Period    string
+	FirstCell string
+	PastCell  string
+	Place     int64
+}
+
+func (q *Queries) CellAt(ctx context.Context, arg CellAtParams) (string, error) {
+	row := q.db.QueryRowContext(ctx, cellAt,
+		arg.Cube,
+		arg.Period,
+		arg.FirstCell,
+		arg.PastCell,
+		arg.Place,
+	)
+	var cell string
+	err := row.Scan(&cell)
+	return cell, err
+}
+
 const deleteRows = `-- name: DeleteRows :exec
 DELETE FROM journal WHERE id >= ?1 AND id <= ?2
 `
@@ -579,12 +606,9 @@ func (q *Queries) TakeGap(ctx context.Context, arg TakeGapParams) (JournalGap, e
 }
 
 const tallies = `-- name: Tallies :one
-SELECT CAST(coalesce(group_concat(cell || tally, ','), '') AS TEXT) AS joined, count(*) AS cells, CAST(coalesce(max(cell), '') AS TEXT) AS last_cell
-FROM (
-  SELECT cell, tally FROM totals
-  WHERE cube = ?1 AND period = ?2 AND cell >= ?3 AND cell < ?4
-    AND instr(cell, ?5) > 0
-  ORDER BY cell LIMIT CAST(?6 AS INTEGER)) AS piece
+SELECT CAST(coalesce(group_concat(cell || tally, ','), '') AS TEXT) FROM totals
+WHERE cube = ?1 AND period = ?2 AND cell >= ?3 AND cell < ?4
+  AND (CAST(?5 AS TEXT) = '' OR instr(cell, ?5) > 0)
 `
 
 type TalliesParams struct {
@@ -593,28 +617,20 @@ type TalliesParams struct {
 	FirstCell string
 	PastCell  string
 	Holding   string
-	Most      int64
 }
 
-type TalliesRow struct {
-	Joined   string
-	Cells    int64
-	LastCell string
-}
-
-// One text, because a row costs more to hand over than to find.
-func (q *Queries) Tallies(ctx context.Context, arg TalliesParams) (TalliesRow, error) {
+// One text in the order of the key, because a row costs more to hand over than to find.
+func (q *Queries) Tallies(ctx context.Context, arg TalliesParams) (string, error) {
 	row := q.db.QueryRowContext(ctx, tallies,
 		arg.Cube,
 		arg.Period,
 		arg.FirstCell,
 		arg.PastCell,
 		arg.Holding,
-		arg.Most,
 	)
-	var i TalliesRow
-	err := row.Scan(&i.Joined, &i.Cells, &i.LastCell)
-	return i, err
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const talliesAfter = `-- name: TalliesAfter :many

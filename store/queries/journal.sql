@@ -90,13 +90,15 @@ INSERT INTO totals (cube, period, cell, tally) VALUES (?, ?, ?, ?)
 ON CONFLICT (cube, period, cell) DO UPDATE SET tally = excluded.tally;
 
 -- name: Tallies :one
--- One text, because a row costs more to hand over than to find.
-SELECT CAST(coalesce(group_concat(cell || tally, ','), '') AS TEXT) AS joined, count(*) AS cells, CAST(coalesce(max(cell), '') AS TEXT) AS last_cell
-FROM (
-  SELECT cell, tally FROM totals
-  WHERE cube = sqlc.arg(cube) AND period = sqlc.arg(period) AND cell >= sqlc.arg(first_cell) AND cell < sqlc.arg(past_cell)
-    AND instr(cell, sqlc.arg(holding)) > 0
-  ORDER BY cell LIMIT CAST(sqlc.arg(most) AS INTEGER)) AS piece;
+-- One text in the order of the key, because a row costs more to hand over than to find.
+SELECT CAST(coalesce(group_concat(cell || tally, ','), '') AS TEXT) FROM totals
+WHERE cube = sqlc.arg(cube) AND period = sqlc.arg(period) AND cell >= sqlc.arg(first_cell) AND cell < sqlc.arg(past_cell)
+  AND (CAST(sqlc.arg(holding) AS TEXT) = '' OR instr(cell, sqlc.arg(holding)) > 0);
+
+-- name: CellAt :one
+SELECT cell FROM totals
+WHERE cube = sqlc.arg(cube) AND period = sqlc.arg(period) AND cell >= sqlc.arg(first_cell) AND cell < sqlc.arg(past_cell)
+ORDER BY cell LIMIT 1 OFFSET CAST(sqlc.arg(place) AS INTEGER);
 
 -- name: TalliesAfter :many
 SELECT * FROM totals
