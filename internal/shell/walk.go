@@ -171,8 +171,7 @@ func (r *reader) command(cmd syntax.Command) {
 			r.maybe(func() { r.stmts(item.Stmts) })
 		}
 	case *syntax.FuncDecl:
-		r.set(functionKey+cmd.Name.Value, Word(strconv.Itoa(len(r.functions))))
-		r.functions = append(r.functions, &function{body: cmd.Body, src: r.src})
+		r.define(cmd)
 	case *syntax.DeclClause:
 		r.declare(cmd)
 	case *syntax.TimeClause:
@@ -185,6 +184,17 @@ func (r *reader) command(cmd syntax.Command) {
 		r.embedded(cmd)
 	}
 	r.output = ""
+}
+
+// define notes a function. One with no name is an error to bash, but zsh runs it at once.
+func (r *reader) define(f *syntax.FuncDecl) {
+	if f.Name == nil {
+		r.unreadable("()", "It has a function with no name.")
+		r.stmt(f.Body)
+		return
+	}
+	r.set(functionKey+f.Name.Value, Word(strconv.Itoa(len(r.functions))))
+	r.functions = append(r.functions, &function{body: f.Body, src: r.src})
 }
 
 // branches reads an if. What one branch sets is unknown to the next.
