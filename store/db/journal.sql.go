@@ -635,7 +635,7 @@ func (q *Queries) Tallies(ctx context.Context, arg TalliesParams) (string, error
 
 const talliesAfter = `-- name: TalliesAfter :many
 SELECT cube, period, cell, tally FROM totals
-WHERE (cube, period, cell) > (CAST(?1 AS INTEGER), CAST(?2 AS TEXT), CAST(?3 AS TEXT))
+WHERE (cube, period, cell) > (+CAST(?1 AS INTEGER), +CAST(?2 AS TEXT), +CAST(?3 AS TEXT))
 ORDER BY cube, period, cell LIMIT ?4
 `
 
@@ -646,6 +646,7 @@ type TalliesAfterParams struct {
 	Most   int64
 }
 
+// The plus signs are those of TermsAfter.
 func (q *Queries) TalliesAfter(ctx context.Context, arg TalliesAfterParams) ([]Total, error) {
 	rows, err := q.db.QueryContext(ctx, talliesAfter,
 		arg.Cube,
@@ -735,7 +736,7 @@ func (q *Queries) TermBlocks(ctx context.Context, arg TermBlocksParams) ([]TermB
 }
 
 const termsAfter = `-- name: TermsAfter :many
-SELECT term, block, bits FROM journal_terms WHERE (term, block) > (CAST(?1 AS TEXT), CAST(?2 AS INTEGER))
+SELECT term, block, bits FROM journal_terms WHERE (term, block) > (+CAST(?1 AS TEXT), +CAST(?2 AS INTEGER))
 ORDER BY term, block LIMIT ?3
 `
 
@@ -745,6 +746,7 @@ type TermsAfterParams struct {
 	Most  int64
 }
 
+// Without the plus signs, SQLite seeks by the key's first column alone.
 func (q *Queries) TermsAfter(ctx context.Context, arg TermsAfterParams) ([]JournalTerm, error) {
 	rows, err := q.db.QueryContext(ctx, termsAfter, arg.Term, arg.Block, arg.Most)
 	if err != nil {

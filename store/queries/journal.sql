@@ -79,7 +79,8 @@ UPDATE journal_terms SET bits = bits & sqlc.arg(kept) WHERE term = sqlc.arg(term
 SELECT block, bits FROM journal_terms WHERE term = ? AND block <= ? ORDER BY block DESC LIMIT ?;
 
 -- name: TermsAfter :many
-SELECT * FROM journal_terms WHERE (term, block) > (CAST(sqlc.arg(term) AS TEXT), CAST(sqlc.arg(block) AS INTEGER))
+-- Without the plus signs, SQLite seeks by the key's first column alone.
+SELECT * FROM journal_terms WHERE (term, block) > (+CAST(sqlc.arg(term) AS TEXT), +CAST(sqlc.arg(block) AS INTEGER))
 ORDER BY term, block LIMIT sqlc.arg(most);
 
 -- name: Tally :one
@@ -101,8 +102,9 @@ WHERE cube = sqlc.arg(cube) AND period = sqlc.arg(period) AND cell >= sqlc.arg(f
 ORDER BY cell LIMIT 1 OFFSET CAST(sqlc.arg(place) AS INTEGER);
 
 -- name: TalliesAfter :many
+-- The plus signs are those of TermsAfter.
 SELECT * FROM totals
-WHERE (cube, period, cell) > (CAST(sqlc.arg(cube) AS INTEGER), CAST(sqlc.arg(period) AS TEXT), CAST(sqlc.arg(cell) AS TEXT))
+WHERE (cube, period, cell) > (+CAST(sqlc.arg(cube) AS INTEGER), +CAST(sqlc.arg(period) AS TEXT), +CAST(sqlc.arg(cell) AS TEXT))
 ORDER BY cube, period, cell LIMIT sqlc.arg(most);
 
 -- name: PeriodAfter :one
