@@ -85,23 +85,32 @@ func (c conversation) wantReplies(page string, from, to int) {
 	}
 }
 
+// wantUnchanged updates a page, which must keep so many turns and get none again.
+func (c conversation) wantUnchanged(page string, turns int) {
+	c.t.Helper()
+	update := c.open(linked(page, "chat", "data-source"), "HX-Request", "true")
+	if kept := strings.Count(update, "data-unchanged"); kept != turns || strings.Contains(update, ">TURN ") {
+		c.t.Errorf("the update keeps %d of %d turns, or repeats a reply", kept, turns)
+	}
+}
+
 func TestAChatsUpdateHasEveryTurnThatTheBrowserLacks(t *testing.T) {
 	c := newConversation(t)
 	c.say(1, 5, "")
 	first := c.open(c.path)
 	c.wantReplies(first, 1, 5)
 	source := linked(first, "chat", "data-source")
-	c.wantReplies(c.open(source, "HX-Request", "true"), 4, 5)
+	c.wantUnchanged(first, 5)
 	c.wantReplies(c.open(source), 1, 5) // a navigation holds nothing
 
 	// A tab that was hidden catches up, also once its first turns have left the page.
 	c.say(6, 32, "")
 	update := c.open(source, "HX-Request", "true")
-	c.wantReplies(update, 4, 32)
-	c.wantReplies(c.open(linked(update, "chat", "data-source"), "HX-Request", "true"), 31, 32)
+	c.wantReplies(update, 6, 32)
+	c.wantUnchanged(update, 30)
 	earlier := c.open(linked(update, "earlier", "href"))
 	c.wantReplies(earlier, 1, 2)
-	c.wantReplies(c.open(linked(earlier, "chat", "data-source"), "HX-Request", "true"), 1, 2)
+	c.wantUnchanged(earlier, 2)
 }
 
 func TestAFormSentTwiceIsOneMessage(t *testing.T) {
