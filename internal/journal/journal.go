@@ -164,7 +164,8 @@ func (j *Journal) append(tx *store.Tx, r row, body []byte) error {
 			return err
 		}
 	}
-	if j.head = (&head{insert.ID, insert.Seq, insert.Chain}); insert.ID%turnRows == 0 {
+	j.head = &head{insert.ID, insert.Seq, insert.Chain}
+	if insert.ID%turnRows == 0 {
 		j.due.Store(true)
 	}
 	if r.id, r.size = insert.ID, sizeOf(insert.Body); r.outcome == nil {

@@ -123,9 +123,11 @@ func (j *Journal) readTallies(ctx context.Context, rest db.TalliesParams, take f
 			return err
 		}
 		piece := rest
-		read := sync.OnceValues(func() (string, error) { return j.store.Read.Tallies(ctx, piece) })
 		if more = err == nil; more {
 			piece.PastCell, rest.FirstCell = next, next
+		}
+		read := sync.OnceValues(func() (string, error) { return j.store.Read.Tallies(ctx, piece) })
+		if more {
 			go func() { _, _ = read() }() // its answer is kept for the loop below
 		}
 		for reading = append(reading, read); len(reading) > scanAhead || !more && len(reading) > 0; reading = reading[1:] {
