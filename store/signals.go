@@ -3,6 +3,8 @@ package store
 import (
 	"slices"
 	"sync"
+
+	"interlock/internal/routine"
 )
 
 // Topic says that something changed. It carries no data: listeners read again.
@@ -54,10 +56,7 @@ func (s *Store) Signal(topics ...Topic) {
 				l.topics = append(l.topics, topic)
 			}
 		}
-		select {
-		case l.Ready <- struct{}{}:
-		default:
-		}
+		routine.Wake(l.Ready)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"interlock/internal/routine"
 	"interlock/store"
 )
 
@@ -50,10 +51,7 @@ func (c *Catalog) follow() {
 func (f *follower) nudge() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	select {
-	case f.wake <- struct{}{}:
-	default:
-	}
+	routine.Wake(f.wake)
 }
 
 func (f *follower) close() {

@@ -48,10 +48,7 @@ func (c *Catalog) Watch(ctx context.Context) (stop func()) {
 	wake := make(chan struct{}, 1)
 	watcher.Wake = wake
 	rescan := func() {
-		select {
-		case wake <- struct{}{}:
-		default:
-		}
+		routine.Wake(wake)
 	}
 	c.Subscribe(rescan)
 	c.settings.Subscribe(settings.Subscriber{Apply: func(previous, next *settings.View) {

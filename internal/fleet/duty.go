@@ -88,10 +88,7 @@ func (s *session) noting(problem concern, err error) error {
 
 func (s *session) wake(duty string) {
 	if r := s.rounds[duty]; r != nil {
-		select {
-		case r.wake <- struct{}{}:
-		default:
-		}
+		routine.Wake(r.wake)
 	}
 }
 

@@ -77,10 +77,7 @@ func (s *spoke) dial(ctx context.Context) (err error) {
 			}
 		}),
 		nats.ReconnectHandler(func(*nats.Conn) {
-			select {
-			case s.connected <- struct{}{}:
-			default:
-			}
+			routine.Wake(s.connected)
 		}))
 	if err == nil {
 		if _, err = s.conn.Subscribe(subjectTo+s.key.public, s.receive); err == nil {

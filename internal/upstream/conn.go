@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"interlock/internal/proc"
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -221,14 +222,6 @@ func (c *conn) fail(ex *exchange, err error) {
 	defer c.mu.Unlock()
 	if ex.reply == nil && ex.err == nil {
 		ex.err = err
-		signal(ex.wake)
-	}
-}
-
-// signal wakes whoever waits on a channel with room for one, now or next.
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
+		routine.Wake(ex.wake)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -67,7 +68,7 @@ func (c *conn) receiveReply(m *wire.Message, origin *exchange) bool {
 		return false
 	}
 	ex.reply = m
-	signal(ex.wake)
+	routine.Wake(ex.wake)
 	c.acquit(ex)
 	return ex == origin
 }
@@ -113,6 +114,6 @@ func (ex *exchange) put(m *wire.Message) bool {
 		return false
 	}
 	ex.inbox = append(ex.inbox, m)
-	signal(ex.wake)
+	routine.Wake(ex.wake)
 	return true
 }

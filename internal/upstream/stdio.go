@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"interlock/internal/proc"
+	"interlock/internal/routine"
 	"interlock/internal/wire"
 )
 
@@ -69,7 +70,7 @@ func (l *stdio) send(m *wire.Message, _ *exchange) error {
 		return failed("The server has stopped reading its input.")
 	}
 	l.outbox = append(m.Append(l.outbox), '\n')
-	signal(l.wake)
+	routine.Wake(l.wake)
 	return nil
 }
 
